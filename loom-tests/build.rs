@@ -1,0 +1,7 @@
+//! Turns on `cfg(loom)` for this package alone, so that plain `cargo test` runs the models.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-cfg=loom");
+    println!("cargo::rustc-check-cfg=cfg(feature, values(\"cli\"))");
+}
