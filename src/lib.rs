@@ -1,2 +1,28 @@
 #![cfg(not(all(loom, any(test, doctest))))]
 //! LLVM's constant-uniquing context in pure Rust.
+
+mod sync;
+
+mod store;
+
+mod ir;
+
+mod error;
+pub mod limits;
+
+mod context;
+
+mod constants;
+mod metadata;
+mod types;
+
+pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
+pub use context::{List, LlvmContext};
+pub use error::{Error, ErrorKind, Result};
+pub use ir::float_format::FloatFormat;
+pub use ir::handles::{
+    AttributeList, Attributes, Constant, Global, Handle, Metadata, MetadataOperand, Module, Type,
+};
+pub use ir::kind::NodeKind;
+pub use metadata::MetadataKind;
+pub use types::{StructType, TypeKind};

@@ -1,0 +1,169 @@
+//! Arrays, structs and vectors.
+//!
+//! The canonical form is the first that applies: zero, undef or poison if every element is that; a
+//! splat, for a vector of equal lanes; a data sequence, for plain numbers; a list of operands.
+
+use super::Uniform;
+use crate::context::LlvmContext;
+use crate::error::{ErrorKind, Result, check_range};
+use crate::ir::handles::{Constant, Type};
+use crate::ir::tag::Tag;
+use crate::store::{Id, Word};
+use crate::types::VectorShape;
+
+impl LlvmContext {
+    /// An array of `elements`, which all have type `element_type`.
+    pub fn const_array(&self, element_type: Type, elements: &[Constant]) -> Result<Constant> {
+        let ty = self.array_type_id(self.id(element_type)?, elements.len() as u64)?;
+        Ok(self.handle(self.sequence_id(ty, &self.checked(elements)?)?))
+    }
+
+    /// A value of the struct type `ty`.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// let pair = cx.struct_type(&[cx.i1_type(), cx.f64_type()])?;
+    /// let zeros = cx.const_struct(pair, &[cx.const_bool(false), cx.const_f64(0.0)?])?;
+    /// assert_eq!(zeros, cx.const_zero(pair)?);
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn const_struct(&self, ty: Type, fields: &[Constant]) -> Result<Constant> {
+        Ok(self.handle(self.struct_id(self.id(ty)?, &self.checked(fields)?)?))
+    }
+
+    /// A fixed vector of one or more lanes of one type.
+    pub fn const_vector(&self, lanes: &[Constant]) -> Result<Constant> {
+        check_range("the number of lanes", lanes.len() as u64, 1..=u32::MAX.into())?;
+        let element = self.type_id_of(self.id(lanes[0])?);
+        let ty = self.vector_type_id(VectorShape {
+            element,
+            lanes: lanes.len() as u32,
+            is_scalable: false,
+        })?;
+        Ok(self.handle(self.sequence_id(ty, &self.checked(lanes)?)?))
+    }
+
+    /// A fixed or scalable vector of type `ty` with `lane` in every lane. It is never expanded.
+    pub fn const_splat(&self, ty: Type, lane: Constant) -> Result<Constant> {
+        Ok(self.handle(self.splat_id(self.id(ty)?, self.id(lane)?)?))
+    }
+
+    /// One element of an array, struct or fixed vector, whichever form it is stored in.
+    pub fn const_element(&self, aggregate: Constant, index: u64) -> Result<Constant> {
+        let aggregate = self.id(aggregate)?;
+        match self.element_id(aggregate, index)? {
+            Some(element) => Ok(self.handle(element)),
+            None => Err(ErrorKind::NoSuchElement {
+                ty: self.type_name(self.type_id_of(aggregate)),
+                index,
+            }
+            .into()),
+        }
+    }
+
+    /// `None` past the end, and for an expression.
+    pub(crate) fn element_id(&self, aggregate: Id, index: u64) -> Result<Option<Id>> {
+        let Some(ty) = self.element_type(self.type_id_of(aggregate), index) else {
+            return Ok(None);
+        };
+        if let Some(uniform) = self.uniform_of(aggregate) {
+            return self.uniform_id(uniform, ty).map(Some);
+        }
+        let node = self.node(aggregate);
+        match node.tag() {
+            Tag::Array | Tag::Struct | Tag::Vector => Ok(Some(node.id_at(1 + index as usize))),
+            Tag::Splat => Ok(Some(node.id_at(1))),
+            _ => self
+                .data_value(aggregate)
+                .map(|data| self.data_element(data, index as usize))
+                .transpose(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn struct_id(&self, ty: Id, fields: &[impl Word]) -> Result<Id> {
+        self.intern_unless(
+            Tag::Struct,
+            [ty.word()],
+            fields,
+            #[inline(always)]
+            move || {
+                let types = self
+                    .struct_fields(ty)
+                    .ok_or_else(|| self.unsuitable_type("a struct constant", ty))?;
+                if types.len() != fields.len() {
+                    self.check_count(ty, "fields", types.len() as u64, fields.len())?;
+                }
+                self.check_elements(
+                    "field",
+                    fields,
+                    types.iter().map(|word| Id::from_word(*word)),
+                )?;
+                self.collapse(ty, fields)
+            },
+        )
+    }
+
+    /// An array or a fixed vector.
+    pub(crate) fn sequence_id(&self, ty: Id, elements: &[impl Word]) -> Result<Id> {
+        let (element, length) = self
+            .sequence_shape(ty)
+            .ok_or_else(|| self.unsuitable_type("a list of elements", ty))?;
+        self.check_count(ty, "elements", length, elements.len())?;
+        self.check_elements("element", elements, std::iter::repeat(element))?;
+        if let Some(collapsed) = self.collapse(ty, elements)? {
+            return Ok(collapsed);
+        }
+        let is_vector = self.vector_shape(ty).is_some();
+        if is_vector && elements.iter().all(|lane| lane.to_word() == elements[0].to_word()) {
+            return self.splat_id(ty, Id::from_word(elements[0].to_word()));
+        }
+        match self.pack_numbers(element, elements) {
+            Some(bytes) => self.data_id(ty, &bytes),
+            None => self.intern_operands(
+                if is_vector { Tag::Vector } else { Tag::Array },
+                [ty.word()],
+                elements,
+            ),
+        }
+    }
+
+    pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {
+        self.intern_unless(Tag::Splat, [ty.word(), lane.word()], &[0; 0], move || {
+            let shape = self.vector_shape(ty).ok_or_else(|| self.unsuitable_type("a splat", ty))?;
+            self.check_elements("element", &[lane.word()], std::iter::once(shape.element))?;
+            self.collapse(ty, &[lane.word()])
+        })
+    }
+
+    #[inline(always)]
+    fn check_elements(
+        &self,
+        role: &str,
+        elements: &[impl Word],
+        types: impl Iterator<Item = Id>,
+    ) -> Result<()> {
+        for (index, (element, expected)) in elements.iter().zip(types).enumerate() {
+            let element = Id::from_word(element.to_word());
+            let found = self.type_id_of(element);
+            if found != expected {
+                return Err(self.type_mismatch(format!("{role} {index}"), expected, found));
+            }
+        }
+        Ok(())
+    }
+
+    /// Zero, undef or poison, if every element is that one. With no elements it is zero.
+    #[inline(always)]
+    fn collapse(&self, ty: Id, elements: &[impl Word]) -> Result<Option<Id>> {
+        let mut each =
+            elements.iter().map(|element| self.uniform_of(Id::from_word(element.to_word())));
+        match each.next().unwrap_or(Some(Uniform::Zero)) {
+            Some(first) if each.all(|other| other == Some(first)) => {
+                self.uniform_id(first, ty).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Integers of any width.
+//!
+//! A value is kept signed, in as few 64-bit limbs as hold it, so its cost does not grow with its type.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::context::LlvmContext;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::handles::{Constant, Type};
+use crate::ir::tag::Tag;
+use crate::store::Id;
+
+/// Any of Rust's integer types.
+pub trait Integer: sealed::Limbs + Copy + fmt::Display {}
+
+mod sealed {
+    pub trait Limbs {
+        /// The value modulo 2^128, and whether it is negative.
+        fn wrapped(self) -> (u128, bool);
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ty)*) => {$(
+        impl Integer for $ty {}
+
+        impl sealed::Limbs for $ty {
+            #[inline(always)]
+            fn wrapped(self) -> (u128, bool) {
+                (self as u128, <$ty>::MIN != 0 && (self as i128) < 0)
+            }
+        }
+    )*};
+}
+
+integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+
+/// An integer constant. LLVM's integers have no sign of their own, so it can be read either way.
+#[derive(Clone, Copy, Debug)]
+pub struct IntValue<'a> {
+    width: u32,
+    low: u64,
+    /// The limbs above `low`, in halves.
+    high: &'a [u32],
+}
+
+impl IntValue<'_> {
+    /// The type's width in bits.
+    #[inline]
+    pub fn width(self) -> u32 {
+        self.width
+    }
+
+    /// Whether the top bit is set.
+    #[inline]
+    pub fn is_negative(self) -> bool {
+        self.high.last().map_or(self.low.cast_signed() < 0, |top| top.cast_signed() < 0)
+    }
+
+    /// The signed value, if it fits.
+    #[inline]
+    pub fn to_i64(self) -> Option<i64> {
+        self.high.is_empty().then_some(self.low.cast_signed())
+    }
+
+    /// The unsigned value, if it fits.
+    #[inline]
+    pub fn to_u64(self) -> Option<u64> {
+        self.to_u128()?.try_into().ok()
+    }
+
+    /// The signed value, if it fits.
+    #[inline]
+    pub fn to_i128(self) -> Option<i128> {
+        (self.high.len() <= 2).then(|| self.low_128().cast_signed())
+    }
+
+    /// The unsigned value, if it fits.
+    #[inline]
+    pub fn to_u128(self) -> Option<u128> {
+        if self.width <= 128 {
+            return Some(self.low_128() & u128::MAX >> (128 - self.width));
+        }
+        (!self.is_negative() && self.high.iter().skip(2).all(|half| *half == 0))
+            .then(|| self.low_128())
+    }
+
+    /// All the bits, lowest word first. Those above the width are clear.
+    pub fn to_words(self) -> Vec<u64> {
+        let mut words: Vec<u64> =
+            (0..self.width.div_ceil(64) as usize).map(|index| self.limb(index)).collect();
+        if let Some(top) = words.last_mut() {
+            *top &= u64::MAX >> (self.width.wrapping_neg() % 64);
+        }
+        words
+    }
+
+    /// The fewest words that hold the signed value, lowest first.
+    pub(crate) fn signed_words(self) -> impl ExactSizeIterator<Item = u64> {
+        (0..1 + self.high.len() / 2).map(move |index| self.limb(index))
+    }
+
+    #[inline]
+    fn low_128(self) -> u128 {
+        u128::from(self.low) | u128::from(self.limb(1)) << 64
+    }
+
+    #[inline]
+    fn limb(self, index: usize) -> u64 {
+        match index.checked_sub(1).map(|index| self.high.as_chunks().0.get(index)) {
+            None => self.low,
+            Some(Some(halves)) => join(*halves),
+            Some(None) => u64::from(self.is_negative()).wrapping_neg(),
+        }
+    }
+}
+
+/// # Constants
+impl LlvmContext {
+    /// `i1 true` or `i1 false`.
+    #[inline]
+    pub fn const_bool(&self, value: bool) -> Constant {
+        self.store.count_immediate();
+        self.handle(if value { Id::TRUE } else { Id::FALSE })
+    }
+
+    /// An integer, which must fit its type as signed or as unsigned: `i8` takes -128 to 255.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// assert_eq!(cx.const_int(cx.i8_type(), 255)?, cx.const_int(cx.i8_type(), -1)?);
+    /// assert_eq!(cx.const_int(cx.i8_type(), 300).unwrap_err().to_string(), "300 does not fit i8");
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn const_int(&self, ty: Type, value: impl Integer) -> Result<Constant> {
+        let (ty, (bits, is_negative)) = (self.id(ty)?, value.wrapped());
+        let width = self.width_of(ty)?;
+        let significant = if is_negative { !bits << 1 } else { bits };
+        let fits = match width {
+            ..64 => significant >> 64 == 0 && significant as u64 >> width == 0,
+            64 => significant >> 64 == 0,
+            _ => significant.unbounded_shr(width) == 0,
+        };
+        if !fits {
+            return Err(self.does_not_fit(value, ty));
+        }
+        let id = match width {
+            ..=64 => self.int_id(width, bits as u64)?,
+            ..=128 => self.int_128_id(width, bits)?,
+            _ => self.wide_int_id(
+                width,
+                &[bits as u64, (bits >> 64) as u64, u64::from(is_negative).wrapping_neg()],
+            )?,
+        };
+        Ok(self.handle(id))
+    }
+
+    /// An integer from its bits, lowest word first. Missing words are zero, and a bit set above the
+    /// type's width is an error.
+    pub fn const_int_words(&self, ty: Type, words: &[u64]) -> Result<Constant> {
+        let ty = self.id(ty)?;
+        let width = self.width_of(ty)?;
+        let top = words.iter().rposition(|word| *word != 0);
+        let bits =
+            top.map_or(0, |top| (top as u64 + 1) * 64 - u64::from(words[top].leading_zeros()));
+        if bits > width.into() {
+            return Err(self.does_not_fit(format_args!("a number of {bits} bits"), ty));
+        }
+        Ok(self.handle(self.int_id_from_words(width, words)?))
+    }
+
+    /// The integer whose bits are `value`, cut or zero-extended to `width`.
+    #[inline(always)]
+    pub(crate) fn int_id(&self, width: u32, value: u64) -> Result<Id> {
+        match 64u32.checked_sub(width) {
+            Some(spare) => self.signed_int_id(width, (value << spare).cast_signed() >> spare),
+            None => self.wide_int_id(width, &[value, 0]),
+        }
+    }
+
+    /// As [`Self::int_id`], from words.
+    pub(crate) fn int_id_from_words(&self, width: u32, words: &[u64]) -> Result<Id> {
+        let mut limbs = SmallVec::<[u64; 4]>::from_slice(words);
+        limbs.push(0);
+        self.wide_int_id(width, &limbs)
+    }
+
+    /// `value` fits `width` as a signed number.
+    #[inline(always)]
+    pub(crate) fn signed_int_id(&self, width: u32, value: i64) -> Result<Id> {
+        if let Some(id) = Id::small_int(width, value) {
+            self.store.count_immediate();
+            return Ok(id);
+        }
+        let [low, high] = split(value.cast_unsigned());
+        self.intern(Tag::Int, [Id::int_type(width).word(), low, high], &[])
+    }
+
+    #[inline]
+    fn int_128_id(&self, width: u32, bits: u128) -> Result<Id> {
+        let value = (bits << (128 - width)).cast_signed() >> (128 - width);
+        if let Ok(narrow) = i64::try_from(value) {
+            return self.signed_int_id(width, narrow);
+        }
+        let ([a, b], [c, d]) = (split(value as u64), split((value >> 64) as u64));
+        self.intern(Tag::Int, [Id::int_type(width).word(), a, b, c, d], &[])
+    }
+
+    /// The integer whose bits are the signed `limbs`, at least one, cut or sign-extended to `width`.
+    pub(crate) fn wide_int_id(&self, width: u32, limbs: &[u64]) -> Result<Id> {
+        let count = width.div_ceil(64) as usize;
+        let mut limbs = SmallVec::<[u64; 4]>::from_slice(&limbs[..limbs.len().min(count)]);
+        if let Some(top) = limbs.get_mut(count - 1) {
+            let spare = width.wrapping_neg() % 64;
+            *top = ((*top << spare).cast_signed() >> spare).cast_unsigned();
+        }
+        while matches!(limbs[..], [.., below, top] if top.cast_signed() == below.cast_signed() >> 63)
+        {
+            limbs.pop();
+        }
+        if let [only] = limbs[..] {
+            return self.signed_int_id(width, only.cast_signed());
+        }
+        let halves: SmallVec<[u32; 8]> = limbs.iter().flat_map(|limb| split(*limb)).collect();
+        self.intern(Tag::Int, [Id::int_type(width).word()], &halves)
+    }
+
+    /// The value of `id`, if it is an integer.
+    #[inline]
+    pub(crate) fn int_value(&self, id: Id) -> Option<IntValue<'_>> {
+        if let Some((width, value)) = id.as_small_int() {
+            return Some(IntValue { width, low: value.cast_unsigned(), high: &[] });
+        }
+        let node = self.node(id);
+        match (node.tag(), node.words()) {
+            (Tag::Int, [ty, a, b, high @ ..]) => {
+                Some(IntValue { width: Id::from_word(*ty).int_width()?, low: join([*a, *b]), high })
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn width_of(&self, ty: Id) -> Result<u32> {
+        ty.int_width().ok_or_else(|| self.unsuitable_type("an integer", ty))
+    }
+
+    #[cold]
+    pub(super) fn does_not_fit(&self, value: impl fmt::Display, ty: Id) -> Error {
+        ErrorKind::DoesNotFit { value: value.to_string(), ty: self.type_name(ty) }.into()
+    }
+}
+
+#[inline(always)]
+pub(super) fn split(limb: u64) -> [u32; 2] {
+    [limb as u32, (limb >> 32) as u32]
+}
+
+#[inline(always)]
+pub(super) fn join([low, high]: [u32; 2]) -> u64 {
+    u64::from(low) | u64::from(high) << 32
+}

@@ -1,0 +1,95 @@
+//! The context: who owns it, and what its owners share.
+
+mod keyed;
+mod list;
+mod nodes;
+
+use std::cell::RefCell;
+use std::fmt;
+
+use ahash::RandomState;
+use hashbrown::{HashMap, HashSet};
+
+pub(crate) use keyed::KeyedNodes;
+pub use list::List;
+
+use crate::store::{Id, Owner, Tenant};
+use crate::sync::Mutex;
+
+/// One owner of a context, which interns types, constants and metadata, and owns modules.
+///
+/// Equal values get equal handles, from any owner and by any route. To use the context on another
+/// thread, `clone` this and send the clone. The last owner to go frees everything.
+///
+/// ```
+/// use llvm_context::LlvmContext;
+///
+/// let cx = LlvmContext::new();
+/// let double = cx.const_f64(0.5)?;
+///
+/// let worker = cx.clone();
+/// let again = std::thread::spawn(move || worker.const_f64(0.5)).join().unwrap()?;
+/// assert_eq!(double, again);
+/// # Ok::<(), llvm_context::Error>(())
+/// ```
+///
+/// An owner belongs to one thread at a time, which is what lets it work without locks:
+///
+/// ```compile_fail,E0277
+/// let cx = llvm_context::LlvmContext::new();
+/// std::thread::scope(|scope| _ = scope.spawn(|| cx.const_f64(0.5)));
+/// ```
+pub struct LlvmContext {
+    pub(crate) store: Owner<Records>,
+    /// What this owner has worked out about types that can no longer change.
+    pub(crate) type_traits: RefCell<HashMap<Id, u8, RandomState>>,
+}
+
+/// What a context holds besides nodes.
+#[derive(Default)]
+pub(crate) struct Records {
+    pub(crate) keyed_structs: KeyedNodes,
+    pub(crate) keyed_metadata: KeyedNodes,
+    /// Opaque structs that another named struct holds by value. Its lock is held while a body is
+    /// set, so that two threads cannot close a cycle between them.
+    pub(crate) embedded_structs: Mutex<HashSet<Id, RandomState>>,
+}
+
+impl LlvmContext {
+    /// Makes an empty context.
+    pub fn new() -> Self {
+        Self::from_owner(Owner::new(Records::default()))
+    }
+
+    fn from_owner(store: Owner<Records>) -> Self {
+        Self { store, type_traits: RefCell::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn records(&self) -> &Records {
+        self.store.tenant()
+    }
+}
+
+impl Tenant for Records {
+    fn last_owner_dropped(_owner: Owner<Self>) {}
+}
+
+impl Default for LlvmContext {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Another owner of the same context.
+impl Clone for LlvmContext {
+    fn clone(&self) -> Self {
+        Self::from_owner(self.store.clone())
+    }
+}
+
+impl fmt::Debug for LlvmContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LlvmContext").finish_non_exhaustive()
+    }
+}

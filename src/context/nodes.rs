@@ -1,0 +1,162 @@
+//! The calls that every kind of value is built on: checking handles, and reading and making nodes.
+
+use std::borrow::Cow;
+
+use super::LlvmContext;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::handles::{Handle, Operand};
+use crate::ir::tag::{Node, Tag};
+use crate::store::{Bytes, FillError, Id, Uniquing, Word, Words};
+
+impl LlvmContext {
+    /// The present form of `handle`: itself, unless it has been replaced or merged into another.
+    ///
+    /// Every call accepts a replaced handle, but only current ones compare equal.
+    #[inline]
+    pub fn current<H: Handle>(&self, handle: H) -> Result<H> {
+        Ok(self.handle(self.id(handle)?))
+    }
+
+    /// What a handle stands for now; `None` gives [`Id::NONE`].
+    #[inline(always)]
+    pub(crate) fn id<O: Operand>(&self, handle: O) -> Result<Id> {
+        match handle.raw_if_present() {
+            Some(raw) => self.store.check(raw).ok_or_else(|| invalid_handle(O::WHAT)),
+            None => Ok(Id::NONE),
+        }
+    }
+
+    /// The handles in their present form, so that their words can be stored as they are.
+    #[inline(always)]
+    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
+        if handles
+            .iter()
+            .all(|handle| handle.raw_if_present().is_none_or(|raw| self.store.trusts(raw)))
+        {
+            return Ok(Cow::Borrowed(handles));
+        }
+        self.checked_closely(handles)
+    }
+
+    #[cold]
+    fn checked_closely<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
+        let mut current = Cow::Borrowed(handles);
+        for (index, handle) in handles.iter().enumerate() {
+            let id = self.id(*handle)?;
+            if id.word() != handle.to_word() {
+                current.to_mut()[index] = self.handle(id);
+            }
+        }
+        Ok(current)
+    }
+
+    /// The handle of what `id` stands for now. As an `Option`, [`Id::NONE`] gives `None`.
+    #[inline(always)]
+    pub(crate) fn handle<O: Operand>(&self, id: Id) -> O {
+        O::from_raw(self.store.handle(id))
+    }
+
+    #[inline(always)]
+    pub(crate) fn current_id(&self, id: Id) -> Id {
+        self.store.current(id)
+    }
+
+    /// Names this context until its next collection.
+    #[inline]
+    pub(crate) fn epoch(&self) -> u32 {
+        self.store.epoch()
+    }
+
+    /// An id with no node reads as an empty one tagged [`Tag::None`], though not as quickly.
+    #[inline(always)]
+    pub(crate) fn node(&self, id: Id) -> Node<'_> {
+        self.store.node(id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn intern<const N: usize>(
+        &self,
+        tag: Tag,
+        head: [u32; N],
+        tail: &[u32],
+    ) -> Result<Id> {
+        self.intern_operands(tag, head, tail)
+    }
+
+    /// `tail` is words, or handles that have been through [`Self::checked`].
+    #[inline(always)]
+    pub(crate) fn intern_operands<const N: usize>(
+        &self,
+        tag: Tag,
+        head: [u32; N],
+        tail: &[impl Word],
+    ) -> Result<Id> {
+        Ok(self.store.intern(Words { class: tag.class(), head, tail })?)
+    }
+
+    /// Interns, leaving checks and folds to `instead`, which a hit skips: a node that is there has
+    /// passed them. It returns an error, the value that this folds to, or `None` to go ahead.
+    #[inline(always)]
+    pub(crate) fn intern_unless<const N: usize>(
+        &self,
+        tag: Tag,
+        head: [u32; N],
+        tail: &[impl Word],
+        instead: impl FnOnce() -> Result<Option<Id>>,
+    ) -> Result<Id> {
+        self.store.intern_unless(Words { class: tag.class(), head, tail }, instead)
+    }
+
+    #[inline(always)]
+    pub(crate) fn intern_bytes<const N: usize>(
+        &self,
+        tag: Tag,
+        prefix: [u32; N],
+        bytes: &[u8],
+    ) -> Result<Id> {
+        Ok(self.store.intern(Bytes { class: tag.class(), prefix, bytes })?)
+    }
+
+    pub(crate) fn intern_name(&self, name: &[u8]) -> Result<Id> {
+        self.intern_bytes(Tag::Name, [], name)
+    }
+
+    /// The bytes of a name or a metadata string; none for [`Id::NONE`].
+    #[inline]
+    pub(crate) fn name(&self, id: Id) -> &[u8] {
+        if id.is_none() { &[] } else { self.node(id).bytes() }
+    }
+
+    /// Makes a distinct node.
+    pub(crate) fn create(&self, tag: Tag, words: &[impl Word]) -> Result<Id> {
+        Ok(self.store.create(Words { class: tag.class().distinct(), head: [], tail: words })?)
+    }
+
+    /// Makes a distinct node that [`Self::fill`] can change once.
+    pub(crate) fn reserve(&self, tag: Tag, words: &[u32]) -> Result<Id> {
+        Ok(self.store.reserve(Words { class: tag.class().distinct(), head: [], tail: words })?)
+    }
+
+    pub(crate) fn fill(
+        &self,
+        id: Id,
+        tag: Tag,
+        words: &[impl Word],
+        uniquing: Uniquing,
+    ) -> Result<()> {
+        let class =
+            if uniquing == Uniquing::Distinct { tag.class().distinct() } else { tag.class() };
+        self.store.fill(id, Words { class, head: [], tail: words }, uniquing).map_err(|error| {
+            match error {
+                FillError::NotReserved => ErrorKind::NotReserved.into(),
+                FillError::AlreadyFilled => ErrorKind::AlreadyFilled.into(),
+                FillError::TooLarge => ErrorKind::NodeTooLarge.into(),
+            }
+        })
+    }
+}
+
+#[cold]
+fn invalid_handle(what: &'static str) -> Error {
+    ErrorKind::InvalidHandle { what }.into()
+}

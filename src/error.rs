@@ -1,0 +1,119 @@
+//! The one error type. A failed call changes nothing, and the context stays usable.
+
+use std::fmt;
+
+use crate::limits::MAX_NODE_BYTES;
+use crate::store::Full;
+
+/// The result of a call that can be refused.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call was refused. It is one pointer wide, so that results return in registers.
+pub struct Error(Box<ErrorKind>);
+
+impl Error {
+    /// The cause, to `match` on.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0
+    }
+}
+
+/// The cause of an [`Error`]. Types are spelled as in LLVM's text, and clipped if long.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what it and its fields mean")]
+pub enum ErrorKind {
+    // Handles and limits
+    #[error("this {what} belongs to another context, or has been collected")]
+    InvalidHandle { what: &'static str },
+    #[error("{what} is {value}, but must be from {min} to {max}")]
+    OutOfRange { what: &'static str, value: u64, min: u64, max: u64 },
+    #[error("one value cannot take more than {MAX_NODE_BYTES} bytes")]
+    NodeTooLarge,
+    #[error("the context is out of memory or of ids")]
+    ContextFull,
+
+    // Types and constants
+    #[error("{place} has type {found}, but must have type {expected}")]
+    TypeMismatch { place: String, expected: String, found: String },
+    #[error("{place} cannot have type {found}")]
+    UnsuitableType { place: String, found: String },
+    #[error("{ty} takes {expected} {unit}, but was given {found}")]
+    WrongCount { ty: String, unit: &'static str, expected: u64, found: u64 },
+    #[error("{value} does not fit {ty}")]
+    DoesNotFit { value: String, ty: String },
+    #[error("{ty} already has a different body")]
+    StructRedefined { ty: String },
+    #[error("{ty} would contain itself")]
+    RecursiveStruct { ty: String },
+    #[error("this constant of type {ty} has no element {index} that can be read")]
+    NoSuchElement { ty: String, index: u64 },
+
+    // Metadata
+    #[error("this node was not reserved, so it cannot be filled")]
+    NotReserved,
+    #[error("this reserved node is already filled")]
+    AlreadyFilled,
+    // Constant expressions and data layouts
+
+    // Modules and attributes
+
+    // Function bodies
+
+    // Replacing, erasing and collecting
+
+    // Text and bitcode
+
+    // Passes
+}
+
+impl From<ErrorKind> for Error {
+    #[cold]
+    fn from(kind: ErrorKind) -> Self {
+        Self(Box::new(kind))
+    }
+}
+
+#[doc(hidden)]
+impl From<Full> for Error {
+    #[cold]
+    fn from(full: Full) -> Self {
+        match full {
+            Full::NodeTooLarge => ErrorKind::NodeTooLarge.into(),
+            Full::Exhausted => ErrorKind::ContextFull.into(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Shows the message, since `unwrap` and `main` print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
+    }
+}
+
+/// Refuses a number outside `range`.
+#[inline]
+pub(crate) fn check_range(
+    what: &'static str,
+    value: impl Into<u64>,
+    range: std::ops::RangeInclusive<u64>,
+) -> Result<()> {
+    let value = value.into();
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(ErrorKind::OutOfRange { what, value, min: *range.start(), max: *range.end() }.into())
+}

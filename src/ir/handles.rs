@@ -1,0 +1,120 @@
+//! Handles: small, copyable names for what a context holds.
+//!
+//! None is `Ord`, so that no output can depend on the order in which things were made.
+
+use std::fmt;
+
+use crate::store::{RawHandle, Word};
+
+/// Any handle. Equal values have equal handles, and a context refuses a handle that is not its own.
+pub trait Handle: RawForm + Eq + std::hash::Hash + fmt::Debug + Send + Sync + 'static {}
+
+/// An operand of a metadata tuple: a [`Metadata`], or an `Option` of one where `None` is `null`.
+pub trait MetadataOperand: Operand {}
+
+impl MetadataOperand for Metadata {}
+impl MetadataOperand for Option<Metadata> {}
+
+/// Not exported, which seals [`Handle`].
+pub trait RawForm: Operand {
+    fn to_raw(self) -> RawHandle;
+}
+
+/// A handle, or perhaps none. Not exported.
+pub trait Operand: Word {
+    /// What to call it in an error.
+    const WHAT: &'static str;
+    fn raw_if_present(self) -> Option<RawHandle>;
+    fn from_raw(raw: RawHandle) -> Self;
+}
+
+impl<H: RawForm> Word for Option<H> {
+    #[inline(always)]
+    fn to_word(self) -> u32 {
+        self.map_or(0, H::to_word)
+    }
+}
+
+impl<H: RawForm> Operand for Option<H> {
+    const WHAT: &'static str = H::WHAT;
+
+    #[inline(always)]
+    fn raw_if_present(self) -> Option<RawHandle> {
+        self.map(H::to_raw)
+    }
+
+    #[inline(always)]
+    fn from_raw(raw: RawHandle) -> Self {
+        (!raw.unchecked_id().is_none()).then(|| H::from_raw(raw))
+    }
+}
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident, $what:literal $(, into $wider:ident)*;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(RawHandle);
+
+        const _: () = assert!(size_of::<Option<$name>>() == 8);
+
+        impl Handle for $name {}
+
+        impl RawForm for $name {
+            #[inline(always)]
+            fn to_raw(self) -> RawHandle {
+                self.0
+            }
+        }
+
+        impl Operand for $name {
+            const WHAT: &'static str = $what;
+
+            #[inline(always)]
+            fn raw_if_present(self) -> Option<RawHandle> {
+                Some(self.0)
+            }
+
+            #[inline(always)]
+            fn from_raw(raw: RawHandle) -> Self {
+                Self(raw)
+            }
+        }
+
+        impl Word for $name {
+            #[inline(always)]
+            fn to_word(self) -> u32 {
+                self.0.unchecked_id().word()
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({:#x})", stringify!($name), self.to_word())
+            }
+        }
+
+        $(impl From<$name> for $wider {
+            #[inline(always)]
+            fn from(handle: $name) -> Self {
+                Self(handle.0)
+            }
+        })*
+    )*};
+}
+
+handles! {
+    /// A type.
+    Type, "type";
+    /// A constant. It converts into [`Metadata`] at no cost.
+    Constant, "constant", into Metadata;
+    /// A global variable, function, alias or ifunc. As a [`Constant`] it is that symbol's address.
+    Global, "global", into Constant, into Metadata;
+    /// A metadata string, tuple or debug node, or a constant used as metadata.
+    Metadata, "metadata";
+    /// A set of attributes.
+    Attributes, "attribute set";
+    /// The attributes of a function or call: its own, its result's and each parameter's.
+    AttributeList, "attribute list";
+    /// A module.
+    Module, "module";
+}

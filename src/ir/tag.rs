@@ -1,0 +1,151 @@
+//! What each node's words mean, as far as code that walks all nodes needs to know.
+//!
+//! Every constant's first word is its type.
+
+use super::kind::NodeKind;
+use crate::store::{Class, Id, RawNode};
+
+pub(crate) type Node<'a> = RawNode<'a>;
+
+impl<'a> Node<'a> {
+    #[inline(always)]
+    pub(crate) fn tag(self) -> Tag {
+        Tag::from_number(self.tag_number())
+    }
+
+    /// The position and value of each reference that is not absent.
+    #[inline]
+    pub(crate) fn references(self) -> impl Iterator<Item = (usize, Id)> + 'a {
+        let positions = self.tag().references().positions(self.words().len());
+        positions.map(move |at| (at, self.id_at(at))).filter(|(_, id)| !id.is_none())
+    }
+}
+
+/// Which of a node's words are ids.
+#[derive(Clone, Copy)]
+pub(crate) struct References {
+    /// One bit for each of the first words.
+    mask: u64,
+    /// All words from here on.
+    from: usize,
+}
+
+impl References {
+    const NONE: Self = Self::mask(0);
+    const FIRST: Self = Self::mask(1);
+    const ALL: Self = Self::NONE.and_from(0);
+
+    pub(crate) const fn mask(mask: u64) -> Self {
+        Self { mask, from: usize::MAX }
+    }
+
+    /// `from` lies past the mask.
+    pub(crate) const fn and_from(self, from: usize) -> Self {
+        assert!(self.mask >> from == 0);
+        Self { from, ..self }
+    }
+
+    /// In rising order, for a node of `length` words.
+    #[inline(always)]
+    pub(crate) fn positions(self, length: usize) -> impl Iterator<Item = usize> {
+        let mut mask = if length < 64 { self.mask & ((1 << length) - 1) } else { self.mask };
+        let masked = std::iter::from_fn(move || {
+            let position = std::num::NonZero::new(mask)?.trailing_zeros();
+            mask &= mask - 1;
+            Some(position as usize)
+        });
+        masked.chain(self.from..length)
+    }
+}
+
+macro_rules! tags {
+    ($($(#[$doc:meta])* $tag:ident: $kind:ident, $references:expr;)*) => {
+        /// What a node is.
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[repr(u8)]
+        pub(crate) enum Tag {
+            $($(#[$doc])* $tag,)*
+        }
+
+        impl Tag {
+            const ROWS: &[(Tag, NodeKind, References)] = &[$((Tag::$tag, NodeKind::$kind, $references)),*];
+        }
+    };
+}
+
+tags! {
+    /// What an id with no node reads as.
+    None: Name, References::NONE;
+    /// Bytes.
+    Name: Name, References::NONE;
+
+    /// Element, then length in two words. Short arrays of plain numbers have no node.
+    ArrayType: Type, References::FIRST;
+    /// Element, lanes, is scalable.
+    VectorType: Type, References::FIRST;
+    /// Name or none, flags, fields.
+    StructType: Type, References::FIRST.and_from(2);
+    /// Result, is variadic, parameters.
+    FunctionType: Type, References::FIRST.and_from(2);
+    /// Name, a `Numbers` node, type parameters.
+    TargetType: Type, References::ALL;
+    /// Plain words.
+    Numbers: Type, References::NONE;
+
+    /// Type, then the fewest pairs of words that hold the signed value.
+    Int: Int, References::FIRST;
+    /// Type, then the bits in two or four words.
+    Float: Float, References::FIRST;
+    /// Type, then the elements' little-endian bytes.
+    Data: Data, References::FIRST;
+    /// Type: an aggregate, vector, target type or `token`.
+    Zero: Zero, References::FIRST;
+    Null: Null, References::FIRST;
+    Undef: Undef, References::FIRST;
+    Poison: Undef, References::FIRST;
+    /// Type, elements.
+    Array: Array, References::ALL;
+    Struct: Struct, References::ALL;
+    Vector: Vector, References::ALL;
+    /// Type, the one element.
+    Splat: Vector, References::ALL;
+
+    /// Pointer type, module, index in the module.
+    Global: Global, References::mask(0b11);
+    Module: Global, References::NONE;
+
+    /// Bytes.
+    String: String, References::NONE;
+    /// Operands.
+    Tuple: Tuple, References::ALL;
+    /// A reserved node that is not filled yet: its label.
+    Placeholder: Tuple, References::FIRST;
+}
+
+impl Tag {
+    #[inline(always)]
+    pub(crate) fn from_number(number: u8) -> Self {
+        Self::ROWS.get(usize::from(number)).map_or(Self::None, |row| row.0)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn kind(self) -> NodeKind {
+        Self::ROWS[self as usize].1
+    }
+
+    #[inline(always)]
+    pub(crate) const fn references(self) -> References {
+        Self::ROWS[self as usize].2
+    }
+
+    #[inline(always)]
+    pub(crate) const fn class(self) -> Class {
+        Class::new(self as u8, self.kind() as u8)
+    }
+
+    /// Whether this is a tuple, a debug node or a placeholder for one.
+    #[inline(always)]
+    pub(crate) const fn is_metadata_node(self) -> bool {
+        matches!(self.kind(), NodeKind::Tuple | NodeKind::Location | NodeKind::DebugNode)
+    }
+}

@@ -1,0 +1,11 @@
+//! Every limit on input. Going past one is an error that names it.
+
+/// The widest integer type, in bits. This is LLVM's own limit.
+pub const MAX_INT_WIDTH: u32 = 1 << 23;
+
+/// The highest address space. This is LLVM's own limit.
+pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+
+/// The size of one string, data sequence or operand list, in bytes, with a few of overhead. An
+/// operand takes four.
+pub const MAX_NODE_BYTES: u64 = crate::store::MAX_NODE_WORDS as u64 * 4;

@@ -1,0 +1,68 @@
+//! Strings, tuples, and nodes that are reserved now and filled later.
+
+use crate::context::LlvmContext;
+use crate::error::Result;
+use crate::ir::handles::{Metadata, MetadataOperand};
+use crate::ir::tag::Tag;
+use crate::store::{Id, Uniquing};
+
+/// # Metadata
+///
+/// A constant becomes metadata with `into`.
+impl LlvmContext {
+    /// `!"..."`, of any bytes.
+    #[inline(always)]
+    pub fn md_string(&self, bytes: impl AsRef<[u8]>) -> Result<Metadata> {
+        Ok(self.handle(self.intern_bytes(Tag::String, [], bytes.as_ref())?))
+    }
+
+    /// `!{...}`. Equal operands give the same tuple.
+    #[inline(always)]
+    pub fn md_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
+        Ok(self.handle(self.intern_operands(Tag::Tuple, [], &self.checked(operands)?)?))
+    }
+
+    /// `distinct !{...}`: a new tuple, equal to no other.
+    pub fn md_distinct_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
+        Ok(self.handle(self.create(Tag::Tuple, &self.checked(operands)?)?))
+    }
+
+    /// A distinct node that can be used now and filled once, later, from any thread.
+    ///
+    /// Writing a module that reaches it unfilled is an error that names `label`.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// let this_loop = cx.md_reserve("loop")?;
+    /// let hint = cx.md_tuple(&[cx.md_string("llvm.loop.mustprogress")?])?;
+    /// cx.md_fill_tuple(this_loop, &[this_loop, hint])?;
+    /// assert!(cx.md_fill_tuple(this_loop, &[hint]).is_err());
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn md_reserve(&self, label: impl AsRef<[u8]>) -> Result<Metadata> {
+        Ok(self.handle(self.placeholder(label.as_ref())?))
+    }
+
+    /// The node that `key` stands for in this context, and whether this call reserved it.
+    ///
+    /// Of racing threads exactly one gets `true`, and that one should fill the node.
+    pub fn md_reserve_by_key(&self, key: impl AsRef<[u8]>) -> Result<(Metadata, bool)> {
+        let key = key.as_ref();
+        let (id, is_new) =
+            self.records().keyed_metadata.get_or_create(key, || self.placeholder(key))?;
+        Ok((self.handle(id), is_new))
+    }
+
+    /// Fills a reserved node as a distinct tuple.
+    pub fn md_fill_tuple<O: MetadataOperand>(
+        &self,
+        reserved: Metadata,
+        operands: &[O],
+    ) -> Result<()> {
+        self.fill(self.id(reserved)?, Tag::Tuple, &self.checked(operands)?, Uniquing::Distinct)
+    }
+
+    fn placeholder(&self, label: &[u8]) -> Result<Id> {
+        self.reserve(Tag::Placeholder, &[self.intern_name(label)?.word()])
+    }
+}

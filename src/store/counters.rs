@@ -1,0 +1,134 @@
+//! What each kind costs. Every store counts for itself, so counting shares no cache line.
+
+// Not loom's: counters order nothing.
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{KINDS, Store};
+
+/// One kind's totals over all owners.
+#[derive(Clone, Copy, Default, Debug)]
+pub(crate) struct KindUsage {
+    /// Calls that asked for a node.
+    pub(crate) requests: u64,
+    /// Those of them that made one.
+    pub(crate) misses: u64,
+    /// The bytes that all requests would have taken as nodes of their own.
+    pub(crate) requested_bytes: u64,
+    /// The bytes of the nodes that were made, whether or not they still live.
+    pub(crate) created_bytes: u64,
+    pub(crate) nodes: u64,
+    pub(crate) node_bytes: u64,
+    pub(crate) table_bytes: u64,
+    /// The bytes that the arenas hold, used or not.
+    pub(crate) reserved_bytes: u64,
+}
+
+/// A number with one writer, which therefore needs no locked instruction. Sums wrap, since one
+/// owner may take away what another added.
+#[derive(Default)]
+pub(super) struct Counter(AtomicU64);
+
+impl Counter {
+    #[inline(always)]
+    pub(super) fn add(&self, amount: usize) {
+        self.0.store(self.get().wrapping_add(amount as u64), Ordering::Relaxed);
+    }
+
+    pub(super) fn subtract(&self, amount: usize) {
+        self.add(amount.wrapping_neg());
+    }
+
+    pub(super) fn set(&self, amount: usize) {
+        self.0.store(amount as u64, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct KindCounters {
+    pub(super) requests: Counter,
+    pub(super) requested_words: Counter,
+    pub(super) created: Counter,
+    pub(super) created_words: Counter,
+    pub(super) removed: Counter,
+    pub(super) removed_words: Counter,
+    /// The size of this owner's own table.
+    pub(super) table_bytes: Counter,
+}
+
+impl KindCounters {
+    #[inline(always)]
+    pub(super) fn count_request(&self, words: usize) {
+        self.requests.add(1);
+        self.requested_words.add(words);
+    }
+
+    pub(super) fn uncount_request(&self, words: usize) {
+        self.requests.subtract(1);
+        self.requested_words.subtract(words);
+    }
+
+    #[inline(always)]
+    pub(super) fn count_created(&self, words: usize) {
+        self.created.add(1);
+        self.created_words.add(words);
+    }
+
+    pub(super) fn count_removed(&self, words: usize) {
+        self.removed.add(1);
+        self.removed_words.add(words);
+    }
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+pub(super) struct Counters {
+    pub(super) kinds: [KindCounters; KINDS],
+    immediates: Counter,
+}
+
+impl Store {
+    /// Counts a request that needed no node.
+    #[inline(always)]
+    pub(crate) fn count_immediate(&self) {
+        self.counters.immediates.add(1);
+    }
+
+    pub(crate) fn immediate_requests(&self) -> u64 {
+        self.shared.roster.lock().counters.iter().map(|counters| counters.immediates.get()).sum()
+    }
+
+    /// Exact while no other owner is at work.
+    pub(crate) fn usage(&self) -> [KindUsage; KINDS] {
+        let roster = self.shared.roster.lock().counters.clone();
+        let mut usage: [KindUsage; KINDS] = std::array::from_fn(|kind| {
+            let total = |counter: fn(&KindCounters) -> &Counter| {
+                roster
+                    .iter()
+                    .fold(0, |sum: u64, owner| sum.wrapping_add(counter(&owner.kinds[kind]).get()))
+            };
+            let (misses, created_words) = (total(|c| &c.created), total(|c| &c.created_words));
+            KindUsage {
+                requests: total(|c| &c.requests),
+                misses,
+                requested_bytes: 4 * total(|c| &c.requested_words),
+                created_bytes: 4 * created_words,
+                nodes: misses.saturating_sub(total(|c| &c.removed)),
+                node_bytes: 4 * created_words.saturating_sub(total(|c| &c.removed_words)),
+                table_bytes: total(|c| &c.table_bytes) + self.shard_bytes(kind) as u64,
+                reserved_bytes: 0,
+            }
+        });
+        for (usage, arena) in usage.iter_mut().zip(&self.shared.annex.lock().arenas) {
+            usage.reserved_bytes += arena.allocated_bytes_including_metadata() as u64;
+        }
+        for block in self.shared.directory.lock().blocks() {
+            usage[block.kind].reserved_bytes += block.reserved_bytes as u64;
+        }
+        usage
+    }
+}

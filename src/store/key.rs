@@ -1,0 +1,226 @@
+//! Borrowed keys. A key is hashed and compared where it lies, and copied only when it is new.
+//!
+//! Maps hold ids alone, so a key and the node made from it must hash alike: see [`hash_node`].
+
+use std::hash::{BuildHasher, Hasher};
+use std::mem::MaybeUninit;
+
+use ahash::RandomState;
+
+use super::node::{Class, Header, RawNode};
+
+/// From this many words on, a node's hash is a sum, which one changed operand can update.
+pub(super) const WIDE: usize = 64;
+
+/// What a node is made from.
+///
+/// # Safety
+/// `write` initialises all `self.length()` words that it is given, and no method uses a store.
+pub(crate) unsafe trait Key: Copy {
+    fn class(self) -> Class;
+    /// The node's size in words, with its header.
+    fn length(self) -> usize;
+    fn hash(self, seed: &RandomState) -> u64;
+    fn matches(self, node: RawNode<'_>) -> bool;
+    fn write(self, node: &mut [MaybeUninit<u32>]);
+}
+
+/// Anything that is stored as one word.
+pub trait Word: Copy {
+    fn to_word(self) -> u32;
+}
+
+impl Word for u32 {
+    #[inline(always)]
+    fn to_word(self) -> u32 {
+        self
+    }
+}
+
+/// A node of words: `head`, then `tail`. Where the two divide makes no difference.
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'a, const N: usize, W> {
+    pub(crate) class: Class,
+    pub(crate) head: [u32; N],
+    pub(crate) tail: &'a [W],
+}
+
+impl<const N: usize, W: Word> Words<'_, N, W> {
+    #[inline(always)]
+    fn word_at(&self, index: usize) -> u32 {
+        match self.head.get(index) {
+            Some(word) => *word,
+            None => self.tail.get(index - N).map_or(0, |word| word.to_word()),
+        }
+    }
+}
+
+// SAFETY: `write` covers the header, the head and the tail, which is what `length` counts.
+unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
+    #[inline(always)]
+    fn class(self) -> Class {
+        self.class
+    }
+
+    #[inline(always)]
+    fn length(self) -> usize {
+        1 + N + self.tail.len()
+    }
+
+    #[inline(always)]
+    fn hash(self, seed: &RandomState) -> u64 {
+        hash_words(seed, self.class.header(self.length()), N + self.tail.len(), |index| {
+            self.word_at(index)
+        })
+    }
+
+    #[inline(always)]
+    fn matches(self, node: RawNode<'_>) -> bool {
+        let words = node.words();
+        // Word by word, since wide loads of a key that was just stored narrowly stall.
+        node.header == self.class.header(self.length())
+            && words.len() == N + self.tail.len()
+            && (0..N).all(|index| words[index] == self.head[index])
+            && words[N..].iter().zip(self.tail).all(|(stored, word)| *stored == word.to_word())
+    }
+
+    #[inline(always)]
+    fn write(self, node: &mut [MaybeUninit<u32>]) {
+        node[0].write(self.class.header(self.length()).0);
+        for index in 0..N {
+            node[1 + index].write(self.head[index]);
+        }
+        for (slot, word) in node[1 + N..].iter_mut().zip(self.tail) {
+            slot.write(word.to_word());
+        }
+    }
+}
+
+/// A node of bytes, after at most one word.
+#[derive(Clone, Copy)]
+pub(crate) struct Bytes<'a, const N: usize> {
+    pub(crate) class: Class,
+    pub(crate) prefix: [u32; N],
+    pub(crate) bytes: &'a [u8],
+}
+
+// SAFETY: `write` covers the header, the prefix and the bytes, and zeroes the last word's padding.
+unsafe impl<const N: usize> Key for Bytes<'_, N> {
+    #[inline(always)]
+    fn class(self) -> Class {
+        const { assert!(N <= 1) };
+        self.class.holding_bytes(N, self.bytes.len())
+    }
+
+    #[inline(always)]
+    fn length(self) -> usize {
+        1 + N + self.bytes.len().div_ceil(4)
+    }
+
+    #[inline(always)]
+    fn hash(self, seed: &RandomState) -> u64 {
+        hash_bytes(seed, &self.prefix, self.bytes)
+    }
+
+    #[inline(always)]
+    fn matches(self, node: RawNode<'_>) -> bool {
+        let words = node.words();
+        node.header == self.class().header(self.length())
+            && 1 + words.len() == self.length()
+            && (0..N).all(|index| words[index] == self.prefix[index])
+            && same_bytes(&bytemuck::cast_slice(&words[N..])[..self.bytes.len()], self.bytes)
+    }
+
+    #[inline(always)]
+    fn write(self, node: &mut [MaybeUninit<u32>]) {
+        node[self.length() - 1].write(0);
+        node[0].write(self.class().header(self.length()).0);
+        for index in 0..N {
+            node[1 + index].write(self.prefix[index]);
+        }
+        let room = node[1 + N..self.length()].as_mut_ptr().cast::<u8>();
+        // SAFETY: `length` leaves room for the bytes, and a `&mut` overlaps nothing.
+        unsafe { room.copy_from_nonoverlapping(self.bytes.as_ptr(), self.bytes.len()) };
+    }
+}
+
+/// Compares slices of one length. Most are short, and a call to `memcmp` costs more than they do.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    match b.len() {
+        16..=32 => same_ends::<16>(a, b),
+        8..16 => same_ends::<8>(a, b),
+        4..8 => same_ends::<4>(a, b),
+        _ => a == b,
+    }
+}
+
+/// The hash of the key that `node` was made from.
+#[inline(always)]
+pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> u64 {
+    if node.holds_bytes() {
+        hash_bytes(seed, node.prefix(), node.bytes())
+    } else {
+        hash_words(seed, node.header, node.words().len(), |index| node.word_at(index))
+    }
+}
+
+/// The term of a wide node's hash that covers word `index`.
+pub(super) fn hash_term(seed: &RandomState, node: RawNode<'_>, index: usize) -> u64 {
+    term(seed, index - index % 3, &|index| node.word_at(index))
+}
+
+/// Spreads a number that nobody outside can choose.
+#[inline(always)]
+pub(super) fn scatter(number: u32) -> u64 {
+    let product = u64::from(number).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ product >> 32
+}
+
+#[inline(always)]
+fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> u64 {
+    let mut hasher = seed.build_hasher();
+    hasher.write(bytes);
+    if let [word] = prefix {
+        hasher.write_u32(*word);
+    }
+    hasher.finish()
+}
+
+/// `word` gives zero past `count`.
+#[inline(always)]
+fn hash_words(
+    seed: &RandomState,
+    header: Header,
+    count: usize,
+    word: impl Fn(usize) -> u32,
+) -> u64 {
+    if count >= WIDE {
+        let terms = (0..count).step_by(3).map(|start| term(seed, start, &word));
+        return terms.fold(0, u64::wrapping_add);
+    }
+    let mut hasher = seed.build_hasher();
+    hasher.write_u128(pack(header.0, word(0), word(1), word(2)));
+    let mut at = 3;
+    while at < count {
+        hasher.write_u128(pack(word(at), word(at + 1), word(at + 2), word(at + 3)));
+        at += 4;
+    }
+    hasher.finish()
+}
+
+#[inline(always)]
+fn term(seed: &RandomState, start: usize, word: &impl Fn(usize) -> u32) -> u64 {
+    let mut hasher = seed.build_hasher();
+    hasher.write_u128(pack(start as u32, word(start), word(start + 1), word(start + 2)));
+    hasher.finish()
+}
+
+#[inline(always)]
+fn pack(a: u32, b: u32, c: u32, d: u32) -> u128 {
+    u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96
+}

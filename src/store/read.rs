@@ -1,0 +1,187 @@
+//! From handles to ids to nodes. Reading takes a lock only the first time an owner meets a page,
+//! a newer part of one, or a reserved node.
+
+use super::key::scatter;
+use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, RESERVED};
+use super::pages::{View, page_of};
+use super::{Id, RawHandle, RawNode, Store};
+
+/// In a reserved node, the stand-in follows the header and the reservation's index.
+pub(super) const STAND_IN: usize = 2;
+
+impl Store {
+    /// Whether `handle` is, at a glance, this store's, live and not replaced.
+    #[inline(always)]
+    pub(crate) fn trusts(&self, handle: RawHandle) -> bool {
+        handle.stamp() == self.stamps.trusted
+    }
+
+    /// The id that `handle` stands for now, unless it is foreign or stale.
+    #[inline(always)]
+    pub(crate) fn check(&self, handle: RawHandle) -> Option<Id> {
+        if self.trusts(handle) { Some(handle.unchecked_id()) } else { self.check_closely(handle) }
+    }
+
+    #[cold]
+    fn check_closely(&self, handle: RawHandle) -> Option<Id> {
+        let id = handle.unchecked_id();
+        if !id.is_node() {
+            return (handle.stamp() == self.stamps.first.get()).then_some(id);
+        }
+        let view = self.locate(id).filter(|view| view.stamp.get() == handle.stamp())?;
+        match self.header(view).tag() {
+            DEAD => None,
+            FORWARDED => Some(self.settled().forwards.current(id)),
+            _ => Some(id),
+        }
+    }
+
+    /// The handle of what `id` stands for now.
+    #[inline(always)]
+    pub(crate) fn handle(&self, id: Id) -> RawHandle {
+        match self.stamps.only {
+            Some(stamp) => RawHandle::new(stamp, id),
+            None => self.look_up_handle(id),
+        }
+    }
+
+    #[cold]
+    fn look_up_handle(&self, id: Id) -> RawHandle {
+        match self.locate(id) {
+            Some(view) if self.header(view).tag() == FORWARDED => {
+                self.look_up_handle(self.settled().forwards.current(id))
+            }
+            Some(view) => RawHandle::new(view.stamp, id),
+            None => RawHandle::new(self.stamps.first, id),
+        }
+    }
+
+    /// What `id` was replaced by, or else `id`.
+    #[inline(always)]
+    pub(crate) fn current(&self, id: Id) -> Id {
+        if self.stamps.trusted == 0 { self.look_up_handle(id).unchecked_id() } else { id }
+    }
+
+    /// Names this store until its next sweep.
+    pub(crate) fn epoch(&self) -> u32 {
+        self.stamps.latest.get()
+    }
+
+    /// The node that `id` stands for now. What has no node reads as an empty one with an unused tag.
+    #[inline(always)]
+    pub(crate) fn node(&self, id: Id) -> RawNode<'_> {
+        match self.seen(id) {
+            Some(view) if !self.header(view).is_indirect() => RawNode::new(self.stored(view)),
+            _ => RawNode::new(self.stored_elsewhere(id)),
+        }
+    }
+
+    #[inline(never)]
+    fn stored_elsewhere(&self, id: Id) -> &[u32] {
+        self.resolve(id).map_or(&DEAD_NODE, |view| self.stored(view))
+    }
+
+    /// Whether `id` is a reserved node that has no content yet.
+    pub(crate) fn is_unfilled(&self, id: Id) -> bool {
+        self.locate(id)
+            .and_then(|view| self.reservation(view))
+            .is_some_and(|index| self.content(index).is_none())
+    }
+
+    /// The index in the annex of the node that `view` starts with, if it is a reserved one.
+    pub(super) fn reservation(&self, view: View) -> Option<usize> {
+        let node = RawNode::new(self.stored(view));
+        (node.header.tag() == RESERVED).then(|| node.word_at(0) as usize)
+    }
+
+    /// Where the words that `id` stands for lie.
+    #[inline]
+    pub(super) fn resolve(&self, id: Id) -> Option<View> {
+        let view = self.locate(id)?;
+        match self.header(view).tag() {
+            DEAD => None,
+            // The successor is never itself forwarded.
+            FORWARDED => Some(self.settled().forwards.current(id))
+                .filter(|new| *new != id)
+                .and_then(|new| self.resolve(new)),
+            RESERVED => self.resolve_reserved(view),
+            _ => Some(view),
+        }
+    }
+
+    pub(super) fn resolve_reserved(&self, view: View) -> Option<View> {
+        self.content(self.reservation(view)?)
+            .or_else(|| view.from(Id::from_word(view.low + STAND_IN as u32)))
+    }
+
+    pub(super) fn content(&self, index: usize) -> Option<View> {
+        if let Some(content @ Some(_)) = self.contents.borrow().get(index) {
+            return *content;
+        }
+        let content = (*self.shared.annex.lock().contents.get(index)?)?;
+        self.remember_content(index, content);
+        Some(content)
+    }
+
+    pub(super) fn remember_content(&self, index: usize, content: View) {
+        let mut contents = self.contents.borrow_mut();
+        if contents.len() <= index {
+            contents.resize(index + 1, None);
+        }
+        contents[index] = Some(content);
+    }
+
+    /// A view that starts at `id` itself, whatever has become of that node.
+    #[inline]
+    pub(super) fn locate(&self, id: Id) -> Option<View> {
+        self.seen(id).or_else(|| self.locate_unseen(id))
+    }
+
+    #[inline(always)]
+    fn seen(&self, id: Id) -> Option<View> {
+        // Lets loom see that this reads node memory.
+        self.shared.settled.for_reading();
+        // SAFETY: the borrow ends within this line.
+        unsafe { &*self.views.get() }.get(page_of(id))?.from(id)
+    }
+
+    #[inline(never)]
+    fn locate_unseen(&self, id: Id) -> Option<View> {
+        if !id.is_node() {
+            return None;
+        }
+        if let Some(view) =
+            self.settled().survivors.find(scatter(id.word()), |view| view.low == id.word())
+        {
+            return Some(*view);
+        }
+        let view = self.shared.directory.lock().pages.get(page_of(id))?.as_ref()?.view();
+        self.remember_view(page_of(id), view);
+        view.from(id)
+    }
+
+    #[inline(always)]
+    pub(super) fn remember_view(&self, page: usize, view: View) {
+        // SAFETY: nothing called here reaches the store.
+        let views = unsafe { &mut *self.views.get() };
+        if views.len() <= page {
+            views.resize(page + 1, View::EMPTY);
+        }
+        views[page] = view;
+    }
+
+    #[inline(always)]
+    pub(super) fn header(&self, view: View) -> Header {
+        // SAFETY: the views that reach here are not empty, and cover only published words, which
+        // stay as they are while a store is borrowed.
+        Header(unsafe { *view.start })
+    }
+
+    /// The node that `view` starts with, header included.
+    #[inline(always)]
+    pub(super) fn stored(&self, view: View) -> &[u32] {
+        let length = self.header(view).length_within(view.words as usize);
+        // SAFETY: as in `header`, and `length` stays within the view.
+        unsafe { std::slice::from_raw_parts(view.start, length) }
+    }
+}

@@ -1,0 +1,155 @@
+//! Making nodes: at once, or by reserving an id and filling it later.
+
+use std::mem::MaybeUninit;
+
+use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS, RESERVED};
+use super::pages::{FIRST_BLOCK_WORDS, OpenBlock, PAGE_WORDS, View, page_of};
+use super::read::STAND_IN;
+use super::{Full, Id, Key, Store};
+
+/// Whether a filled node can be found by its content.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Uniquing {
+    Distinct,
+    Uniqued,
+}
+
+pub(crate) enum FillError {
+    NotReserved,
+    AlreadyFilled,
+    TooLarge,
+}
+
+/// Where one owner puts new nodes of one kind.
+#[derive(Default)]
+pub(super) struct Arena {
+    open: Option<OpenBlock>,
+    last_block_words: u32,
+}
+
+impl Store {
+    /// Makes a node that is in no map.
+    #[inline]
+    pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
+        self.counters.kinds[key.class().kind()].count_request(key.length());
+        self.allocate_node(key)
+    }
+
+    /// Makes a node that reads as `stand_in` until it is filled.
+    pub(crate) fn reserve(&self, stand_in: impl Key) -> Result<Id, Full> {
+        let (class, length) = (stand_in.class(), STAND_IN + stand_in.length());
+        let index = {
+            let contents = &mut self.shared.annex.lock().contents;
+            contents.push(None);
+            contents.len() as u32 - 1
+        };
+        self.counters.kinds[class.kind()].count_request(length);
+        let write = |node: &mut [MaybeUninit<u32>]| {
+            node[0].write(class.header(length).with_tag(RESERVED).0);
+            node[1].write(index);
+            stand_in.write(&mut node[STAND_IN..]);
+        };
+        // SAFETY: the two words and the key make up `length`, and none of them uses a store.
+        unsafe { self.allocate(class.kind(), length, write) }
+    }
+
+    /// Gives a reserved node its content. Of racing calls, one wins.
+    pub(crate) fn fill(
+        &self,
+        id: Id,
+        content: impl Key,
+        uniquing: Uniquing,
+    ) -> Result<(), FillError> {
+        let reserved = self.locate(id).ok_or(FillError::NotReserved)?;
+        let index = self.reservation(reserved).ok_or(FillError::NotReserved)?;
+        let (kind, length) = (content.class().kind(), content.length());
+        if length > MAX_NODE_WORDS {
+            return Err(FillError::TooLarge);
+        }
+        let mut annex = self.shared.annex.lock();
+        if !matches!(annex.contents.get(index), Some(None)) {
+            return Err(FillError::AlreadyFilled);
+        }
+        let view = annex.allocate(kind, length, |node| content.write(node));
+        annex.contents[index] = Some(view);
+        drop(annex);
+        self.remember_content(index, view);
+        self.count_fill(reserved, kind, length);
+        self.record(id);
+        if uniquing == Uniquing::Uniqued {
+            self.enter(kind, content.hash(&self.seed), id);
+        }
+        Ok(())
+    }
+
+    /// Moves the reservation's counts to the kind that it turned out to be.
+    fn count_fill(&self, reserved: View, kind: usize, content_words: usize) {
+        let stored = self.stored(reserved);
+        let reserved_as = self.header(reserved).kind();
+        let (from, to) = (&self.counters.kinds[reserved_as], &self.counters.kinds[kind]);
+        from.uncount_request(stored.len());
+        from.created.subtract(1);
+        from.created_words.subtract(stored.len());
+        to.count_request(stored.len() + content_words);
+        to.count_created(stored.len() + content_words);
+    }
+
+    #[inline(always)]
+    pub(super) fn allocate_node(&self, key: impl Key) -> Result<Id, Full> {
+        // SAFETY: the promise of `Key`.
+        unsafe { self.allocate(key.class().kind(), key.length(), |node| key.write(node)) }
+    }
+
+    /// # Safety
+    /// `write` initialises all `words` words, and does not use a store.
+    #[inline(always)]
+    unsafe fn allocate(
+        &self,
+        kind: usize,
+        words: usize,
+        write: impl FnOnce(&mut [MaybeUninit<u32>]),
+    ) -> Result<Id, Full> {
+        // SAFETY: nothing called here uses the arenas.
+        let arena = &mut unsafe { &mut *self.arenas.get() }[kind];
+        let mut own_block = None;
+        let block = match &mut arena.open {
+            Some(block) if words <= MAX_SMALL_WORDS && block.has_room(words) => block,
+            _ => self.open_block(kind, words, arena, &mut own_block)?,
+        };
+        let view = block.allocate(words);
+        // SAFETY: the block just gave out these words, and no view covers them yet.
+        write(unsafe { std::slice::from_raw_parts_mut(view.start.cast(), words) });
+        block.publish(view);
+        let id = Id::from_word(view.low);
+        self.remember_view(page_of(id), view);
+        self.counters.kinds[kind].count_created(words);
+        self.record(id);
+        Ok(id)
+    }
+
+    /// A large node gets `own_block`, and the arena carries on where it was.
+    #[cold]
+    fn open_block<'a>(
+        &self,
+        kind: usize,
+        words: usize,
+        arena: &'a mut Arena,
+        own_block: &'a mut Option<OpenBlock>,
+    ) -> Result<&'a mut OpenBlock, Full> {
+        let wanted = (arena.last_block_words * 2).clamp(FIRST_BLOCK_WORDS, PAGE_WORDS);
+        let block = self.shared.directory.lock().open(kind, self.stamps.latest, words, wanted)?;
+        if words > MAX_SMALL_WORDS {
+            return Ok(own_block.insert(block));
+        }
+        arena.last_block_words = wanted;
+        Ok(arena.open.insert(block))
+    }
+
+    #[inline(always)]
+    fn record(&self, id: Id) {
+        if let Some(journal) = &self.journal {
+            std::hint::cold_path();
+            journal.borrow_mut().push(id);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Every lock, atomic and shared cell: from `std` in a normal build, from loom in `loom-tests`.
+
+#[cfg(loom)]
+use loom::{cell, sync};
+#[cfg(not(loom))]
+use std::{cell, sync};
+
+use std::sync::PoisonError;
+
+pub(crate) use sync::{Arc, MutexGuard, atomic};
+
+/// A lock that ignores poisoning: no user code runs under one, so a panic leaves nothing half done.
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T>(sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(sync::Mutex::new(value))
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A cell whose accesses loom checks for races.
+pub(crate) struct RaceCheckedCell<T>(cell::UnsafeCell<T>);
+
+impl<T> RaceCheckedCell<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(cell::UnsafeCell::new(value))
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_reading(&self) -> *const T {
+        #[cfg(loom)]
+        return self.0.with(|value| value);
+        #[cfg(not(loom))]
+        self.0.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_writing(&self) -> *mut T {
+        #[cfg(loom)]
+        return self.0.with_mut(|value| value);
+        #[cfg(not(loom))]
+        self.0.get()
+    }
+}

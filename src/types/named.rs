@@ -1,0 +1,100 @@
+//! Named structs, which start opaque, get their body once, and never merge.
+//!
+//! Names may clash in a context. Each module settles its own clashes when it is written.
+
+use ahash::RandomState;
+use hashbrown::HashSet;
+
+use super::{OPAQUE, PACKED};
+use crate::context::LlvmContext;
+use crate::error::{ErrorKind, Result};
+use crate::ir::handles::Type;
+use crate::ir::tag::Tag;
+use crate::store::{Id, Uniquing, Word};
+
+impl LlvmContext {
+    /// A new opaque struct. With an empty name it is written with a number.
+    pub fn named_struct(&self, name: impl AsRef<[u8]>) -> Result<Type> {
+        Ok(self.handle(self.opaque_struct(name.as_ref())?))
+    }
+
+    /// The struct that `key` stands for in this context, made opaque on first use.
+    ///
+    /// Threads that race get the same struct. Each can then set the same body, and use it at once.
+    pub fn named_struct_by_key(
+        &self,
+        key: impl AsRef<[u8]>,
+        name: impl AsRef<[u8]>,
+    ) -> Result<Type> {
+        let name = name.as_ref();
+        let (id, _) = self
+            .records()
+            .keyed_structs
+            .get_or_create(key.as_ref(), || self.opaque_struct(name))?;
+        Ok(self.handle(id))
+    }
+
+    /// Gives a named struct its fields. A different second body is an error, and so is a body that
+    /// holds the struct itself by value.
+    pub fn set_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
+        self.set_body(self.id(ty)?, &self.checked(fields)?, 0)
+    }
+
+    /// As [`Self::set_struct_body`], with no padding between the fields.
+    pub fn set_packed_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
+        self.set_body(self.id(ty)?, &self.checked(fields)?, PACKED)
+    }
+
+    fn opaque_struct(&self, name: &[u8]) -> Result<Id> {
+        self.reserve(Tag::StructType, &[self.intern_name(name)?.word(), OPAQUE])
+    }
+
+    fn set_body(&self, ty: Id, fields: &[Type], flags: u32) -> Result<()> {
+        if !self.is_named_struct(ty) {
+            return Err(self.unsuitable_type("a struct that is given a body", ty));
+        }
+        self.check_fields(fields)?;
+        let body: Vec<u32> = [self.node(ty).word_at(0), flags]
+            .into_iter()
+            .chain(fields.iter().map(|ty| ty.to_word()))
+            .collect();
+
+        let mut embedded = self.records().embedded_structs.lock();
+        if !self.is_opaque_struct(ty) {
+            let is_same = self.node(ty).words() == body;
+            return if is_same {
+                Ok(())
+            } else {
+                Err(ErrorKind::StructRedefined { ty: self.type_name(ty) }.into())
+            };
+        }
+        // Only a struct that another already holds can be reached through other named structs.
+        let opaque = self.opaque_structs_within(&body[2..], embedded.contains(&ty));
+        if opaque.contains(&ty) {
+            return Err(ErrorKind::RecursiveStruct { ty: self.type_name(ty) }.into());
+        }
+        self.fill(ty, Tag::StructType, &body, Uniquing::Distinct)?;
+        embedded.remove(&ty);
+        embedded.extend(opaque);
+        Ok(())
+    }
+
+    /// The opaque structs that `fields` hold by value.
+    fn opaque_structs_within(&self, fields: &[u32], enter_named: bool) -> Vec<Id> {
+        let mut pending: Vec<Id> =
+            fields.iter().map(|word| Id::from_word(*word)).filter(|ty| ty.is_node()).collect();
+        let mut seen = HashSet::<Id, RandomState>::default();
+        let mut opaque = Vec::new();
+        while let Some(ty) = pending.pop() {
+            if !ty.is_node() || !seen.insert(ty) {
+                continue;
+            }
+            if self.is_opaque_struct(ty) {
+                opaque.push(ty);
+            } else if !self.is_named_struct(ty) || enter_named && !self.is_known_complete(ty) {
+                pending.extend(self.parts_by_value(ty).iter().map(|word| Id::from_word(*word)));
+            }
+        }
+        opaque
+    }
+}

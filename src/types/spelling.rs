@@ -1,0 +1,161 @@
+//! How types are written, for the printer and for error messages. Nothing here recurses.
+
+use smallvec::SmallVec;
+
+use super::{StructType, TypeKind};
+use crate::context::LlvmContext;
+use crate::ir::escape::{CLIPPED_LENGTH, clipped, write_name, write_quoted};
+use crate::store::Id;
+
+/// What is left to write, in reverse.
+enum Piece<'a> {
+    Type(Id),
+    Text(&'static str),
+    /// Each after a comma.
+    MoreTypes(&'a [u32]),
+    MoreIntegers(&'a [u32]),
+}
+
+type Pending<'a> = SmallVec<[Piece<'a>; 8]>;
+
+impl LlvmContext {
+    /// The type as an error message shows it.
+    pub(crate) fn type_name(&self, ty: Id) -> String {
+        let mut out = Vec::new();
+        self.spell_type(&mut out, ty, CLIPPED_LENGTH, |out, _, name| {
+            out.push(b'%');
+            write_name(out, name);
+        });
+        clipped(out)
+    }
+
+    /// Appends a type, leaving each named struct to `write_named`. A type that shares parts can be
+    /// exponentially long, so this stops once `out` is longer than `limit`.
+    pub(crate) fn spell_type(
+        &self,
+        out: &mut Vec<u8>,
+        ty: Id,
+        limit: usize,
+        mut write_named: impl FnMut(&mut Vec<u8>, Id, &[u8]),
+    ) {
+        let mut pending = Pending::new();
+        self.start_type(out, ty, &mut pending, &mut write_named);
+        self.spell_pending(out, pending, limit, write_named);
+    }
+
+    /// As [`Self::spell_type`], for what follows `%name = type`.
+    pub(crate) fn spell_struct_body(
+        &self,
+        out: &mut Vec<u8>,
+        ty: Id,
+        limit: usize,
+        write_named: impl FnMut(&mut Vec<u8>, Id, &[u8]),
+    ) {
+        let mut pending = Pending::new();
+        if let TypeKind::Struct(body) = self.type_kind_of(ty) {
+            start_struct(body, &mut pending);
+        }
+        self.spell_pending(out, pending, limit, write_named);
+    }
+
+    fn spell_pending<'a>(
+        &'a self,
+        out: &mut Vec<u8>,
+        mut pending: Pending<'a>,
+        limit: usize,
+        mut write_named: impl FnMut(&mut Vec<u8>, Id, &[u8]),
+    ) {
+        while let Some(piece) = pending.pop().filter(|_| out.len() <= limit) {
+            match piece {
+                Piece::Type(ty) => self.start_type(out, ty, &mut pending, &mut write_named),
+                Piece::Text(text) => out.extend_from_slice(text.as_bytes()),
+                Piece::MoreTypes([]) => {}
+                Piece::MoreTypes(types) => {
+                    out.extend_from_slice(b", ");
+                    push_list(types, &mut pending);
+                }
+                Piece::MoreIntegers(integers) => {
+                    integers.iter().for_each(|number| put(out, ", ", *number, ""))
+                }
+            }
+        }
+    }
+
+    /// Writes what comes before the type's first part, and queues the rest.
+    #[inline]
+    fn start_type<'a>(
+        &'a self,
+        out: &mut Vec<u8>,
+        ty: Id,
+        pending: &mut Pending<'a>,
+        write_named: &mut impl FnMut(&mut Vec<u8>, Id, &[u8]),
+    ) {
+        let part = |handle| Piece::Type(Id::from_word(crate::store::Word::to_word(handle)));
+        match self.type_kind_of(ty) {
+            TypeKind::Void => out.extend_from_slice(b"void"),
+            TypeKind::Label => out.extend_from_slice(b"label"),
+            TypeKind::Metadata => out.extend_from_slice(b"metadata"),
+            TypeKind::Token => out.extend_from_slice(b"token"),
+            TypeKind::X86Amx => out.extend_from_slice(b"x86_amx"),
+            TypeKind::Int { width } => put(out, "i", width, ""),
+            TypeKind::Float(format) => out.extend_from_slice(format.keyword().as_bytes()),
+            TypeKind::Pointer { address_space: 0 } => out.extend_from_slice(b"ptr"),
+            TypeKind::Pointer { address_space } => put(out, "ptr addrspace(", address_space, ")"),
+            TypeKind::Array { element, length } => {
+                put(out, "[", length, " x ");
+                pending.extend([Piece::Text("]"), part(element)]);
+            }
+            TypeKind::Vector { element, lanes, is_scalable } => {
+                put(out, if is_scalable { "<vscale x " } else { "<" }, lanes, " x ");
+                pending.extend([Piece::Text(">"), part(element)]);
+            }
+            TypeKind::Struct(StructType { name: Some(name), .. }) => write_named(out, ty, name),
+            TypeKind::Struct(body) => start_struct(body, pending),
+            TypeKind::Function { result, parameters, is_variadic } => {
+                pending.push(Piece::Text(match (is_variadic, parameters.is_empty()) {
+                    (false, _) => ")",
+                    (true, true) => "...)",
+                    (true, false) => ", ...)",
+                }));
+                push_list(parameters.words(), pending);
+                pending.extend([Piece::Text(" ("), part(result)]);
+            }
+            TypeKind::Target { name, types, integers } => {
+                out.extend_from_slice(b"target(");
+                write_quoted(out, name);
+                pending.extend([
+                    Piece::Text(")"),
+                    Piece::MoreIntegers(integers),
+                    Piece::MoreTypes(types.words()),
+                ]);
+            }
+        }
+    }
+}
+
+fn start_struct<'a>(body: StructType<'a>, pending: &mut Pending<'a>) {
+    match body.fields {
+        None => pending.push(Piece::Text("opaque")),
+        Some(fields) if fields.is_empty() => {
+            pending.push(Piece::Text(if body.is_packed { "<{}>" } else { "{}" }))
+        }
+        Some(fields) => {
+            pending.push(Piece::Text(if body.is_packed { " }>" } else { " }" }));
+            push_list(fields.words(), pending);
+            pending.push(Piece::Text(if body.is_packed { "<{ " } else { "{ " }));
+        }
+    }
+}
+
+fn push_list<'a>(types: &'a [u32], pending: &mut Pending<'a>) {
+    if let [first, rest @ ..] = types {
+        pending.extend([Piece::MoreTypes(rest), Piece::Type(Id::from_word(*first))]);
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut Vec<u8>, before: &str, number: impl itoa::Integer, after: &str) {
+    out.extend_from_slice(before.as_bytes());
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    out.extend_from_slice(after.as_bytes());
+}
