@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::ir::debug::{DebugField, DebugKind};
 use crate::limits::MAX_NODE_BYTES;
 use crate::store::Full;
 
@@ -54,6 +55,24 @@ pub enum ErrorKind {
     NotReserved,
     #[error("this reserved node is already filled")]
     AlreadyFilled,
+    #[error("`{kind}` has no field `{field}`")]
+    UnknownDebugField { kind: DebugKind, field: DebugField },
+    #[error("`{kind}` needs the field `{field}`")]
+    MissingDebugField { kind: DebugKind, field: DebugField },
+    #[error("the field `{field}` of `{kind}` must be {expected}")]
+    InvalidDebugField { kind: DebugKind, field: DebugField, expected: String },
+    #[error("this `{kind}` must be distinct")]
+    DebugNodeMustBeDistinct { kind: DebugKind },
+    #[error(
+        "this `DIExpression` lacks an argument, or has an operation that LLVM does not allow there"
+    )]
+    MalformedDebugExpression,
+    #[error("a draft node can be used only in the draft that declared it")]
+    DraftNodeOutsideItsDraft,
+    #[error("node {index} of the draft, counting declarations from 0, is never defined")]
+    UndefinedDraftNode { index: usize },
+    #[error("node {index} of the draft, counting declarations from 0, is already defined")]
+    RedefinedDraftNode { index: usize },
     // Constant expressions and data layouts
 
     // Modules and attributes

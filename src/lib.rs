@@ -19,10 +19,14 @@ mod types;
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
+pub use ir::debug::{DebugCode, DebugField, DebugFlags, DebugKind, SubprogramFlags, dwarf};
 pub use ir::float_format::FloatFormat;
 pub use ir::handles::{
     AttributeList, Attributes, Constant, Global, Handle, Metadata, MetadataOperand, Module, Type,
 };
 pub use ir::kind::NodeKind;
-pub use metadata::MetadataKind;
+pub use metadata::{
+    CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
+    MetadataDraft, MetadataKind,
+};
 pub use types::{StructType, TypeKind};

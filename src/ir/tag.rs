@@ -2,6 +2,7 @@
 //!
 //! Every constant's first word is its type.
 
+use super::debug::DebugKind;
 use super::kind::NodeKind;
 use crate::store::{Class, Id, RawNode};
 
@@ -43,6 +44,15 @@ impl References {
     pub(crate) const fn and_from(self, from: usize) -> Self {
         assert!(self.mask >> from == 0);
         Self { from, ..self }
+    }
+
+    const fn debug(kind: DebugKind) -> Self {
+        let fields = Self::mask(kind.layout().references);
+        if matches!(kind, DebugKind::Generic) {
+            fields.and_from(kind.layout().words)
+        } else {
+            fields
+        }
     }
 
     /// In rising order, for a node of `length` words.
@@ -120,6 +130,40 @@ tags! {
     Tuple: Tuple, References::ALL;
     /// A reserved node that is not filled yet: its label.
     Placeholder: Tuple, References::FIRST;
+
+    /// Debug nodes, in the order of `DebugKind`, laid out by `debug::table`.
+    DiLocation: Location, References::debug(DebugKind::Location);
+    DiAssignId: DebugNode, References::debug(DebugKind::AssignId);
+    DiBasicType: DebugNode, References::debug(DebugKind::BasicType);
+    DiCommonBlock: DebugNode, References::debug(DebugKind::CommonBlock);
+    DiCompileUnit: DebugNode, References::debug(DebugKind::CompileUnit);
+    DiCompositeType: DebugNode, References::debug(DebugKind::CompositeType);
+    DiDerivedType: DebugNode, References::debug(DebugKind::DerivedType);
+    DiEnumerator: DebugNode, References::debug(DebugKind::Enumerator);
+    DiExpression: DebugNode, References::debug(DebugKind::Expression);
+    DiFile: DebugNode, References::debug(DebugKind::File);
+    DiFixedPointType: DebugNode, References::debug(DebugKind::FixedPointType);
+    DiGenericSubrange: DebugNode, References::debug(DebugKind::GenericSubrange);
+    DiGlobalVariable: DebugNode, References::debug(DebugKind::GlobalVariable);
+    DiGlobalVariableExpression: DebugNode, References::debug(DebugKind::GlobalVariableExpression);
+    DiImportedEntity: DebugNode, References::debug(DebugKind::ImportedEntity);
+    DiLabel: DebugNode, References::debug(DebugKind::Label);
+    DiLexicalBlock: DebugNode, References::debug(DebugKind::LexicalBlock);
+    DiLexicalBlockFile: DebugNode, References::debug(DebugKind::LexicalBlockFile);
+    DiLocalVariable: DebugNode, References::debug(DebugKind::LocalVariable);
+    DiMacro: DebugNode, References::debug(DebugKind::Macro);
+    DiMacroFile: DebugNode, References::debug(DebugKind::MacroFile);
+    DiModule: DebugNode, References::debug(DebugKind::Module);
+    DiNamespace: DebugNode, References::debug(DebugKind::Namespace);
+    DiObjCProperty: DebugNode, References::debug(DebugKind::ObjCProperty);
+    DiStringType: DebugNode, References::debug(DebugKind::StringType);
+    DiSubprogram: DebugNode, References::debug(DebugKind::Subprogram);
+    DiSubrange: DebugNode, References::debug(DebugKind::Subrange);
+    DiSubrangeType: DebugNode, References::debug(DebugKind::SubrangeType);
+    DiSubroutineType: DebugNode, References::debug(DebugKind::SubroutineType);
+    DiTemplateTypeParameter: DebugNode, References::debug(DebugKind::TemplateTypeParameter);
+    DiTemplateValueParameter: DebugNode, References::debug(DebugKind::TemplateValueParameter);
+    DiGeneric: DebugNode, References::debug(DebugKind::Generic);
 }
 
 impl Tag {
@@ -147,5 +191,29 @@ impl Tag {
     #[inline(always)]
     pub(crate) const fn is_metadata_node(self) -> bool {
         matches!(self.kind(), NodeKind::Tuple | NodeKind::Location | NodeKind::DebugNode)
+    }
+}
+
+impl DebugKind {
+    #[inline(always)]
+    pub(crate) const fn tag(self) -> Tag {
+        Tag::ROWS[Tag::DiLocation as usize + self as usize].0
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(tag: Tag) -> Option<Self> {
+        Self::ALL.get((tag as usize).wrapping_sub(Tag::DiLocation as usize)).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn debug_tags_are_in_the_order_of_their_kinds() {
+        for kind in DebugKind::ALL {
+            assert_eq!(format!("{:?}", kind.tag()), format!("Di{kind:?}"));
+        }
     }
 }

@@ -1,6 +1,10 @@
 //! Metadata: strings, tuples and debug nodes, and the ways to build cycles of them.
 
+mod debug;
+pub(crate) mod draft;
 mod tuple;
 mod view;
 
+pub use debug::{DebugNode, DebugNodeBuilder, DebugValue};
+pub use draft::{CommittedDraft, DraftNode, DraftOperand, MetadataDraft};
 pub use view::MetadataKind;

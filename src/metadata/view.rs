@@ -1,7 +1,9 @@
 //! Reading metadata back.
 
+use super::DebugNode;
 use crate::context::{List, LlvmContext};
 use crate::error::Result;
+use crate::ir::debug::DebugKind;
 use crate::ir::handles::{Constant, Metadata};
 use crate::ir::tag::Tag;
 
@@ -19,6 +21,8 @@ pub enum MetadataKind<'a> {
         /// Whether it is apart from tuples with the same operands.
         is_distinct: bool,
     },
+    /// A debug node.
+    Debug(DebugNode<'a>),
     /// A reserved node that has not been filled.
     Placeholder {
         /// What it was reserved as.
@@ -42,7 +46,15 @@ impl LlvmContext {
                 is_distinct: node.is_distinct(),
             },
             Tag::Placeholder => MetadataKind::Placeholder { label: self.name(node.id_at(0)) },
-            _ => MetadataKind::Constant(self.handle(id)),
+            tag => match DebugKind::of(tag) {
+                Some(kind) => MetadataKind::Debug(DebugNode::new(
+                    self,
+                    kind,
+                    node.is_distinct(),
+                    node.words(),
+                )),
+                None => MetadataKind::Constant(self.handle(id)),
+            },
         })
     }
 }

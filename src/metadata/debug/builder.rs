@@ -1,0 +1,370 @@
+//! Checks the fields of one debug node, and packs them into its words.
+//!
+//! The setters are inlined so that, for a kind and a field known at the call, the look-up in the
+//! table and all checks but those on the value are done at compile time.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::ir::debug::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS};
+use crate::ir::tag::Tag;
+use crate::metadata::draft::{DraftId, Operand, OperandList};
+use crate::store::{Id, Uniquing};
+use crate::{
+    DebugField, DebugKind, DebugValue, DraftOperand, Error, ErrorKind, LlvmContext, Metadata,
+    Result, SubprogramFlags,
+};
+
+/// Trimming stops here, so that the usual location has one length even at line 0.
+const MIN_WORDS: usize = 2;
+
+/// A debug node under construction, from [`LlvmContext::debug_node`].
+///
+/// It can be built any number of times, with changes in between.
+#[derive(Clone)]
+#[must_use]
+pub struct DebugNodeBuilder<'cx> {
+    pub(crate) cx: &'cx LlvmContext,
+    kind: DebugKind,
+    words: [u32; MAX_WORDS],
+    /// A bit for each field that was set.
+    given: u32,
+    /// A bit for each word that holds a slot of a draft.
+    forward: u32,
+    /// The draft that those slots belong to.
+    pub(crate) draft: Option<DraftId>,
+    /// What follows the fields of a `GenericDINode`.
+    operands: Option<Box<OperandList>>,
+}
+
+impl<'cx> DebugNodeBuilder<'cx> {
+    #[inline(always)]
+    pub(super) fn new(cx: &'cx LlvmContext, kind: DebugKind) -> Self {
+        Self { cx, kind, words: [0; MAX_WORDS], given: 0, forward: 0, draft: None, operands: None }
+    }
+
+    /// Sets a field, or sets it again.
+    ///
+    /// It is an error if this kind has no such field, or if the value has the wrong type, is out of
+    /// range, or is a node that cannot stand there. A reserved node can stand for any operand.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn set<'v>(
+        &mut self,
+        field: DebugField,
+        value: impl Into<DebugValue<'v>>,
+    ) -> Result<&mut Self> {
+        let kind = self.kind;
+        let Some(spec) = kind.layout().spec(field) else {
+            return Err(ErrorKind::UnknownDebugField { kind, field }.into());
+        };
+        match (value.into(), spec.ty) {
+            (DebugValue::Int(value), _) => self.set_integer(spec, value)?,
+            (DebugValue::Bool(value), FieldType::Bool) => self.set_number(spec, value.into()),
+            (DebugValue::Code(code), FieldType::Code(set)) if code.set == set => {
+                self.set_number(spec, code.value().into());
+            }
+            (DebugValue::Flags(flags), FieldType::Flags) => {
+                self.set_number(spec, flags.bits().into())
+            }
+            (DebugValue::SubprogramFlags(flags), FieldType::SubprogramFlags) => {
+                self.set_number(spec, flags.bits().into());
+            }
+            (DebugValue::String(text), FieldType::String) => self.set_string(spec, text)?,
+            (DebugValue::Node(string), FieldType::String) => {
+                let id = self.cx.id(string)?;
+                let node = self.cx.node(id);
+                if !id.is_node() || node.tag() != Tag::String {
+                    return Err(mismatch(kind, spec));
+                } else if node.bytes().is_empty() {
+                    self.set_string(spec, b"")?;
+                } else {
+                    self.set_word(spec, id.word());
+                }
+            }
+            (DebugValue::Node(node), FieldType::Operand(..)) => {
+                let id = self.cx.id(node)?;
+                if !self.cx.takes(spec, id) {
+                    return Err(mismatch(kind, spec));
+                }
+                self.set_operand(spec, Operand::Built(id))?;
+            }
+            (DebugValue::Draft(node), FieldType::Operand(_, integers))
+                if integers != Integers::Wide =>
+            {
+                let slot = node.slot_in(*self.draft.get_or_insert(node.draft))?;
+                self.set_operand(spec, Operand::Slot(slot))?;
+            }
+            (DebugValue::Null, FieldType::String | FieldType::Operand(..)) => {
+                self.set_operand(spec, Operand::Built(Id::NONE))?;
+            }
+            (DebugValue::Null, _) if spec.optional => spec.store(&mut self.words, 0),
+            _ => return Err(mismatch(kind, spec)),
+        }
+        Ok(self)
+    }
+
+    /// Sets the operands of a `GenericDINode`. No other kind has any.
+    pub fn set_operands<O: Into<DraftOperand> + Copy>(
+        &mut self,
+        operands: &[O],
+    ) -> Result<&mut Self> {
+        if self.kind != DebugKind::Generic {
+            let (kind, field) = (self.kind, DebugField::Operands);
+            return Err(ErrorKind::UnknownDebugField { kind, field }.into());
+        }
+        let list = OperandList::of(self.cx, &mut self.draft, operands)?;
+        self.set_operand_list(list);
+        Ok(self)
+    }
+
+    /// The one node with these fields.
+    ///
+    /// It is an error if a required field is missing, or if the node must be distinct, as compile
+    /// units, assignment ids and definitions of subprograms must.
+    #[inline(always)]
+    pub fn build(&self) -> Result<Metadata> {
+        self.check(Uniquing::Uniqued)?;
+        self.make(Uniquing::Uniqued)
+    }
+
+    /// A new node, which is equal to no other.
+    #[inline(always)]
+    pub fn build_distinct(&self) -> Result<Metadata> {
+        self.check(Uniquing::Distinct)?;
+        self.make(Uniquing::Distinct)
+    }
+
+    /// Makes this the content of a node from [`LlvmContext::md_reserve`], which becomes distinct.
+    pub fn fill(&self, reserved: Metadata) -> Result<()> {
+        self.check(Uniquing::Distinct)?;
+        self.with_words(|tag, words, forward| {
+            refuse_forward(forward)?;
+            self.cx.fill(self.cx.id(reserved)?, tag, words, Uniquing::Distinct)
+        })
+    }
+
+    fn make(&self, uniquing: Uniquing) -> Result<Metadata> {
+        self.with_words(|tag, words, forward| {
+            refuse_forward(forward)?;
+            Ok(self.cx.handle(self.cx.make_node(tag, words, uniquing)?))
+        })
+    }
+}
+
+/// The setters that the text reader shares. Like LLVM's, it takes any node for any operand.
+impl DebugNodeBuilder<'_> {
+    #[inline(always)]
+    pub(crate) fn is_given(&self, spec: &FieldSpec) -> bool {
+        self.given >> spec.index & 1 != 0
+    }
+
+    /// Stores a number that is known to be in range.
+    #[inline(always)]
+    pub(crate) fn set_number(&mut self, spec: &FieldSpec, number: u64) {
+        spec.set_number(&mut self.words, number);
+        self.given |= 1 << spec.index;
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn set_integer(&mut self, spec: &FieldSpec, value: i128) -> Result<()> {
+        let (min, max) = spec.range();
+        match spec.ty {
+            FieldType::Bool | FieldType::String | FieldType::Operand(_, Integers::Refused) => {
+                return Err(mismatch(self.kind, spec));
+            }
+            _ if value < min || value > max => {
+                return Err(invalid(
+                    self.kind,
+                    spec.field,
+                    format_args!("from {min} to {max}, not {value}"),
+                ));
+            }
+            FieldType::Operand(_, integers) => {
+                let id = self.cx.integer_operand(integers, value)?;
+                self.set_word(spec, id.word());
+            }
+            FieldType::Signed => self.set_number(spec, u64::from(value as u32)),
+            _ => self.set_number(spec, value as u64),
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn set_string(&mut self, spec: &FieldSpec, text: &[u8]) -> Result<()> {
+        if text.is_empty() && !spec.optional {
+            return self.set_operand(spec, Operand::Built(Id::NONE));
+        }
+        let id = self.cx.intern_bytes(Tag::String, [], text)?;
+        self.set_word(spec, id.word());
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn set_operand(&mut self, spec: &FieldSpec, operand: Operand) -> Result<()> {
+        match (operand, spec.ty) {
+            (Operand::Slot(slot), _) => {
+                self.set_word(spec, slot + 1);
+                self.forward |= 1 << spec.word();
+            }
+            (Operand::Built(Id::NONE), _) if spec.non_null => {
+                return Err(invalid(self.kind, spec.field, format_args!("neither null nor empty")));
+            }
+            (Operand::Built(id), FieldType::Operand(_, integers))
+                if integers != Integers::Refused =>
+            {
+                let id = self.cx.canonical_operand(integers, id)?;
+                self.set_word(spec, id.ok_or_else(|| mismatch(self.kind, spec))?.word());
+            }
+            (Operand::Built(id), _) => self.set_word(spec, id.word()),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_operand_list(&mut self, operands: OperandList) {
+        self.operands = Some(Box::new(operands));
+    }
+
+    #[inline(always)]
+    fn set_word(&mut self, spec: &FieldSpec, word: u32) {
+        self.words[spec.word()] = word;
+        self.forward &= !(1 << spec.word());
+        self.given |= 1 << spec.index;
+    }
+
+    /// Checks what no single field can show.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn check(&self, uniquing: Uniquing) -> Result<()> {
+        let (kind, layout) = (self.kind, self.kind.layout());
+        let missing = layout.required & !self.given;
+        if let Some(spec) = layout.fields.get(missing.trailing_zeros() as usize) {
+            return Err(ErrorKind::MissingDebugField { kind, field: spec.field }.into());
+        }
+        let must_be_distinct = match kind {
+            DebugKind::AssignId => true,
+            DebugKind::CompileUnit => self.check_language().map(|()| true)?,
+            DebugKind::Subprogram => {
+                let flags = layout.number(DebugField::SubprogramFlags, &self.words).unwrap_or(0);
+                flags as u32 & SubprogramFlags::DEFINITION.bits() != 0
+            }
+            DebugKind::File => self.check_checksum().map(|()| false)?,
+            DebugKind::Enumerator => self.check_sign().map(|()| false)?,
+            _ => false,
+        };
+        if must_be_distinct && uniquing == Uniquing::Uniqued {
+            return Err(ErrorKind::DebugNodeMustBeDistinct { kind }.into());
+        }
+        Ok(())
+    }
+
+    /// The stored bits of a field, which are zero at its default.
+    fn stored(&self, field: DebugField) -> u64 {
+        self.kind.layout().spec(field).map_or(0, |spec| spec.load(&self.words))
+    }
+
+    fn needs(&self, field: DebugField) -> Result<()> {
+        Err(ErrorKind::MissingDebugField { kind: self.kind, field }.into())
+    }
+
+    fn check_language(&self) -> Result<()> {
+        use DebugField::{Language, SourceLanguageName, SourceLanguageVersion};
+        match [Language, SourceLanguageName, SourceLanguageVersion]
+            .map(|field| self.stored(field) != 0)
+        {
+            [false, false, _] => self.needs(Language),
+            [_, false, true] => self.needs(SourceLanguageName),
+            [true, true, _] => Err(invalid(
+                self.kind,
+                Language,
+                format_args!("absent when `{SourceLanguageName}` is set"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_checksum(&self) -> Result<()> {
+        match [DebugField::ChecksumKind, DebugField::Checksum].map(|field| self.stored(field) != 0)
+        {
+            [false, true] => self.needs(DebugField::ChecksumKind),
+            [true, false] => self.needs(DebugField::Checksum),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_sign(&self) -> Result<()> {
+        let value = Id::from_word(self.stored(DebugField::Value) as u32);
+        if self.stored(DebugField::IsUnsigned) != 0
+            && self.cx.int_value(value).is_some_and(|value| value.is_negative())
+        {
+            return Err(invalid(
+                self.kind,
+                DebugField::Value,
+                format_args!("at least 0 when `isUnsigned` is set"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Calls `use_words` with the node's tag, its words, and the positions of those that are slots.
+    #[inline]
+    pub(crate) fn with_words<T>(&self, use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T) -> T {
+        let mut words = &self.words[..self.kind.layout().words];
+        while let [rest @ .., 0] = words
+            && words.len() > MIN_WORDS
+        {
+            words = rest;
+        }
+        let (joined, mut forward) = (&mut Vec::new(), SmallVec::<[u32; MAX_WORDS]>::new());
+        let mut bits = self.forward;
+        while bits != 0 {
+            forward.push(bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+        if let Some(operands) = &self.operands {
+            forward.extend(operands.forward.iter().map(|position| position + words.len() as u32));
+            *joined = [words, &operands.words].concat();
+            words = joined;
+        }
+        use_words(self.kind.tag(), words, &forward)
+    }
+}
+
+impl fmt::Debug for DebugNodeBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DebugNodeBuilder").field("kind", &self.kind).finish_non_exhaustive()
+    }
+}
+
+impl LlvmContext {
+    /// Whether `id` is of a kind that an operand field accepts, or may yet become so.
+    #[inline(always)]
+    pub(super) fn takes(&self, spec: &FieldSpec, id: Id) -> bool {
+        let FieldType::Operand(accepts, _) = spec.ty else { return false };
+        if !id.is_node() {
+            return accepts.any_of(Accepts::CONSTANT);
+        }
+        let tag = self.node(id).tag();
+        accepts.any_of(match (DebugKind::of(tag), tag) {
+            (Some(kind), _) => Accepts::bit(kind),
+            (_, Tag::Placeholder) => u64::MAX,
+            (_, Tag::Tuple) => Accepts::TUPLE,
+            (_, Tag::String) => Accepts::STRING,
+            _ => Accepts::CONSTANT,
+        })
+    }
+}
+
+#[inline]
+fn refuse_forward(forward: &[u32]) -> Result<()> {
+    if forward.is_empty() { Ok(()) } else { Err(ErrorKind::DraftNodeOutsideItsDraft.into()) }
+}
+
+#[cold]
+fn mismatch(kind: DebugKind, spec: &FieldSpec) -> Error {
+    invalid(kind, spec.field, format_args!("{}", spec.ty.description()))
+}
+
+#[cold]
+fn invalid(kind: DebugKind, field: DebugField, expected: fmt::Arguments<'_>) -> Error {
+    ErrorKind::InvalidDebugField { kind, field, expected: expected.to_string() }.into()
+}

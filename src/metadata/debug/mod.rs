@@ -1,0 +1,122 @@
+//! Building and reading debug nodes, as the table in `ir::debug` describes them.
+
+mod builder;
+mod integer;
+mod value;
+mod view;
+
+pub use builder::DebugNodeBuilder;
+pub use value::DebugValue;
+pub use view::DebugNode;
+
+use smallvec::SmallVec;
+
+use crate::ir::debug::{FieldSpec, LOCATION};
+use crate::store::Id;
+use crate::{DebugField, DebugKind, LlvmContext, Metadata, Result};
+
+/// # Debug nodes
+impl LlvmContext {
+    /// Starts a debug node of any kind. Fields that are not set keep LLVM's defaults.
+    ///
+    /// ```
+    /// use llvm_context::{DebugField, DebugKind, LlvmContext, dwarf};
+    ///
+    /// let cx = LlvmContext::new();
+    /// let int = cx
+    ///     .debug_node(DebugKind::BasicType)
+    ///     .set(DebugField::Name, "int")?
+    ///     .set(DebugField::Size, 32)?
+    ///     .set(DebugField::Encoding, dwarf::DW_ATE_signed)?
+    ///     .build()?;
+    /// assert_eq!(cx.debug_kind(int)?, Some(DebugKind::BasicType));
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn debug_node(&self, kind: DebugKind) -> DebugNodeBuilder<'_> {
+        DebugNodeBuilder::new(self, kind)
+    }
+
+    /// A `DILocation`: the same node that [`debug_node`](Self::debug_node) gives, by a shorter path.
+    ///
+    /// `scope` is a subprogram or a lexical block, and `column` is at most 65,535.
+    #[inline(always)]
+    pub fn debug_location(
+        &self,
+        line: u32,
+        column: u32,
+        scope: Metadata,
+        inlined_at: Option<Metadata>,
+    ) -> Result<Metadata> {
+        const fn spec(field: DebugField) -> &'static FieldSpec {
+            LOCATION.spec(field).expect("a field of DILocation")
+        }
+        let mut words = [0; LOCATION.words];
+        const { spec(DebugField::Line) }.set_number(&mut words, line.into());
+        const { spec(DebugField::Column) }.set_number(&mut words, column.into());
+        let in_full = move || self.location_in_full(line, column, scope, inlined_at);
+        let ([_, position, _, 0, ..], 0..=0xffff) = (words, column) else { return in_full() };
+
+        // A location that exists has passed the checks on its operands.
+        let (tag, scope, caller) =
+            (DebugKind::Location.tag(), self.id(scope)?, self.id(inlined_at)?);
+        let check = move || {
+            let fits = self.takes(const { spec(DebugField::Scope) }, scope)
+                && (caller.is_none() || self.takes(const { spec(DebugField::InlinedAt) }, caller));
+            if fits { Ok(None) } else { self.id(in_full()?).map(Some) }
+        };
+        Ok(self.handle(match caller {
+            Id::NONE => self.intern_unless(tag, [scope.word(), position], &[0u32; 0], check)?,
+            _ => {
+                self.intern_unless(tag, [scope.word(), position, caller.word()], &[0u32; 0], check)?
+            }
+        }))
+    }
+
+    #[cold]
+    fn location_in_full(
+        &self,
+        line: u32,
+        column: u32,
+        scope: Metadata,
+        inlined_at: Option<Metadata>,
+    ) -> Result<Metadata> {
+        self.debug_node(DebugKind::Location)
+            .set(DebugField::Line, line)?
+            .set(DebugField::Column, column)?
+            .set(DebugField::Scope, scope)?
+            .set(DebugField::InlinedAt, inlined_at)?
+            .build()
+    }
+
+    /// A `DIExpression`: operations from [`dwarf`](crate::dwarf), each followed by its arguments.
+    ///
+    /// A list that LLVM would reject, such as one that lacks an argument, is an error.
+    ///
+    /// ```
+    /// use llvm_context::{LlvmContext, dwarf};
+    ///
+    /// let cx = LlvmContext::new();
+    /// let field = cx.debug_expression(&[dwarf::DW_OP_plus_uconst, 8])?;
+    /// assert_ne!(field, cx.debug_expression(&[])?);
+    /// assert!(cx.debug_expression(&[dwarf::DW_OP_plus_uconst]).is_err());
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn debug_expression(&self, elements: &[u64]) -> Result<Metadata> {
+        if !crate::ir::debug::expression::is_well_formed(elements) {
+            return Err(crate::ErrorKind::MalformedDebugExpression.into());
+        }
+        Ok(self.handle(self.intern_expression(elements)?))
+    }
+
+    pub(crate) fn intern_expression(&self, elements: &[u64]) -> Result<Id> {
+        let halves = elements.iter().flat_map(|element| [*element as u32, (element >> 32) as u32]);
+        self.intern(DebugKind::Expression.tag(), [], &halves.collect::<SmallVec<[u32; 32]>>())
+    }
+
+    /// Which debug node this is. Other metadata, and a reserved node that is not filled, give `None`.
+    #[inline]
+    pub fn debug_kind(&self, metadata: Metadata) -> Result<Option<DebugKind>> {
+        Ok(DebugKind::of(self.node(self.id(metadata)?).tag()))
+    }
+}
