@@ -19,12 +19,14 @@ mod types;
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
+pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub use ir::debug::{DebugCode, DebugField, DebugFlags, DebugKind, SubprogramFlags, dwarf};
 pub use ir::float_format::FloatFormat;
 pub use ir::handles::{
     AttributeList, Attributes, Constant, Global, Handle, Metadata, MetadataOperand, Module, Type,
 };
 pub use ir::kind::NodeKind;
+pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
