@@ -73,7 +73,18 @@ pub enum ErrorKind {
     UndefinedDraftNode { index: usize },
     #[error("node {index} of the draft, counting declarations from 0, is already defined")]
     RedefinedDraftNode { index: usize },
+
     // Constant expressions and data layouts
+    #[error("`{specification}` in the data layout is wrong: {reason}")]
+    InvalidDataLayout { specification: String, reason: &'static str },
+    #[error("there is no data layout preset for `{triple}`")]
+    NoLayoutPreset { triple: String },
+    #[error("the size of {ty} does not fit 64 bits")]
+    TypeTooLarge { ty: String },
+    #[error("{ty} has no field {index}")]
+    NoSuchField { ty: String, index: u64 },
+    #[error("constraint {index} of the inline assembly is wrong: {reason}")]
+    InvalidAsmConstraint { index: usize, reason: &'static str },
 
     // Modules and attributes
 

@@ -17,6 +17,7 @@ mod metadata;
 mod types;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
+pub use constants::{AsmFlags, InlineAsm};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
 pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
@@ -31,4 +32,4 @@ pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
 };
-pub use types::{StructType, TypeKind};
+pub use types::{DataLayout, StructType, TypeKind};

@@ -3,14 +3,17 @@
 //! Each value has one form, so that equal values get equal handles whichever call made them.
 
 mod aggregate;
+pub(crate) mod asm_constraints;
 mod data;
 mod float;
+mod inline_asm;
 mod int;
 mod uniform;
 mod view;
 
 pub use data::{DataElement, DataValue};
 pub use float::FloatValue;
+pub use inline_asm::{AsmFlags, InlineAsm};
 pub use int::{IntValue, Integer};
 pub(crate) use uniform::Uniform;
 pub use view::ConstantKind;

@@ -1,6 +1,6 @@
 //! Reading constants back.
 
-use super::{DataValue, FloatValue, IntValue};
+use super::{DataValue, FloatValue, InlineAsm, IntValue};
 use crate::context::{List, LlvmContext};
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global, Type};
@@ -37,6 +37,8 @@ pub enum ConstantKind<'a> {
     Vector(List<'a, Constant>),
     /// The address of a global.
     Global(Global),
+    /// Inline assembly, which can only be called.
+    InlineAsm(InlineAsm<'a>),
 }
 
 impl LlvmContext {
@@ -92,6 +94,7 @@ impl LlvmContext {
             Tag::Splat => ConstantKind::Splat(self.handle(node.id_at(1))),
             Tag::Vector => ConstantKind::Vector(operands()?),
             Tag::Global => ConstantKind::Global(self.handle(id)),
+            Tag::InlineAsm => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
             _ => return None,
         })
     }

@@ -43,6 +43,7 @@ pub struct LlvmContext {
     pub(crate) store: Owner<Records>,
     /// What this owner has worked out about types that can no longer change.
     pub(crate) type_traits: RefCell<HashMap<Id, u8, RandomState>>,
+    pub(crate) measures: RefCell<crate::types::Measures>,
 }
 
 /// What a context holds besides nodes.
@@ -62,7 +63,7 @@ impl LlvmContext {
     }
 
     fn from_owner(store: Owner<Records>) -> Self {
-        Self { store, type_traits: RefCell::default() }
+        Self { store, type_traits: RefCell::default(), measures: RefCell::default() }
     }
 
     #[inline(always)]

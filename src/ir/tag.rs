@@ -119,6 +119,8 @@ tags! {
     Vector: Vector, References::ALL;
     /// Type, the one element.
     Splat: Vector, References::ALL;
+    /// `ptr`, function type, template, constraints, flags.
+    InlineAsm: InlineAsm, References::mask(0b1111);
 
     /// Pointer type, module, index in the module.
     Global: Global, References::mask(0b11);

@@ -1,11 +1,14 @@
 //! Types. All but named structs are structural: equal parts give the same type.
 
+mod layout;
 mod named;
 mod spelling;
 mod target;
 mod traits;
 mod view;
 
+pub use layout::DataLayout;
+pub(crate) use layout::Measures;
 pub(crate) use view::VectorShape;
 pub use view::{StructType, TypeKind};
 

@@ -1,0 +1,114 @@
+//! Inline assembly: a value of type `ptr` that can only be called.
+
+use super::asm_constraints::{Constraint, parse_constraints};
+use crate::context::LlvmContext;
+use crate::error::{ErrorKind, Result};
+use crate::ir::handles::{Constant, Type};
+use crate::ir::tag::Tag;
+use crate::store::Id;
+
+bitflags::bitflags! {
+    /// The optional words after `asm`. The bits are those of bitcode.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct AsmFlags: u32 {
+        /// `sideeffect`: it does more than its constraints say.
+        const SIDE_EFFECT = 1;
+        /// `alignstack`: it needs an aligned stack.
+        const ALIGN_STACK = 2;
+        /// `inteldialect`: it is in Intel's syntax, not AT&T's.
+        const INTEL_DIALECT = 4;
+        /// `unwind`: it may throw.
+        const UNWIND = 8;
+    }
+}
+
+/// A piece of inline assembly.
+#[derive(Clone, Copy, Debug)]
+pub struct InlineAsm<'a> {
+    /// The type that it must be called with.
+    pub function_type: Type,
+    /// The instructions, in which `$0` is the first operand.
+    pub template: &'a [u8],
+    /// One constraint for each output, input, label and clobber, with commas between.
+    pub constraints: &'a [u8],
+    /// The optional words.
+    pub flags: AsmFlags,
+}
+
+impl LlvmContext {
+    /// Inline assembly, to use as a callee. The constraints must agree with the function type.
+    ///
+    /// ```
+    /// use llvm_context::{AsmFlags, LlvmContext};
+    ///
+    /// let cx = LlvmContext::new();
+    /// let ty = cx.function_type(cx.i32_type(), &[cx.i32_type()])?;
+    /// cx.inline_asm(ty, "bswap $0", "=r,0", AsmFlags::empty())?;
+    /// assert!(cx.inline_asm(ty, "bswap $0", "=r", AsmFlags::empty()).is_err());
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn inline_asm(
+        &self,
+        function_type: Type,
+        template: impl AsRef<[u8]>,
+        constraints: impl AsRef<[u8]>,
+        flags: AsmFlags,
+    ) -> Result<Constant> {
+        let (ty, constraints) = (self.id(function_type)?, constraints.as_ref());
+        let words = [
+            Id::PTR.word(),
+            ty.word(),
+            self.intern_name(template.as_ref())?.word(),
+            self.intern_name(constraints)?.word(),
+            (flags & AsmFlags::all()).bits(),
+        ];
+        let check = move || self.check_constraints(ty, constraints).map(|()| None);
+        Ok(self.handle(self.intern_unless(Tag::InlineAsm, words, &[0; 0], check)?))
+    }
+
+    /// The value of `id`, if it is inline assembly.
+    pub(crate) fn inline_asm_value(&self, id: Id) -> Option<InlineAsm<'_>> {
+        let function_type = self.handle(self.inline_asm_type(id)?);
+        let node = self.node(id);
+        Some(InlineAsm {
+            function_type,
+            template: self.name(node.id_at(2)),
+            constraints: self.name(node.id_at(3)),
+            flags: AsmFlags::from_bits_truncate(node.word_at(4)),
+        })
+    }
+
+    /// The function type, if `id` is inline assembly.
+    #[inline]
+    pub(crate) fn inline_asm_type(&self, id: Id) -> Option<Id> {
+        Some(self.type_node(id, Tag::InlineAsm)?.id_at(1))
+    }
+
+    /// The constraints of `id`; none unless it is inline assembly.
+    pub(crate) fn asm_constraints(&self, id: Id) -> Vec<Constraint> {
+        let asm = self.inline_asm_value(id);
+        asm.and_then(|asm| parse_constraints(asm.constraints).ok()).unwrap_or_default()
+    }
+
+    fn check_constraints(&self, ty: Id, text: &[u8]) -> Result<()> {
+        let Some((result, parameters, false)) = self.function_shape(ty) else {
+            return Err(self.unsuitable_type("inline assembly", ty));
+        };
+        let constraints = parse_constraints(text)
+            .map_err(|(index, reason)| ErrorKind::InvalidAsmConstraint { index, reason })?;
+        let count = |is: fn(&Constraint) -> bool| constraints.iter().filter(|it| is(it)).count();
+        let is_struct = self.type_node(result, Tag::StructType).is_some();
+        let results = count(Constraint::is_result);
+        let result_fits = match results {
+            0 => result == Id::VOID,
+            1 => !is_struct,
+            _ => self.struct_fields(result).is_some_and(|fields| fields.len() == results),
+        };
+        if !result_fits {
+            let place = format!("the result of inline assembly with {results} direct outputs");
+            return Err(self.unsuitable_type(place, result));
+        }
+        let arguments = count(Constraint::is_argument);
+        self.check_count(ty, "input constraints", parameters.len() as u64, arguments)
+    }
+}
