@@ -16,6 +16,8 @@ mod constants;
 mod metadata;
 mod types;
 
+mod text;
+
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
 pub use constants::{AsmFlags, InlineAsm};
 pub use context::{List, LlvmContext};

@@ -9,3 +9,6 @@ pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
 /// The size of one string, data sequence or operand list, in bytes, with a few of overhead. An
 /// operand takes four.
 pub const MAX_NODE_BYTES: u64 = crate::store::MAX_NODE_WORDS as u64 * 4;
+
+/// The digits of one integer literal. The widest type's largest value has 2,525,223.
+pub const MAX_LITERAL_DIGITS: usize = 2_600_000;
