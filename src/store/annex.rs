@@ -5,15 +5,17 @@ use std::mem::MaybeUninit;
 
 use bumpalo::Bump;
 
-use super::KINDS;
 use super::pages::{View, layout_of};
 use super::stamp::Stamp;
+use super::{Id, KINDS};
 
 #[derive(Default)]
 pub(super) struct Annex {
     pub(super) arenas: [Bump; KINDS],
     /// By reservation: its content, once filled.
     pub(super) contents: Vec<Option<View>>,
+    /// The reserved nodes that have content, in the order they got it.
+    pub(super) filled: Vec<Id>,
 }
 
 impl Annex {

@@ -1,6 +1,5 @@
 //! What only a sole owner may do: rewrite nodes in place, forward them, and free them.
 
-use std::cell::RefCell;
 use std::mem;
 
 use super::key::{WIDE, hash_term};
@@ -66,23 +65,13 @@ impl<'a> Exclusive<'a> {
         self.count_removed(view);
         self.retag(view, FORWARDED);
         self.settled_mut().forwards.insert(old, new);
+        self.settled_mut().forward_count += 1;
         self.store.stamps.trusted = 0;
         self.store.stamps.only = None;
     }
 
     fn withdraw(&mut self, id: Id) {
         self.store.withdraw(self.store.node(id).header.kind(), self.store.hash_of(id), id);
-    }
-
-    /// The nodes made or filled since the last call. The first call, and the first after a sweep,
-    /// gives all nodes.
-    pub(crate) fn take_new_nodes(&mut self) -> Vec<Id> {
-        let mut ids = mem::take(&mut self.store.shared.roster.lock().journal);
-        match self.store.journal.replace(RefCell::default()) {
-            Some(journal) => ids.append(&mut journal.into_inner()),
-            None => self.for_each_node(|_| true, |id, _, _| ids.push(id)),
-        }
-        ids
     }
 
     /// Visits the id, tag and words of each live node, passing over pages of kinds that are not
@@ -136,9 +125,8 @@ impl<'a> Exclusive<'a> {
     pub(super) fn forget_addresses(&mut self) {
         const { assert!(KINDS <= 32) };
         let store = &mut *self.store;
-        (store.views, store.contents, store.arenas, store.journal) = Default::default();
+        (store.views, store.contents, store.arenas) = Default::default();
         let mut roster = store.shared.roster.lock();
-        roster.journal = Vec::new();
         roster.parked.iter_mut().for_each(|(_, arenas)| *arenas = Default::default());
     }
 

@@ -24,6 +24,7 @@ mod node;
 mod owner;
 mod pages;
 mod read;
+mod scan;
 mod stamp;
 mod sweep;
 mod write;
@@ -34,6 +35,7 @@ pub(crate) use handle::{Id, RawHandle};
 pub(crate) use key::{Bytes, Key, Word, Words};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};
+pub(crate) use scan::Scan;
 pub(crate) use sweep::IdSet;
 pub(crate) use write::{FillError, Uniquing};
 

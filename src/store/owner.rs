@@ -102,8 +102,6 @@ pub(crate) struct Store {
     pub(super) arenas: UnsafeCell<[Arena; KINDS]>,
     /// By reservation: the contents that this owner has seen.
     pub(super) contents: RefCell<Vec<Option<View>>>,
-    /// The nodes made or filled since it was last taken, if anybody asked.
-    pub(super) journal: Option<RefCell<Vec<Id>>>,
     pub(super) shared: Arc<Shared>,
     is_closing: bool,
 }
@@ -139,6 +137,8 @@ pub(super) struct Settled {
     /// Each survivor's view holds that node alone.
     pub(super) survivors: HashTable<View>,
     pub(super) forwards: Forwards,
+    /// How many nodes were ever forwarded.
+    pub(super) forward_count: u64,
     /// The hashes of wide nodes that were patched, so that the next patch need not read them whole.
     pub(super) wide_hashes: HashMap<Id, u64, RandomState>,
     pub(super) held_stamps: Vec<HeldStamp>,
@@ -150,8 +150,6 @@ pub(super) struct Roster {
     pub(super) counters: Vec<std::sync::Arc<Counters>>,
     /// What dropped owners left for the next clones, so that cloning in a loop takes no more memory.
     pub(super) parked: Vec<(std::sync::Arc<Counters>, [Arena; KINDS])>,
-    /// The journals of dropped owners.
-    pub(super) journal: Vec<Id>,
 }
 
 impl Store {
@@ -161,6 +159,7 @@ impl Store {
         let settled = Settled {
             survivors: HashTable::new(),
             forwards: Forwards::default(),
+            forward_count: 0,
             wide_hashes: HashMap::default(),
             held_stamps: vec![held],
         };
@@ -184,10 +183,7 @@ impl Store {
         self.share_maps();
         // The new owner reaches another thread only through something that synchronises.
         self.shared.owners.fetch_add(1, Ordering::Relaxed);
-        let mut store =
-            Self::enrol(Arc::clone(&self.shared), self.stamps, self.seed.clone(), false);
-        store.journal = self.journal.as_ref().map(|_| RefCell::default());
-        store
+        Self::enrol(Arc::clone(&self.shared), self.stamps, self.seed.clone(), false)
     }
 
     fn enrol(shared: Arc<Shared>, stamps: Stamps, seed: RandomState, is_sole: bool) -> Box<Self> {
@@ -206,7 +202,6 @@ impl Store {
             maps: std::array::from_fn(|_| LocalMap::new(is_sole)),
             arenas: UnsafeCell::new(arenas),
             contents: RefCell::default(),
-            journal: None,
             shared,
             is_closing: false,
         })
@@ -236,7 +231,6 @@ impl Store {
         self.counters.kinds.iter().for_each(|kind| kind.table_bytes.set(0));
         let mut roster = self.shared.roster.lock();
         roster.parked.push((self.counters.clone(), mem::take(self.arenas.get_mut())));
-        roster.journal.extend(self.journal.take().into_iter().flat_map(RefCell::into_inner));
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use bumpalo::Bump;
 use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS};
 use super::stamp::Stamp;
 use super::{Full, Id};
-use crate::sync::atomic::{AtomicU32, Ordering};
+use crate::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 const PAGE_BITS: u32 = 14;
 pub(super) const PAGE_WORDS: u32 = 1 << PAGE_BITS;
@@ -41,6 +41,8 @@ pub(super) struct Block {
     end: u32,
     /// The newest node's id. Every word from here to `end` is written.
     low: AtomicU32,
+    /// Set once `low` is final.
+    is_closed: AtomicBool,
     pub(super) page: usize,
     pub(super) kind: usize,
     pub(super) stamp: Stamp,
@@ -56,6 +58,11 @@ impl Block {
     /// The nodes that are published so far.
     pub(super) fn view(&self) -> View {
         self.view_from(self.low.load(Ordering::Acquire))
+    }
+
+    /// Whether a view that is taken from now on has all the nodes that the block will ever have.
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Acquire)
     }
 
     #[inline(always)]
@@ -88,6 +95,12 @@ impl OpenBlock {
     #[inline(always)]
     pub(super) fn publish(&self, view: View) {
         self.0.low.store(view.low, Ordering::Release);
+    }
+}
+
+impl Drop for OpenBlock {
+    fn drop(&mut self) {
+        self.0.is_closed.store(true, Ordering::Release);
     }
 }
 
@@ -131,6 +144,8 @@ impl View {
 #[derive(Default)]
 pub(super) struct Directory {
     pub(super) pages: Vec<Option<Arc<Block>>>,
+    /// The pages that have a block, in the order they got it.
+    pub(super) opened: Vec<u32>,
     /// Pages that a collection left with no block and no survivor.
     pub(super) empty_pages: Vec<usize>,
     /// For pages with no block but some survivors: the longest run of ids between them.
@@ -165,10 +180,26 @@ impl Directory {
         let page = page_of(Id::from_word(ids.start));
         let reserved_bytes = memory.allocated_bytes_including_metadata() + size_of::<Block>();
         let low = AtomicU32::new(end);
-        let block =
-            Arc::new(Block { memory, end_address, end, low, page, kind, stamp, reserved_bytes });
-        self.pages[page] = Some(Arc::clone(&block));
+        let is_closed = AtomicBool::new(false);
+        let block = Arc::new(Block {
+            memory,
+            end_address,
+            end,
+            low,
+            is_closed,
+            page,
+            kind,
+            stamp,
+            reserved_bytes,
+        });
+        self.place(Arc::clone(&block));
         Ok(OpenBlock(block))
+    }
+
+    pub(super) fn place(&mut self, block: Arc<Block>) {
+        let page = block.page;
+        self.opened.push(page as u32);
+        self.pages[page] = Some(block);
     }
 
     fn empty_page(&mut self) -> Result<Range<u32>, Full> {

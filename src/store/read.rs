@@ -62,6 +62,12 @@ impl Store {
         if self.stamps.trusted == 0 { self.look_up_handle(id).unchecked_id() } else { id }
     }
 
+    /// Changes whenever an id stops being current.
+    #[inline]
+    pub(crate) fn forward_count(&self) -> u64 {
+        self.settled().forward_count
+    }
+
     /// Names this store until its next sweep.
     pub(crate) fn epoch(&self) -> u32 {
         self.stamps.latest.get()

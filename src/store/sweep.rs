@@ -87,10 +87,7 @@ impl Exclusive<'_> {
             .chain(survivors.iter().map(page_of_view))
             .max();
         directory.pages.resize(last_page.map_or(0, |page| page + 1), None);
-        for block in kept_blocks {
-            let page = block.page;
-            directory.pages[page] = Some(block);
-        }
+        kept_blocks.into_iter().for_each(|block| directory.place(block));
         list_free_ids(&mut directory, &mut survivors);
 
         self.forget_addresses();
@@ -128,6 +125,7 @@ impl Exclusive<'_> {
             });
             self.stored_mut(view)[1] = annex.contents.len() as u32;
             annex.contents.push(content);
+            annex.filled.extend(content.map(|_| Id::from_word(view.low)));
         }
     }
 

@@ -72,10 +72,10 @@ impl Store {
         }
         let view = annex.allocate(kind, length, |node| content.write(node));
         annex.contents[index] = Some(view);
+        annex.filled.push(id);
         drop(annex);
         self.remember_content(index, view);
         self.count_fill(reserved, kind, length);
-        self.record(id);
         if uniquing == Uniquing::Uniqued {
             self.enter(kind, content.hash(&self.seed), id);
         }
@@ -123,7 +123,6 @@ impl Store {
         let id = Id::from_word(view.low);
         self.remember_view(page_of(id), view);
         self.counters.kinds[kind].count_created(words);
-        self.record(id);
         Ok(id)
     }
 
@@ -143,13 +142,5 @@ impl Store {
         }
         arena.last_block_words = wanted;
         Ok(arena.open.insert(block))
-    }
-
-    #[inline(always)]
-    fn record(&self, id: Id) {
-        if let Some(journal) = &self.journal {
-            std::hint::cold_path();
-            journal.borrow_mut().push(id);
-        }
     }
 }
