@@ -87,6 +87,24 @@ pub enum ErrorKind {
     InvalidAsmConstraint { index: usize, reason: &'static str },
 
     // Modules and attributes
+    #[error("this module has been removed")]
+    RemovedModule,
+    #[error("this global has been erased or replaced")]
+    ErasedGlobal,
+    #[error("{global} belongs to the module {owner}, and cannot be used in the module {module}")]
+    ForeignGlobal { global: String, owner: String, module: String },
+    #[error("the module already has a global named {symbol}")]
+    DuplicateSymbol { symbol: String },
+    #[error("{symbol} is already {existing}, so it cannot be {requested}")]
+    ConflictingSymbol { symbol: String, existing: String, requested: String },
+    #[error("{symbol} is invalid: {reason}")]
+    InvalidSymbol { symbol: String, reason: String },
+    #[error("the attribute `{attribute}` {reason}")]
+    InvalidAttribute { attribute: &'static str, reason: String },
+    #[error("{place} must be a metadata node, not a string or a constant")]
+    NotAMetadataNode { place: &'static str },
+    #[error("{what} cannot be empty")]
+    EmptyName { what: &'static str },
 
     // Function bodies
 

@@ -14,6 +14,7 @@ mod context;
 
 mod constants;
 mod metadata;
+mod module;
 mod types;
 
 mod text;
@@ -23,6 +24,12 @@ pub use constants::{AsmFlags, InlineAsm};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
 pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
+pub use ir::attribute::{
+    AllocKind, AllocSize, Attribute, AttributeArgument, AttributeKind, AttributePlaces,
+    CaptureComponents, Captures, FloatClass, MemoryAccess, MemoryEffects, MemoryLocation,
+    UnwindTable, VscaleRange,
+};
+pub use ir::calling_convention::CallingConvention;
 pub use ir::debug::{DebugCode, DebugField, DebugFlags, DebugKind, SubprogramFlags, dwarf};
 pub use ir::float_format::FloatFormat;
 pub use ir::handles::{
@@ -30,8 +37,17 @@ pub use ir::handles::{
 };
 pub use ir::kind::NodeKind;
 pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
+pub use ir::linkage::{
+    CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
+    Visibility,
+};
+pub use ir::module::SymbolKind;
 pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
+};
+pub use module::{
+    AttributeIter, AttributeSets, FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol,
+    SymbolEntry,
 };
 pub use types::{DataLayout, StructType, TypeKind};

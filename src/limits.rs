@@ -12,3 +12,6 @@ pub const MAX_NODE_BYTES: u64 = crate::store::MAX_NODE_WORDS as u64 * 4;
 
 /// The digits of one integer literal. The widest type's largest value has 2,525,223.
 pub const MAX_LITERAL_DIGITS: usize = 2_600_000;
+
+/// The greatest alignment, in bytes. This is LLVM's own limit.
+pub const MAX_ALIGNMENT: u64 = 1 << 32;

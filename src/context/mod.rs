@@ -2,6 +2,7 @@
 
 mod keyed;
 mod list;
+mod modules;
 mod nodes;
 
 use std::cell::RefCell;
@@ -12,6 +13,7 @@ use hashbrown::{HashMap, HashSet};
 
 pub(crate) use keyed::KeyedNodes;
 pub use list::List;
+pub(crate) use modules::ModuleTable;
 
 use crate::store::{Id, Owner, Tenant};
 use crate::sync::Mutex;
@@ -49,6 +51,7 @@ pub struct LlvmContext {
 /// What a context holds besides nodes.
 #[derive(Default)]
 pub(crate) struct Records {
+    pub(crate) modules: ModuleTable,
     pub(crate) keyed_structs: KeyedNodes,
     pub(crate) keyed_metadata: KeyedNodes,
     /// Opaque structs that another named struct holds by value. Its lock is held while a body is

@@ -2,6 +2,7 @@
 //!
 //! Every constant's first word is its type.
 
+use super::attribute::KindMask;
 use super::debug::DebugKind;
 use super::kind::NodeKind;
 use crate::store::{Class, Id, RawNode};
@@ -125,6 +126,9 @@ tags! {
     /// Pointer type, module, index in the module.
     Global: Global, References::mask(0b11);
     Module: Global, References::NONE;
+    /// Laid out by `attribute`.
+    AttributeSet: Attributes, References::NONE.and_from(KindMask::WORDS);
+    AttributeList: Attributes, References::ALL;
 
     /// Bytes.
     String: String, References::NONE;

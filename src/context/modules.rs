@@ -1,0 +1,53 @@
+//! The modules that a context owns.
+//!
+//! The table's lock is never held while a module's is taken.
+
+use ahash::RandomState;
+use hashbrown::HashMap;
+
+use crate::ir::module::ModuleData;
+use crate::store::Id;
+use crate::sync::{Arc, Mutex};
+
+pub(crate) type SharedModule = Arc<Mutex<ModuleData>>;
+
+#[derive(Default)]
+pub(crate) struct ModuleTable(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    /// Each module with the number of those added before it.
+    by_id: HashMap<Id, (u64, SharedModule), RandomState>,
+    added: u64,
+}
+
+impl ModuleTable {
+    pub(crate) fn insert(&self, id: Id, data: ModuleData) {
+        let module = Arc::new(Mutex::new(data));
+        let mut entries = self.0.lock();
+        let age = entries.added;
+        entries.added += 1;
+        entries.by_id.insert(id, (age, module));
+    }
+
+    pub(crate) fn get(&self, id: Id) -> Option<SharedModule> {
+        self.0.lock().by_id.get(&id).map(|(_, module)| module.clone())
+    }
+
+    /// Every module, oldest first.
+    pub(crate) fn all(&self) -> Vec<(Id, SharedModule)> {
+        let mut all: Vec<_> =
+            self.0.lock().by_id.iter().map(|(&id, entry)| (id, entry.clone())).collect();
+        all.sort_unstable_by_key(|(_, (age, _))| *age);
+        all.into_iter().map(|(id, (_, module))| (id, module)).collect()
+    }
+
+    /// Takes a module's content out. Threads that still hold the module find it removed.
+    pub(crate) fn remove(&self, id: Id) -> Option<ModuleData> {
+        let (_, module) = self.0.lock().by_id.remove(&id)?;
+        let mut data = module.lock();
+        let content = std::mem::take(&mut *data);
+        data.is_removed = true;
+        Some(content)
+    }
+}

@@ -1,0 +1,229 @@
+//! What a symbol must satisfy on its own, checked at the call that describes it.
+
+use super::Symbol;
+use crate::ir::attribute::{Fits, KindMask};
+use crate::ir::escape::name_for_message;
+use crate::limits::MAX_ALIGNMENT;
+use crate::store::Id;
+use crate::{
+    Attribute, AttributeKind, AttributePlaces, CallingConvention, DllStorage, Error, ErrorKind,
+    Linkage, LlvmContext, Result, SymbolKind, ThreadLocal, Visibility,
+};
+
+/// What an error calls the symbol `name`.
+pub(crate) fn symbol_label(name: &[u8]) -> String {
+    if name.is_empty() { "an unnamed global".into() } else { name_for_message("@", name) }
+}
+
+#[cold]
+pub(crate) fn invalid_symbol(name: &[u8], reason: impl Into<String>) -> Error {
+    ErrorKind::InvalidSymbol { symbol: symbol_label(name), reason: reason.into() }.into()
+}
+
+#[cold]
+pub(super) fn invalid_attribute(kind: AttributeKind, reason: impl Into<String>) -> Error {
+    ErrorKind::InvalidAttribute { attribute: kind.keyword(), reason: reason.into() }.into()
+}
+
+pub(super) fn check_alignment(bytes: u64) -> Result<(), &'static str> {
+    let is_valid = bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT;
+    if is_valid { Ok(()) } else { Err("must be a power of two, at most 4294967296") }
+}
+
+impl LlvmContext {
+    pub(super) fn check_symbol(&self, symbol: &Symbol<'_>) -> Result<()> {
+        let &Symbol { name, kind, .. } = symbol;
+        if let Some(field) = stray_field(symbol) {
+            return Err(invalid_symbol(name, format!("{} cannot have `{field}`", kind.noun())));
+        }
+        if let Some(reason) = contradiction(symbol) {
+            return Err(invalid_symbol(name, reason));
+        }
+        if let Some(Err(reason)) = symbol.align.map(check_alignment) {
+            return Err(invalid_symbol(name, format!("its alignment {reason}")));
+        }
+        let value_type = self.id(symbol.value_type)?;
+        let suits = match kind {
+            SymbolKind::Function => self.is_function_type(value_type),
+            SymbolKind::Alias | SymbolKind::IFunc => true,
+            SymbolKind::Variable => {
+                !matches!(value_type, Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN | Id::X86_AMX)
+                    && !self.is_function_type(value_type)
+                    && !self.is_scalable(value_type)
+            }
+        };
+        if !suits {
+            let place = format!("{}, {},", symbol_label(name), kind.noun());
+            return Err(self.unsuitable_type(place, value_type));
+        }
+        let pointer_type = self.id(self.ptr_type_in(symbol.address_space)?)?;
+        if let Some(value) = symbol.initializer {
+            self.check_initializer(name, kind, value_type, pointer_type, self.id(value)?)?;
+        }
+        self.check_attribute_places(
+            self.id(symbol.variable_attributes)?,
+            AttributePlaces::FUNCTION,
+        )?;
+        match (symbol.attributes, self.function_shape(value_type)) {
+            (Some(list), Some((result, parameters, _))) => {
+                self.check_function_attributes(name, self.id(list)?, result, parameters)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_initializer(
+        &self,
+        name: &[u8],
+        kind: SymbolKind,
+        value_type: Id,
+        pointer_type: Id,
+        value: Id,
+    ) -> Result<()> {
+        let (role, expected) = match kind {
+            SymbolKind::Variable => ("initializer", value_type),
+            SymbolKind::Alias => ("aliasee", pointer_type),
+            SymbolKind::IFunc => ("resolver", pointer_type),
+            SymbolKind::Function => {
+                return Err(invalid_symbol(name, "a function cannot have `initializer`"));
+            }
+        };
+        let found = self.type_id_of(value);
+        if found == expected {
+            return Ok(());
+        }
+        Err(self.type_mismatch(format!("the {role} of {}", symbol_label(name)), expected, found))
+    }
+
+    pub(crate) fn check_attribute_places(&self, set: Id, place: AttributePlaces) -> Result<()> {
+        let (allowed, noun) = match place {
+            AttributePlaces::FUNCTION => {
+                (const { KindMask::allowed_at(AttributePlaces::FUNCTION) }, "a function")
+            }
+            AttributePlaces::RESULT => {
+                (const { KindMask::allowed_at(AttributePlaces::RESULT) }, "a result")
+            }
+            _ => (const { KindMask::allowed_at(AttributePlaces::PARAMETER) }, "a parameter"),
+        };
+        match self.attributes_of(set).kinds().without(allowed).next() {
+            Some(kind) => Err(invalid_attribute(kind, format!("does not apply to {noun}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses an attribute in `set` that cannot describe a value of type `ty`.
+    pub(crate) fn check_attributes_fit(&self, set: Id, ty: Id) -> Result<()> {
+        if set.is_none() {
+            return Ok(());
+        }
+        let mut attributes = self.attributes_of(set);
+        let scalar = self.scalar_type(ty);
+        let classes = [
+            (const { KindMask::fitting(Fits::Any) }, true),
+            (const { KindMask::fitting(Fits::Value) }, ty != Id::VOID),
+            (const { KindMask::fitting(Fits::Integer) }, ty.int_width().is_some()),
+            (const { KindMask::fitting(Fits::Integers) }, scalar.int_width().is_some()),
+            (const { KindMask::fitting(Fits::Pointer) }, ty.address_space().is_some()),
+            (const { KindMask::fitting(Fits::Pointers) }, scalar.address_space().is_some()),
+            (const { KindMask::fitting(Fits::Floats) }, self.is_made_of_floats(ty)),
+        ];
+        let fitting = classes.into_iter().filter_map(|(kinds, fits)| fits.then_some(kinds));
+        let mut misfit = fitting.fold(attributes.kinds(), KindMask::without).next();
+        if attributes.contains(AttributeKind::Range) {
+            let is_misfit = |attribute| matches!(attribute, Attribute::Range { start, .. } if self.id(start).is_ok_and(|start| self.type_id_of(start) != scalar));
+            misfit = misfit.or(attributes.any(is_misfit).then_some(AttributeKind::Range));
+        }
+        misfit.map_or(Ok(()), |kind| {
+            let reason = format!("does not apply to a value of type {}", self.type_name(ty));
+            Err(invalid_attribute(kind, reason))
+        })
+    }
+
+    fn is_made_of_floats(&self, mut ty: Id) -> bool {
+        if let Some(fields) = self.struct_fields(ty).filter(|_| !self.is_named_struct(ty)) {
+            match fields {
+                [first, rest @ ..] if rest.iter().all(|field| field == first) => {
+                    ty = Id::from_word(*first);
+                }
+                _ => return false,
+            }
+        }
+        while let Some((element, _)) = self.array_shape(ty) {
+            ty = element;
+        }
+        self.scalar_type(ty).float_format().is_some()
+    }
+
+    fn check_function_attributes(
+        &self,
+        name: &[u8],
+        list: Id,
+        result: Id,
+        parameters: &[u32],
+    ) -> Result<()> {
+        let sets = self.attribute_sets_of(list);
+        if sets.parameter_count() > parameters.len() {
+            return Err(invalid_symbol(name, "it has attributes for a parameter that it lacks"));
+        }
+        self.check_attributes_fit(sets.result_id(), result)?;
+        parameters.iter().enumerate().try_for_each(|(index, &ty)| {
+            self.check_attributes_fit(sets.parameter_id(index), Id::from_word(ty))
+        })
+    }
+}
+
+/// A field that is set, and that this kind of symbol does not have.
+fn stray_field(symbol: &Symbol<'_>) -> Option<&'static str> {
+    let is_variable = symbol.kind == SymbolKind::Variable;
+    let is_function = symbol.kind == SymbolKind::Function;
+    let is_object = is_variable || is_function;
+    let stray = |field, is_set: bool, applies: bool| (is_set && !applies).then_some(field);
+    None.or(stray("thread_local", symbol.thread_local != ThreadLocal::No, !is_function))
+        .or(stray("is_constant", symbol.is_constant, is_variable))
+        .or(stray("externally_initialized", symbol.externally_initialized, is_variable))
+        .or(stray("code_model", symbol.code_model.is_some(), is_variable))
+        .or(stray("sanitizer", !symbol.sanitizer.is_empty(), is_variable))
+        .or(stray("variable_attributes", symbol.variable_attributes.is_some(), is_variable))
+        .or(stray("align", symbol.align.is_some(), is_object))
+        .or(stray("section", !symbol.section.is_empty(), is_object))
+        .or(stray("comdat", symbol.comdat.is_some(), is_object))
+        .or(stray(
+            "calling_convention",
+            symbol.calling_convention != CallingConvention::C,
+            is_function,
+        ))
+        .or(stray("attributes", symbol.attributes.is_some(), is_function))
+        .or(stray("gc", !symbol.gc.is_empty(), is_function))
+        .or(stray("personality", symbol.personality.is_some(), is_function))
+        .or(stray("prefix", symbol.prefix.is_some(), is_function))
+        .or(stray("prologue", symbol.prologue.is_some(), is_function))
+}
+
+/// A combination that no later initializer or body can put right.
+fn contradiction(symbol: &Symbol<'_>) -> Option<&'static str> {
+    let &Symbol { kind, linkage, visibility, dll_storage, .. } = symbol;
+    let is_indirect = matches!(kind, SymbolKind::Alias | SymbolKind::IFunc);
+    Some(if symbol.name.contains(&0) {
+        "a name cannot hold a NUL byte"
+    } else if symbol.comdat.is_some_and(|name| name.is_empty() || name.contains(&0)) {
+        "a comdat's name cannot be empty or hold a NUL byte"
+    } else if linkage.is_local() && visibility != Visibility::Default {
+        "a private or internal symbol must have default visibility"
+    } else if linkage.is_local() && dll_storage != DllStorage::Default {
+        "a private or internal symbol cannot be `dllimport` or `dllexport`"
+    } else if dll_storage == DllStorage::Import
+        && (symbol.dso_local || visibility != Visibility::Default)
+    {
+        "a `dllimport` symbol cannot be `dso_local`, hidden or protected"
+    } else if dll_storage == DllStorage::Export && visibility == Visibility::Hidden {
+        "a `dllexport` symbol cannot be hidden"
+    } else if matches!(linkage, Linkage::Appending | Linkage::Common)
+        && kind != SymbolKind::Variable
+    {
+        "only a variable can have `appending` or `common` linkage"
+    } else if is_indirect && linkage == Linkage::ExternWeak {
+        "an alias or ifunc cannot have `extern_weak` linkage"
+    } else {
+        return None;
+    })
+}

@@ -1,0 +1,339 @@
+//! Declaring, finding and changing the globals of a module.
+
+use std::sync::Arc;
+
+use super::check::{invalid_symbol, symbol_label};
+use super::{ModuleRef, Symbol};
+use crate::ir::body::BodyData;
+use crate::ir::escape::name_for_message;
+use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
+use crate::ir::tag::Tag;
+use crate::store::Id;
+use crate::sync::MutexGuard;
+use crate::{
+    ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
+    Type, UnnamedAddr,
+};
+
+/// What a global's node holds.
+pub(crate) struct GlobalNode {
+    pub(crate) address_space: u32,
+    pub(crate) module: Id,
+    pub(crate) index: u32,
+}
+
+impl LlvmContext {
+    /// The module that `global` was added to.
+    pub fn module_of(&self, global: Global) -> Result<Module> {
+        Ok(self.home_of(global)?.handle())
+    }
+
+    /// A copy of everything about `global`. [`ModuleRef::symbol`] does the same with less locking.
+    pub fn symbol(&self, global: Global) -> Result<Symbol<'_>> {
+        self.home_of(global)?.symbol(global)
+    }
+
+    /// Opens the module that `global` was added to.
+    pub(crate) fn home_of(&self, global: Global) -> Result<ModuleRef<'_>> {
+        self.module_by_id(self.global_node(self.global_id(global)?).module)
+    }
+
+    /// The id of a global that has not been replaced by some other kind of constant.
+    #[inline]
+    pub(crate) fn global_id(&self, global: Global) -> Result<Id> {
+        let id = self.id(global)?;
+        if id.is_node() && self.node(id).tag() == Tag::Global {
+            Ok(id)
+        } else {
+            Err(ErrorKind::ErasedGlobal.into())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn global_node(&self, global: Id) -> GlobalNode {
+        let node = self.node(global);
+        GlobalNode {
+            address_space: node.id_at(0).address_space().unwrap_or(0),
+            module: node.id_at(1),
+            index: node.word_at(2),
+        }
+    }
+
+    /// The error for a global that is not in the module `module`. Call it with no module locked.
+    #[cold]
+    pub(crate) fn not_in_module(&self, global: Global, module: &[u8]) -> Error {
+        let describe = || {
+            let home = self.home_of(global)?;
+            let (id, data) = (self.id(global)?, home.lock()?);
+            let record = data.symbol(self.global_node(id).index).filter(|it| it.global == id);
+            let name = self.name(record.ok_or(ErrorKind::ErasedGlobal)?.name);
+            Ok(ErrorKind::ForeignGlobal {
+                global: symbol_label(name),
+                owner: name_for_message("", self.name(data.header.name)),
+                module: name_for_message("", module),
+            })
+        };
+        describe().map_or_else(|error: Error| error, Error::from)
+    }
+}
+
+impl<'cx> ModuleRef<'cx> {
+    /// Adds a global, after all the others of its kind. Fails if the name is taken.
+    pub fn add(&self, symbol: &Symbol<'_>) -> Result<Global> {
+        let record = self.cx.record_of(symbol)?;
+        let mut data = self.lock()?;
+        if data.named(record.name).is_some() {
+            return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
+        }
+        self.push(&mut data, record, symbol.address_space)
+    }
+
+    /// Adds a global of which only the name and the address space are known yet, so that it can be
+    /// used before it is [defined](Self::define). Until then it is an external `i8` variable.
+    pub fn reserve(&self, name: impl AsRef<[u8]>, address_space: u32) -> Result<Global> {
+        self.add(&Symbol { address_space, ..Symbol::variable(&name, self.cx.i8_type()) })
+    }
+
+    /// Adds an external variable with no initializer. Fails if the name is taken.
+    pub fn add_variable(&self, name: impl AsRef<[u8]>, value_type: Type) -> Result<Global> {
+        self.add(&Symbol::variable(&name, value_type))
+    }
+
+    /// Adds an external function with no body. Fails if the name is taken.
+    pub fn add_function(&self, name: impl AsRef<[u8]>, function_type: Type) -> Result<Global> {
+        self.add(&Symbol::function(&name, function_type))
+    }
+
+    /// The global with `symbol`'s name, which is added if there is none. Threads that race get the
+    /// same one. One that exists is left as it is, and must have the same kind, value type and
+    /// address space.
+    pub fn get_or_declare(&self, symbol: &Symbol<'_>) -> Result<Global> {
+        if symbol.name.is_empty() {
+            return Err(invalid_symbol(b"", "get-or-declare needs a name"));
+        }
+        let record = self.cx.record_of(symbol)?;
+        let mut data = self.lock()?;
+        let Some(existing) = data.named(record.name) else {
+            return self.push(&mut data, record, symbol.address_space);
+        };
+        let outline = |record: &SymbolRecord, space| (record.traits.kind, record.value_type, space);
+        let had = outline(existing, self.cx.global_node(existing.global).address_space);
+        let wanted = outline(&record, symbol.address_space);
+        if had == wanted {
+            return Ok(self.cx.handle(existing.global));
+        }
+        drop(data);
+        let describe = |(kind, ty, space): (SymbolKind, Id, u32)| {
+            format!("{} of type {} in address space {space}", kind.noun(), self.cx.type_name(ty))
+        };
+        let (existing, requested) = (describe(had), describe(wanted));
+        Err(ErrorKind::ConflictingSymbol { symbol: symbol_label(symbol.name), existing, requested }
+            .into())
+    }
+
+    /// The global with this name.
+    pub fn get(&self, name: impl AsRef<[u8]>) -> Result<Option<Global>> {
+        let name = self.cx.optional_name_id(name.as_ref())?;
+        Ok(self.lock()?.named(name).map(|record| self.cx.handle(record.global)))
+    }
+
+    /// The `private unnamed_addr constant` that holds `content`: one per content and module.
+    ///
+    /// It has no name, so it cannot clash with one, and is numbered when the module is written.
+    pub fn private_constant(&self, content: Constant) -> Result<Global> {
+        let content_id = self.cx.id(content)?;
+        let mut data = self.lock()?;
+        if let Some(existing) = data.with_content(content_id) {
+            return Ok(self.cx.handle(existing.global));
+        }
+        let record = self.cx.record_of(&Symbol {
+            linkage: Linkage::Private,
+            unnamed_addr: UnnamedAddr::Global,
+            is_constant: true,
+            initializer: Some(content),
+            ..Symbol::variable("", self.cx.type_of(content)?)
+        })?;
+        self.push(&mut data, SymbolRecord { per_content: true, ..record }, 0)
+    }
+
+    /// A copy of everything about `global`.
+    pub fn symbol(&self, global: Global) -> Result<Symbol<'cx>> {
+        let (mut data, index) = self.lock_symbol(global)?;
+        Ok(self.cx.symbol_of(data.symbol_mut(index)))
+    }
+
+    /// Overwrites `global` with `symbol`, keeping its handle, its users, its place in the order and
+    /// its metadata. This is how a declaration becomes a definition of another type or kind. The
+    /// address space cannot change, nor can the type of a function that has a body.
+    pub fn define(&self, global: Global, symbol: &Symbol<'_>) -> Result<()> {
+        let record = self.cx.record_of(symbol)?;
+        let (mut data, index) = self.lock_symbol(global)?;
+        self.overwrite(&mut data, index, symbol, record)
+    }
+
+    /// Changes some fields of `global`, as [`define`](Self::define) would.
+    ///
+    /// `change` works on a copy, under no lock. It is called again if another thread changes the
+    /// symbol meanwhile, so no change is lost; it must not itself change the symbol by other calls.
+    ///
+    /// ```
+    /// # let cx = llvm_context::LlvmContext::new();
+    /// # let module = cx.module(cx.add_module("demo"))?;
+    /// let table = module.add_variable("table", cx.i64_type())?;
+    /// module.update(table, |symbol| symbol.section = b".table")?;
+    /// assert_eq!(module.symbol(table)?.section, b".table");
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn update<'a>(&self, global: Global, mut change: impl FnMut(&mut Symbol<'a>)) -> Result<()>
+    where
+        'cx: 'a,
+    {
+        loop {
+            let before = self.symbol(global)?;
+            let mut after = before;
+            change(&mut after);
+            let record = self.cx.record_of(&after)?;
+            let (mut data, index) = self.lock_symbol(global)?;
+            if self.cx.symbol_of(data.symbol_mut(index)) == before {
+                return self.overwrite(&mut data, index, &after, record);
+            }
+        }
+    }
+
+    /// Sets a variable's initializer, an alias's aliasee or an ifunc's resolver.
+    pub fn set_initializer(&self, global: Global, value: impl Into<Constant>) -> Result<()> {
+        let value = self.cx.id(value.into())?;
+        let (mut data, index) = self.lock_symbol(global)?;
+        let record = data.symbol_mut(index);
+        let (name, pointer_type) = (record.name, self.cx.type_id_of(record.global));
+        let name = self.cx.name(name);
+        self.cx.check_initializer(
+            name,
+            record.traits.kind,
+            record.value_type,
+            pointer_type,
+            value,
+        )?;
+        data.edit_symbol(index, |record| {
+            record.per_content &= self.cx.current_id(record.initializer) == value;
+            record.initializer = value;
+        });
+        Ok(())
+    }
+
+    /// Gives `global` another name, or none. Fails if the name is taken.
+    pub fn rename(&self, global: Global, name: impl AsRef<[u8]>) -> Result<()> {
+        self.update(global, |symbol| symbol.name = name.as_ref())
+    }
+
+    /// Says how the linker chooses among the comdats called `name`. A comdat exists by being named
+    /// in [`Symbol::comdat`], and selects [`ComdatSelection::Any`] unless told otherwise here.
+    pub fn set_comdat(&self, name: impl AsRef<[u8]>, selection: ComdatSelection) -> Result<()> {
+        let name = self.cx.intern_name(name.as_ref())?;
+        let comdats = &mut self.lock()?.comdats;
+        match selection {
+            ComdatSelection::Any => comdats.remove(&name),
+            _ => comdats.insert(name, selection),
+        };
+        Ok(())
+    }
+
+    /// Gives a body of type `function_type` to a function that has none.
+    pub(crate) fn store_body(
+        &self,
+        function: Global,
+        body: Arc<BodyData>,
+        function_type: Id,
+    ) -> Result<()> {
+        let (mut data, index) = self.lock_symbol(function)?;
+        let record = data.symbol_mut(index);
+        let name = self.cx.name(record.name);
+        if record.traits.kind != SymbolKind::Function {
+            return Err(invalid_symbol(name, "only a function can have a body"));
+        }
+        if record.body.is_some() {
+            return Err(invalid_symbol(name, "it already has a body"));
+        }
+        if record.value_type != function_type {
+            let place = format!("the body of {}", symbol_label(name));
+            return Err(self.cx.type_mismatch(place, record.value_type, function_type));
+        }
+        record.body = Some(body);
+        Ok(())
+    }
+
+    pub(crate) fn remove_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
+        let (mut data, index) = self.lock_symbol(function)?;
+        Ok(data.symbol_mut(index).body.take())
+    }
+
+    pub(crate) fn shared_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
+        let (mut data, index) = self.lock_symbol(function)?;
+        Ok(data.symbol_mut(index).body.clone())
+    }
+
+    /// Locks the module and gives the index of `global`, which must be one of its symbols.
+    #[inline]
+    pub(crate) fn lock_symbol(&self, global: Global) -> Result<(MutexGuard<'_, ModuleData>, u32)> {
+        let id = self.cx.global_id(global)?;
+        let index = self.cx.global_node(id).index;
+        let data = self.lock()?;
+        if data.symbol(index).is_some_and(|record| record.global == id) {
+            return Ok((data, index));
+        }
+        let name = self.cx.name(data.header.name);
+        drop(data);
+        Err(self.cx.not_in_module(global, name))
+    }
+
+    fn push(
+        &self,
+        data: &mut ModuleData,
+        record: SymbolRecord,
+        address_space: u32,
+    ) -> Result<Global> {
+        let pointer_type = self.cx.id(self.cx.ptr_type_in(address_space)?)?;
+        let words = [pointer_type.word(), self.id.word(), data.next_index()];
+        let global = self.cx.create(Tag::Global, &words)?;
+        data.push_symbol(SymbolRecord { global, ..record });
+        Ok(self.cx.handle(global))
+    }
+
+    /// Puts `new`, the record of `symbol`, at `index`.
+    fn overwrite(
+        &self,
+        data: &mut ModuleData,
+        index: u32,
+        symbol: &Symbol<'_>,
+        mut new: SymbolRecord,
+    ) -> Result<()> {
+        let global = data.symbol_mut(index).global;
+        if data.named(new.name).is_some_and(|other| other.global != global) {
+            return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
+        }
+        if self.cx.global_node(global).address_space != symbol.address_space {
+            return Err(invalid_symbol(symbol.name, "its address space cannot change"));
+        }
+        let old = data.symbol_mut(index);
+        if old.body.is_some()
+            && (old.traits.kind, old.value_type) != (new.traits.kind, new.value_type)
+        {
+            return Err(invalid_symbol(symbol.name, "its type cannot change while it has a body"));
+        }
+        if !old.attachments().is_empty() {
+            if matches!(symbol.kind, SymbolKind::Alias) {
+                return Err(invalid_symbol(symbol.name, "an alias cannot have metadata"));
+            }
+            new.rare.get_or_insert_default().attachments = old.attachments().into();
+        }
+        new.per_content = old.per_content
+            && self.cx.current_id(old.initializer) == new.initializer
+            && symbol.is_constant
+            && symbol.linkage.is_local()
+            && symbol.unnamed_addr == UnnamedAddr::Global;
+        data.edit_symbol(index, |old| {
+            *old = SymbolRecord { global, rank: old.rank, body: old.body.take(), ..new };
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Modules: their header, symbols, attributes and named metadata.
+//!
+//! One mutex guards each module. Handles are checked and names interned before it is taken, no
+//! user code runs under it, and what leaves it is a copy.
+
+mod attributes;
+mod check;
+mod globals;
+mod metadata;
+mod snapshot;
+mod symbol;
+
+pub use attributes::{AttributeIter, AttributeSets};
+pub use metadata::{FlagBehavior, PicLevel};
+pub use snapshot::{ModuleSnapshot, SymbolEntry};
+pub use symbol::Symbol;
+
+pub(crate) use check::{invalid_symbol, symbol_label};
+
+use crate::ir::module::{Header, ModuleData};
+use crate::ir::tag::Tag;
+use crate::store::Id;
+use crate::sync::{Arc, Mutex, MutexGuard};
+use crate::{ErrorKind, LlvmContext, Module, Result};
+
+/// A module, as one owner of its context works on it.
+///
+/// Each thread gets its own from [`LlvmContext::module`], and all of them may work at once. Every
+/// call fails once the module has been removed.
+///
+/// ```
+/// use llvm_context::{Linkage, LlvmContext, Symbol};
+///
+/// let cx = LlvmContext::new();
+/// let module = cx.module(cx.add_module("demo"))?;
+/// module.set_triple("x86_64-unknown-linux-gnu")?;
+///
+/// let counter = module.add(&Symbol {
+///     linkage: Linkage::Internal,
+///     initializer: Some(cx.const_int(cx.i32_type(), 0)?),
+///     ..Symbol::variable("counter", cx.i32_type())
+/// })?;
+/// assert_eq!(module.get("counter")?, Some(counter));
+/// # Ok::<(), llvm_context::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct ModuleRef<'cx> {
+    cx: &'cx LlvmContext,
+    pub(crate) id: Id,
+    data: Arc<Mutex<ModuleData>>,
+}
+
+impl LlvmContext {
+    /// Adds an empty module. Its name is only a label, and need not be unique.
+    ///
+    /// A context that is full gives a handle that every call refuses.
+    pub fn add_module(&self, name: impl AsRef<[u8]>) -> Module {
+        let name = name.as_ref();
+        let add = || -> Result<Id> {
+            let name = self.optional_name_id(name)?;
+            let id = self.create(Tag::Module, &[0u32])?;
+            self.records().modules.insert(id, ModuleData::new(name));
+            Ok(id)
+        };
+        self.handle(add().unwrap_or(Id::NONE))
+    }
+
+    /// Opens a module for reading and building.
+    pub fn module(&self, module: Module) -> Result<ModuleRef<'_>> {
+        self.module_by_id(self.id(module)?)
+    }
+
+    /// The modules that have not been removed, oldest first.
+    pub fn modules(&self) -> Vec<Module> {
+        self.records().modules.all().into_iter().map(|(id, _)| self.handle(id)).collect()
+    }
+
+    /// Removes a module with its symbols and bodies, from any thread. The constants and metadata
+    /// that only it used stay until the next collection.
+    pub fn remove_module(&self, module: Module) -> Result<()> {
+        let removed = self.records().modules.remove(self.id(module)?);
+        removed.map(drop).ok_or_else(|| ErrorKind::RemovedModule.into())
+    }
+
+    pub(crate) fn module_by_id(&self, id: Id) -> Result<ModuleRef<'_>> {
+        let data = self.records().modules.get(id).ok_or(ErrorKind::RemovedModule)?;
+        Ok(ModuleRef { cx: self, id, data })
+    }
+
+    /// Interns a name that may be empty.
+    fn optional_name_id(&self, name: &[u8]) -> Result<Id> {
+        if name.is_empty() { Ok(Id::NONE) } else { self.intern_name(name) }
+    }
+}
+
+impl<'cx> ModuleRef<'cx> {
+    /// The handle, which other threads can open too.
+    pub fn handle(&self) -> Module {
+        self.cx.handle(self.id)
+    }
+
+    /// The owner through which the module was opened.
+    pub fn context(&self) -> &'cx LlvmContext {
+        self.cx
+    }
+
+    /// The name that the module was added under.
+    pub fn name(&self) -> Result<&'cx [u8]> {
+        self.header_text(|header| header.name)
+    }
+
+    /// The name of the source file; empty if unset.
+    pub fn source_filename(&self) -> Result<&'cx [u8]> {
+        self.header_text(|header| header.source_filename)
+    }
+
+    /// Sets the name of the source file.
+    pub fn set_source_filename(&self, name: impl AsRef<[u8]>) -> Result<()> {
+        let name = self.cx.optional_name_id(name.as_ref())?;
+        self.lock()?.header.source_filename = name;
+        Ok(())
+    }
+
+    /// The target triple; empty if unset.
+    pub fn triple(&self) -> Result<&'cx [u8]> {
+        self.header_text(|header| header.triple)
+    }
+
+    /// Sets the target triple.
+    pub fn set_triple(&self, triple: impl AsRef<[u8]>) -> Result<()> {
+        let triple = self.cx.optional_name_id(triple.as_ref())?;
+        self.lock()?.header.triple = triple;
+        Ok(())
+    }
+
+    /// The data layout string; empty if unset.
+    pub fn data_layout(&self) -> Result<&'cx [u8]> {
+        self.header_text(|header| header.data_layout)
+    }
+
+    /// Sets the data layout string, which must be well formed.
+    pub fn set_data_layout(&self, layout: impl AsRef<[u8]>) -> Result<()> {
+        self.cx.parsed_layout(layout.as_ref())?;
+        let text = self.cx.optional_name_id(layout.as_ref())?;
+        self.lock()?.header.data_layout = text;
+        Ok(())
+    }
+
+    /// The module-level assembly. Each line ends in a newline.
+    pub fn asm(&self) -> Result<Vec<u8>> {
+        Ok(self.lock()?.header.asm.clone())
+    }
+
+    /// Appends module-level assembly, and a newline unless it ends in one.
+    pub fn append_asm(&self, text: impl AsRef<[u8]>) -> Result<()> {
+        let text = text.as_ref();
+        let asm = &mut self.lock()?.header.asm;
+        asm.extend_from_slice(text);
+        if asm.last().is_some_and(|&last| last != b'\n') {
+            asm.push(b'\n');
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> Result<MutexGuard<'_, ModuleData>> {
+        let data = self.data.lock();
+        if data.is_removed { Err(ErrorKind::RemovedModule.into()) } else { Ok(data) }
+    }
+
+    fn header_text(&self, field: fn(&Header) -> Id) -> Result<&'cx [u8]> {
+        Ok(self.cx.name(field(&self.lock()?.header)))
+    }
+}
+
+impl std::fmt::Debug for ModuleRef<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ModuleRef").field(&self.handle()).finish()
+    }
+}

@@ -1,0 +1,222 @@
+//! One consistent copy of a whole module, for writers and analyses.
+
+use std::ops::Range;
+
+use ahash::RandomState;
+use hashbrown::{HashMap, HashSet};
+
+use super::{ModuleRef, Symbol};
+use crate::ir::body::BodyData;
+use crate::ir::module::{Header, NamedMetadata, SymbolKind, SymbolRecord};
+use crate::store::Id;
+use crate::{ComdatSelection, Global, LlvmContext, Metadata, Module, Result};
+
+/// A module as it was at one moment. Reading it takes no lock, and later changes do not reach it.
+/// Bodies are shared with the module, not copied.
+///
+/// ```
+/// use llvm_context::{LlvmContext, SymbolKind};
+///
+/// let cx = LlvmContext::new();
+/// let module = cx.module(cx.add_module("demo"))?;
+/// module.add_variable("early", cx.i32_type())?;
+/// let snapshot = module.snapshot()?;
+/// module.add_variable("late", cx.i32_type())?;
+///
+/// let names: Vec<_> = snapshot.symbols(SymbolKind::Variable).map(|entry| entry.name()).collect();
+/// assert_eq!(names, [b"early"]);
+/// # Ok::<(), llvm_context::Error>(())
+/// ```
+pub struct ModuleSnapshot<'cx> {
+    cx: &'cx LlvmContext,
+    id: Id,
+    header: Header,
+    /// By kind, then by rank.
+    records: Vec<SymbolRecord>,
+    /// The position in `records` of the symbol at each index of the module.
+    positions: Vec<u32>,
+    comdats: HashMap<Id, ComdatSelection, RandomState>,
+    named_metadata: Vec<(Id, NamedMetadata)>,
+}
+
+/// One symbol of a [`ModuleSnapshot`].
+#[derive(Clone, Copy)]
+pub struct SymbolEntry<'a> {
+    pub(crate) cx: &'a LlvmContext,
+    pub(crate) record: &'a SymbolRecord,
+    position: u32,
+}
+
+impl<'cx> ModuleRef<'cx> {
+    /// Copies the module, in time linear in its symbols.
+    pub fn snapshot(&self) -> Result<ModuleSnapshot<'cx>> {
+        let data = self.lock()?;
+        let mut by_kind: [Vec<(u32, &SymbolRecord)>; 4] = Default::default();
+        data.symbols().for_each(|symbol| by_kind[symbol.1.traits.kind as usize].push(symbol));
+        let mut positions = vec![u32::MAX; data.index_bound()];
+        let mut records = Vec::with_capacity(by_kind.iter().map(Vec::len).sum());
+        for symbols in &mut by_kind {
+            symbols.sort_by_key(|(_, record)| record.rank);
+            for &(index, record) in &*symbols {
+                positions[index as usize] = records.len() as u32;
+                records.push(record.clone());
+            }
+        }
+        let lists = data.named_metadata.iter();
+        let mut named_metadata: Vec<_> = lists.map(|(&name, list)| (name, list.clone())).collect();
+        named_metadata.sort_unstable_by_key(|(_, list)| list.rank);
+        let (header, comdats) = (data.header.clone(), data.comdats.clone());
+        Ok(ModuleSnapshot {
+            cx: self.cx,
+            id: self.id,
+            header,
+            records,
+            positions,
+            comdats,
+            named_metadata,
+        })
+    }
+}
+
+impl<'cx> ModuleSnapshot<'cx> {
+    /// The owner through which the snapshot was taken.
+    pub fn context(&self) -> &'cx LlvmContext {
+        self.cx
+    }
+
+    /// The module that this is a copy of.
+    pub fn handle(&self) -> Module {
+        self.cx.handle(self.id)
+    }
+
+    /// The name that the module was added under.
+    pub fn name(&self) -> &'cx [u8] {
+        self.cx.name(self.header.name)
+    }
+
+    /// The name of the source file; empty if unset.
+    pub fn source_filename(&self) -> &'cx [u8] {
+        self.cx.name(self.header.source_filename)
+    }
+
+    /// The target triple; empty if unset.
+    pub fn triple(&self) -> &'cx [u8] {
+        self.cx.name(self.header.triple)
+    }
+
+    /// The data layout string; empty if unset.
+    pub fn data_layout(&self) -> &'cx [u8] {
+        self.cx.name(self.header.data_layout)
+    }
+
+    /// The module-level assembly. Each line ends in a newline.
+    pub fn asm(&self) -> &[u8] {
+        &self.header.asm
+    }
+
+    /// The symbols of one kind, in order.
+    pub fn symbols(
+        &self,
+        kind: SymbolKind,
+    ) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
+        let start = |kind| self.records.partition_point(|record| (record.traits.kind as u8) < kind);
+        self.entries(start(kind as u8)..start(kind as u8 + 1))
+    }
+
+    /// Every symbol, in the order of text: variables, aliases, ifuncs, functions.
+    pub fn all_symbols(&self) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
+        self.entries(0..self.records.len())
+    }
+
+    /// The entry of `global`, in constant time. Fails if it is erased, or is another module's.
+    #[inline]
+    pub fn entry(&self, global: Global) -> Result<SymbolEntry<'_>> {
+        let entry = self.entry_by_id(self.cx.global_id(global)?);
+        entry.ok_or_else(|| self.cx.not_in_module(global, self.name()))
+    }
+
+    /// The comdats that some symbol is in, by first use: among functions, then among variables.
+    pub fn comdats(&self) -> Vec<(&'cx [u8], ComdatSelection)> {
+        let mut seen = HashSet::<_, RandomState>::default();
+        let members = self.symbols(SymbolKind::Function).chain(self.symbols(SymbolKind::Variable));
+        members
+            .map(|entry| entry.record.comdat)
+            .filter(|&name| !name.is_none() && seen.insert(name))
+            .map(|name| (self.cx.name(name), self.comdats.get(&name).copied().unwrap_or_default()))
+            .collect()
+    }
+
+    /// Each list of named metadata, module flags included, in order.
+    pub fn named_metadata(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&'cx [u8], impl ExactSizeIterator<Item = Metadata> + Clone)>
+    + Clone {
+        self.named_metadata.iter().map(|(name, list)| {
+            (self.cx.name(*name), list.operands.iter().map(|&operand| self.cx.handle(operand)))
+        })
+    }
+
+    /// The entry of the node `global`, which must be some module's global.
+    #[inline]
+    pub(crate) fn entry_by_id(&self, global: Id) -> Option<SymbolEntry<'_>> {
+        let position = *self.positions.get(self.cx.global_node(global).index as usize)?;
+        let record =
+            self.records.get(position as usize).filter(|record| record.global == global)?;
+        Some(SymbolEntry { cx: self.cx, record, position })
+    }
+
+    fn entries(
+        &self,
+        range: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
+        range.map(|at| SymbolEntry { cx: self.cx, record: &self.records[at], position: at as u32 })
+    }
+}
+
+impl<'a> SymbolEntry<'a> {
+    /// The handle.
+    #[inline]
+    pub fn global(self) -> Global {
+        self.cx.handle(self.record.global)
+    }
+
+    /// Where the symbol is in [`ModuleSnapshot::all_symbols`].
+    #[inline]
+    pub fn position(self) -> usize {
+        self.position as usize
+    }
+
+    /// Variable, function, alias or ifunc.
+    #[inline]
+    pub fn kind(self) -> SymbolKind {
+        self.record.traits.kind
+    }
+
+    /// The name; empty if it has none.
+    #[inline]
+    pub fn name(self) -> &'a [u8] {
+        self.cx.name(self.record.name)
+    }
+
+    /// Everything but the body and the metadata.
+    #[inline]
+    pub fn symbol(self) -> Symbol<'a> {
+        self.cx.symbol_of(self.record)
+    }
+
+    /// Whether it has neither an initializer nor a body.
+    #[inline]
+    pub fn is_declaration(self) -> bool {
+        self.record.is_declaration()
+    }
+
+    /// Each attachment's kind and node, in the order added.
+    pub fn attachments(self) -> impl ExactSizeIterator<Item = (&'a [u8], Metadata)> + Clone {
+        let attachments = self.record.attachments().iter();
+        attachments.map(move |&(kind, node)| (self.cx.name(kind), self.cx.handle(node)))
+    }
+
+    pub(crate) fn body_data(self) -> Option<&'a BodyData> {
+        self.record.body.as_deref()
+    }
+}
