@@ -4,23 +4,33 @@ use super::code::value_in;
 
 /// The spellings of a set of flags, in printed order. A flag of several bits precedes its parts.
 #[derive(Clone, Copy)]
-pub(crate) struct FlagNames(&'static [(&'static str, u32)]);
+pub(crate) struct FlagNames {
+    flags: &'static [(&'static str, u32)],
+    /// The name of the empty set, which is read and never printed.
+    zero: &'static str,
+    description: &'static str,
+}
 
 impl FlagNames {
     pub(crate) fn find(self, name: &[u8]) -> Option<u32> {
-        value_in(self.0, name)
+        value_in(self.flags, name).or_else(|| (name == self.zero.as_bytes()).then_some(0))
+    }
+
+    /// What an error says was expected.
+    pub(crate) fn description(self) -> &'static str {
+        self.description
     }
 
     /// Removes the first named flag from `bits`, and returns its name.
     pub(crate) fn take_first(self, bits: &mut u32) -> Option<&'static str> {
-        let (name, flag) = self.0.iter().find(|(_, flag)| *bits & flag == *flag)?;
+        let (name, flag) = self.flags.iter().find(|(_, flag)| *bits & flag == *flag)?;
         *bits &= !flag;
         Some(name)
     }
 }
 
 macro_rules! flags {
-    ($(#[$doc:meta])* $set:ident: $($name:ident = $bits:expr => $text:literal,)*) => {
+    ($(#[$doc:meta])* $set:ident, $prefix:literal: $($name:ident = $bits:expr => $text:literal,)*) => {
         bitflags::bitflags! {
             $(#[$doc])*
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,14 +40,18 @@ macro_rules! flags {
         }
 
         impl $set {
-            pub(crate) const NAMES: FlagNames = FlagNames(&[$(($text, $bits)),*]);
+            pub(crate) const NAMES: FlagNames = FlagNames {
+                flags: &[$(($text, $bits)),*],
+                zero: concat!($prefix, "Zero"),
+                description: concat!("a ", $prefix, " flag"),
+            };
         }
     };
 }
 
 flags! {
     /// The `flags` field of types, functions and variables.
-    DebugFlags:
+    DebugFlags, "DIFlag":
     PUBLIC = 3 => "DIFlagPublic",
     PRIVATE = 1 => "DIFlagPrivate",
     PROTECTED = 2 => "DIFlagProtected",
@@ -75,7 +89,7 @@ flags! {
 
 flags! {
     /// The `spFlags` field of a `DISubprogram`.
-    SubprogramFlags:
+    SubprogramFlags, "DISPFlag":
     VIRTUAL = 1 => "DISPFlagVirtual",
     PURE_VIRTUAL = 1 << 1 => "DISPFlagPureVirtual",
     LOCAL_TO_UNIT = 1 << 2 => "DISPFlagLocalToUnit",

@@ -88,3 +88,73 @@ named! {
     Type = "type", Types = "types", Unit = "unit", UpperBound = "upperBound", Value = "value",
     Variable = "var", VirtualIndex = "virtualIndex", VtableHolder = "vtableHolder",
 }
+
+impl DebugKind {
+    pub(crate) fn find(name: &[u8]) -> Option<Self> {
+        // The commonest kinds are tried first, each by a comparison of known length.
+        Some(match name {
+            b"DIExpression" => Self::Expression,
+            b"DILocalVariable" => Self::LocalVariable,
+            b"DILexicalBlock" => Self::LexicalBlock,
+            b"DIDerivedType" => Self::DerivedType,
+            b"DISubprogram" => Self::Subprogram,
+            _ => *Self::ALL.iter().find(|kind| kind.name().as_bytes() == name)?,
+        })
+    }
+}
+
+impl DebugField {
+    #[inline(always)]
+    pub(crate) const fn label(self) -> &'static Label {
+        const LABELS: &[Label] = &{
+            let mut labels = [const { Label::new("") }; DebugField::ALL.len()];
+            let mut index = 0;
+            while index < labels.len() {
+                labels[index] = Label::new(DebugField::ALL[index].name());
+                index += 1;
+            }
+            labels
+        };
+        &LABELS[self as usize]
+    }
+}
+
+/// A field's name with the `: ` after it, padded so that it is compared and copied in whole words.
+pub(crate) struct Label {
+    padded: [u8; 32],
+    /// Covers as much of the label as the first eight bytes hold.
+    mask: u64,
+    length: usize,
+}
+
+impl Label {
+    const fn new(name: &str) -> Self {
+        let (mut padded, length) = ([0; 32], name.len() + 2);
+        padded.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+        (padded[length - 2], padded[length - 1]) = (b':', b' ');
+        let mask = if length < 8 { (1 << (8 * length)) - 1 } else { u64::MAX };
+        Self { padded, mask, length }
+    }
+
+    /// What follows the label, if `text` starts with it and has at least eight bytes.
+    #[inline(always)]
+    pub(crate) fn strip_from<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+        if word(text, 0)? & self.mask != word(&self.padded, 0)? {
+            return None;
+        }
+        let is_whole = match self.length {
+            ..=8 => true,
+            length @ ..=16 => word(text, length - 8) == word(&self.padded, length - 8),
+            length => text.starts_with(&self.padded[..length]),
+        };
+        text.get(self.length..).filter(|_| is_whole)
+    }
+
+    #[inline(always)]
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        let end = out.len() + self.length;
+        out.extend_from_slice(&self.padded);
+        out.truncate(end);
+    }
+}

@@ -5,8 +5,6 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
-
 use crate::ir::debug::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS};
 use crate::ir::tag::Tag;
 use crate::metadata::draft::{DraftId, Operand, OperandList};
@@ -144,6 +142,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
         })
     }
 
+    #[inline(always)]
     fn make(&self, uniquing: Uniquing) -> Result<Metadata> {
         self.with_words(|tag, words, forward| {
             refuse_forward(forward)?;
@@ -154,6 +153,11 @@ impl<'cx> DebugNodeBuilder<'cx> {
 
 /// The setters that the text reader shares. Like LLVM's, it takes any node for any operand.
 impl DebugNodeBuilder<'_> {
+    #[inline(always)]
+    pub(crate) fn kind(&self) -> DebugKind {
+        self.kind
+    }
+
     #[inline(always)]
     pub(crate) fn is_given(&self, spec: &FieldSpec) -> bool {
         self.given >> spec.index & 1 != 0
@@ -306,7 +310,7 @@ impl DebugNodeBuilder<'_> {
     }
 
     /// Calls `use_words` with the node's tag, its words, and the positions of those that are slots.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_words<T>(&self, use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T) -> T {
         let mut words = &self.words[..self.kind.layout().words];
         while let [rest @ .., 0] = words
@@ -314,19 +318,32 @@ impl DebugNodeBuilder<'_> {
         {
             words = rest;
         }
-        let (joined, mut forward) = (&mut Vec::new(), SmallVec::<[u32; MAX_WORDS]>::new());
-        let mut bits = self.forward;
-        while bits != 0 {
-            forward.push(bits.trailing_zeros());
-            bits &= bits - 1;
-        }
-        if let Some(operands) = &self.operands {
-            forward.extend(operands.forward.iter().map(|position| position + words.len() as u32));
-            *joined = [words, &operands.words].concat();
-            words = joined;
-        }
-        use_words(self.kind.tag(), words, &forward)
+        let (joined, mut positions);
+        let forward = match &self.operands {
+            None if self.forward == 0 => &[],
+            None => {
+                positions = [0; MAX_WORDS];
+                list_bits(self.forward, &mut positions)
+            }
+            Some(operands) => {
+                joined = operands.after(words);
+                words = &joined.words;
+                &joined.forward[..]
+            }
+        };
+        use_words(self.kind.tag(), words, forward)
     }
+}
+
+/// The positions of the set bits, in rising order.
+fn list_bits(mut bits: u32, room: &mut [u32; MAX_WORDS]) -> &[u32] {
+    let mut count = 0;
+    while bits != 0 {
+        room[count] = bits.trailing_zeros();
+        bits &= bits - 1;
+        count += 1;
+    }
+    &room[..count]
 }
 
 impl fmt::Debug for DebugNodeBuilder<'_> {

@@ -95,6 +95,12 @@ impl DraftGraph {
         self.awaited == 0
     }
 
+    /// Whether the graph is closed and has nodes to make.
+    #[inline]
+    pub(crate) fn is_ready(&self) -> bool {
+        self.is_closed() && !self.pending.is_empty()
+    }
+
     /// Defines a slot that is not defined yet. `forward` lists, in rising order, the positions in
     /// `words` that hold a slot plus one in place of an id.
     #[inline]
@@ -111,6 +117,18 @@ impl DraftGraph {
             self.define_as(slot, cx.make_node(tag, words, uniquing)?);
             return Ok(());
         }
+        self.defer(slot, tag, words, forward, uniquing)
+    }
+
+    /// Defines a slot as a node that is made at the next commit.
+    pub(crate) fn defer(
+        &mut self,
+        slot: u32,
+        tag: Tag,
+        words: &[u32],
+        forward: &[u32],
+        uniquing: Uniquing,
+    ) -> Result<()> {
         let (first_word, first_edge) = (self.words.len(), self.edges.len());
         let word_range = range_of(first_word, words.len())?;
         self.words.extend_from_slice(words);

@@ -239,6 +239,10 @@ pub(crate) enum Operand {
     Slot(u32),
 }
 
+impl Operand {
+    pub(crate) const NULL: Self = Self::Built(Id::NONE);
+}
+
 /// Operands in the form that [`DraftGraph::define`] takes.
 #[derive(Clone, Default)]
 pub(crate) struct OperandList {
@@ -264,6 +268,17 @@ impl OperandList {
             });
         }
         Ok(list)
+    }
+
+    /// This list behind `fields`, none of which is a slot.
+    pub(crate) fn after(&self, fields: &[u32]) -> Self {
+        let forward = self.forward.iter().map(|position| position + fields.len() as u32);
+        Self { words: [fields, &self.words].concat(), forward: forward.collect() }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.words.clear();
+        self.forward.clear();
     }
 
     #[inline]

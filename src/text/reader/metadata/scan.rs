@@ -1,0 +1,201 @@
+//! A head start on metadata that is spelled just as LLVM prints it, taken without the lexer.
+//!
+//! A scan reports no fault in the text. It stops before anything unusual or wrong, and the rules
+//! that work on tokens go on from there.
+
+use super::{Reader, Target};
+use crate::ir::debug::{FieldSpec, FieldType, FlagNames, Integers, LOCATION};
+use crate::metadata::draft::OperandList;
+use crate::store::Uniquing;
+use crate::text::lexer::Token;
+use crate::{DebugFlags, DebugKind, DebugNodeBuilder, Result, SubprogramFlags};
+
+/// The text that is not scanned yet.
+#[derive(Clone, Copy)]
+struct Rest<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    /// Reads the definition of a debug node whose number is the current token, or returns `false`.
+    #[inline(always)]
+    pub(super) fn scan_definition(&mut self, slot: u32) -> Result<bool> {
+        let mut rest = Rest(&self.source()[self.lexer.end()..]);
+        let uniquing = match () {
+            () if rest.eat(b" = !") => Uniquing::Uniqued,
+            () if rest.eat(b" = distinct !") => Uniquing::Distinct,
+            () => return Ok(false),
+        };
+        let (target, start) = (Target { slot: Some(slot), uniquing }, self.offset_of(rest) - 1);
+        if rest.eat(b"DILocation(") {
+            let mut node = self.cx.debug_node(DebugKind::Location);
+            let end = self.scan_location(&mut node, rest);
+            self.finish_debug_node(&mut node, target, start, end)?;
+        } else {
+            self.seek(start);
+            self.read_node(target)?;
+        }
+        Ok(true)
+    }
+
+    /// [`Self::scan_fields`], with the loop unrolled so that the table folds into the code.
+    #[inline(always)]
+    fn scan_location(&mut self, node: &mut DebugNodeBuilder<'a>, mut rest: Rest<'a>) -> usize {
+        let mut end = self.offset_of(rest) - 1;
+        macro_rules! fields {
+            ($($index:literal)*) => {$(
+                if !self.scan_field(node, const { &LOCATION.fields[$index] }, &mut rest, &mut end) {
+                    return end;
+                }
+            )*};
+        }
+        fields!(0 1 2 3 4 5 6);
+        end
+    }
+
+    /// Sets the leading fields of the list that opens at `open`, and returns where the last of them
+    /// ends. That is `open` if there is none, and otherwise a comma or a closing parenthesis.
+    pub(super) fn scan_fields(&mut self, node: &mut DebugNodeBuilder<'a>, open: usize) -> usize {
+        let (mut rest, mut end) = (Rest(&self.source()[open + 1..]), open);
+        for spec in node.kind().layout().fields {
+            if !self.scan_field(node, spec, &mut rest, &mut end) {
+                break;
+            }
+        }
+        end
+    }
+
+    /// Takes the field if it is next, and returns whether the scan goes on.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scan_field(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        spec: &FieldSpec,
+        rest: &mut Rest<'a>,
+        end: &mut usize,
+    ) -> bool {
+        let Some(value) = spec.field.label().strip_from(rest.0) else { return true };
+        *rest = Rest(value);
+        if self.scan_value(node, spec, rest).is_none() {
+            return false;
+        }
+        *end = self.offset_of(*rest);
+        rest.eat(b", ")
+    }
+
+    /// Sets a field only if its value is whole, which a following `,` or `)` shows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scan_value(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        spec: &FieldSpec,
+        rest: &mut Rest<'a>,
+    ) -> Option<()> {
+        let number = match spec.ty {
+            FieldType::Operand(_, integers) if integers != Integers::Wide && rest.eat(b"!") => {
+                let number = rest.ended(Rest::number)?;
+                return node.set_operand(spec, self.metadata.operand(number)?).ok();
+            }
+            FieldType::Operand(_, Integers::Refused) => {
+                rest.ended(|rest| rest.eat(b"null").then_some(()))?;
+                return node.set_operand(spec, super::Operand::NULL).ok();
+            }
+            FieldType::String => return node.set_string(spec, rest.ended(Rest::string)?).ok(),
+            FieldType::Bool => {
+                let value = rest.eat(b"true");
+                rest.ended(|rest| (value || rest.eat(b"false")).then_some(()))?;
+                node.set_number(spec, value.into());
+                return Some(());
+            }
+            FieldType::Code(set) => rest.ended(|rest| set.find(rest.word()))?.value(),
+            FieldType::Flags => rest.ended(|rest| rest.flags(DebugFlags::NAMES))?,
+            FieldType::SubprogramFlags => rest.ended(|rest| rest.flags(SubprogramFlags::NAMES))?,
+            _ => rest.ended(Rest::number)?,
+        };
+        node.set_integer(spec, number.into()).ok()
+    }
+
+    /// Takes the references in a list that have `, ` after them, from the current token on.
+    #[inline]
+    pub(super) fn scan_references(&mut self, list: &mut OperandList) {
+        if self.token() != Token::MetadataNumber {
+            return;
+        }
+        let mut rest = Rest(&self.source()[self.offset()..]);
+        let mut taken = None;
+        while rest.eat(b"!")
+            && let Some(number) = rest.number()
+            && rest.eat(b", ")
+            && let Some(operand) = self.metadata.operand(number)
+        {
+            list.push(operand);
+            taken = Some(rest);
+        }
+        if let Some(rest) = taken {
+            self.seek(self.offset_of(rest));
+        }
+    }
+
+    #[inline(always)]
+    fn offset_of(&self, rest: Rest<'_>) -> usize {
+        self.source().len() - rest.0.len()
+    }
+}
+
+impl<'a> Rest<'a> {
+    #[inline(always)]
+    fn eat<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        match self.0.split_first_chunk() {
+            Some((first, rest)) if first == text => self.0 = rest,
+            _ => return false,
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn ended<T>(&mut self, scan: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        scan(self).filter(|_| matches!(self.0, [b',' | b')', ..]))
+    }
+
+    /// Up to eight digits, converted all at once: a loop would mispredict on their number.
+    #[inline(always)]
+    fn number(&mut self) -> Option<u32> {
+        const EACH_BYTE: u64 = u64::MAX / 0xFF;
+        let digits = u64::from_le_bytes(*self.0.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+        // A carry spoils only the bytes after one that is no digit.
+        let others = (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xF0);
+        let count = others.trailing_zeros() / 8;
+        let digits = digits.checked_shl(64 - 8 * count)?;
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        self.0 = &self.0[count as usize..];
+        Some((quads.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+    }
+
+    /// A string that has no escape.
+    #[inline(always)]
+    fn string(&mut self) -> Option<&'a [u8]> {
+        let inside = self.0.strip_prefix(b"\"")?;
+        let (text, after) = inside.split_at(memchr::memchr2(b'"', b'\\', inside)?);
+        self.0 = after.strip_prefix(b"\"")?;
+        Some(text)
+    }
+
+    /// All up to a space, a comma, a parenthesis or the like.
+    #[inline]
+    fn word(&mut self) -> &'a [u8] {
+        let length = self.0.iter().position(|byte| *byte < b'0').unwrap_or(0);
+        let word;
+        (word, self.0) = self.0.split_at(length);
+        word
+    }
+
+    fn flags(&mut self, names: FlagNames) -> Option<u32> {
+        if self.eat(b"0") {
+            return Some(0);
+        }
+        let mut flags = names.find(self.word())?;
+        while self.eat(b" | ") {
+            flags |= names.find(self.word())?;
+        }
+        Some(flags)
+    }
+}
