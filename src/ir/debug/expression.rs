@@ -13,6 +13,11 @@ pub(crate) fn find_operation(name: &[u8]) -> Option<u64> {
     value_in(OPERATIONS, name).map(u64::from)
 }
 
+/// The elements in the words of a node.
+pub(crate) fn elements(words: &[u32]) -> impl ExactSizeIterator<Item = u64> {
+    words.as_chunks().0.iter().map(|[low, high]| u64::from(*low) | u64::from(*high) << 32)
+}
+
 /// Splits elements into operations with their arguments. The last may lack some arguments.
 pub(crate) fn operations(mut elements: &[u64]) -> impl Iterator<Item = &[u64]> {
     std::iter::from_fn(move || {

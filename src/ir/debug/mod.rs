@@ -15,6 +15,6 @@ pub(crate) use code::CodeSet;
 pub use code::DebugCode;
 pub(crate) use flags::FlagNames;
 pub use flags::{DebugFlags, SubprogramFlags};
-pub(crate) use layout::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS, Printed};
+pub(crate) use layout::{Accepts, FieldSpec, FieldType, Integers, Layout, MAX_WORDS, Printed};
 pub use names::{DebugField, DebugKind};
-pub(crate) use table::LOCATION;
+pub(crate) use table::{LOCATION, each_location_field};

@@ -46,6 +46,14 @@ pub(crate) const LOCATION: &Layout = fields![
     unsigned(AtomRank, 3, 3),
 ];
 
+/// Calls `visit` on the fields of a location until it returns `false`. With no loop, each row of
+/// the table folds into the code.
+#[inline(always)]
+pub(crate) fn each_location_field(mut visit: impl FnMut(&'static FieldSpec) -> bool) {
+    let [a, b, c, d, e, f, g] = const { LOCATION.fields.as_array().expect("seven fields") };
+    _ = visit(a) && visit(b) && visit(c) && visit(d) && visit(e) && visit(f) && visit(g);
+}
+
 const fn describe(kind: DebugKind) -> &'static Layout {
     match kind {
         DebugKind::Location => LOCATION,

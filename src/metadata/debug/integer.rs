@@ -42,7 +42,7 @@ impl LlvmContext {
 
     /// The reverse of [`Self::integer_operand`].
     #[inline]
-    pub(super) fn operand_as_integer(&self, integers: Integers, id: Id) -> Option<i128> {
+    pub(crate) fn operand_as_integer(&self, integers: Integers, id: Id) -> Option<i128> {
         match integers {
             Integers::Size | Integers::Wide if id.is_none() => Some(0),
             _ if id.is_none() => None,

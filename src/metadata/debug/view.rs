@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::ir::debug::{FieldSpec, FieldType, Integers};
+use crate::ir::debug::{FieldSpec, FieldType, Integers, expression};
 use crate::store::Id;
 use crate::{
     DebugCode, DebugField, DebugFlags, DebugKind, DebugValue, LlvmContext, Metadata,
@@ -73,19 +73,12 @@ impl<'cx> DebugNode<'cx> {
 
     /// The operations and arguments of a `DIExpression`. Other kinds have none.
     pub fn elements(self) -> impl ExactSizeIterator<Item = u64> {
-        let (halves, _) = self.list_of(DebugKind::Expression).as_chunks();
-        halves.iter().map(|[low, high]| u64::from(*low) | u64::from(*high) << 32)
+        expression::elements(self.list_of(DebugKind::Expression))
     }
 
     fn list_of(self, kind: DebugKind) -> &'cx [u32] {
         let list = self.words.get(kind.layout().words..).filter(|_| self.kind == kind);
         list.unwrap_or_default()
-    }
-
-    /// Whether the text of the node names this field.
-    #[inline]
-    pub(crate) fn prints(self, spec: &FieldSpec) -> bool {
-        spec.load(self.words) != 0 || self.kind.layout().prints_default(spec, self.words)
     }
 
     #[inline(always)]

@@ -138,26 +138,6 @@ impl Reader<'_> {
         self.error_at(self.offset(), format_args!("`!{}` is never defined", self.number()))
     }
 
-    /// Reads `!name = !{...}`. A name that comes again has its list extended.
-    pub(super) fn read_named_metadata(&mut self) -> Result<()> {
-        let start = self.offset();
-        let name = self.read_text(Token::MetadataName)?;
-        self.expect(Token::Equal)?;
-        self.expect(Token::Bang)?;
-        self.expect(Token::OpenBrace)?;
-        let mut nodes = Vec::new();
-        self.read_list(Token::CloseBrace, |reader| {
-            let is_expression =
-                reader.token() == Token::MetadataName && reader.text() == b"DIExpression";
-            if !is_expression && reader.token() != Token::MetadataNumber {
-                return Err(reader.expected(Token::MetadataNumber.description()));
-            }
-            nodes.push(reader.read_metadata()?);
-            Ok(())
-        })?;
-        self.at(start, self.module.append_named_metadata(&name, &nodes))
-    }
-
     /// Reads a reference, a node, a string or a typed constant, once the definitions are read.
     #[inline]
     pub(super) fn read_metadata(&mut self) -> Result<Metadata> {

@@ -4,7 +4,7 @@
 //! that work on tokens go on from there.
 
 use super::{Reader, Target};
-use crate::ir::debug::{FieldSpec, FieldType, FlagNames, Integers, LOCATION};
+use crate::ir::debug::{FieldSpec, FieldType, FlagNames, Integers, each_location_field};
 use crate::metadata::draft::OperandList;
 use crate::store::Uniquing;
 use crate::text::lexer::Token;
@@ -36,18 +36,14 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    /// [`Self::scan_fields`], with the loop unrolled so that the table folds into the code.
+    /// [`Self::scan_fields`] for the commonest kind, from just past the parenthesis.
     #[inline(always)]
     fn scan_location(&mut self, node: &mut DebugNodeBuilder<'a>, mut rest: Rest<'a>) -> usize {
         let mut end = self.offset_of(rest) - 1;
-        macro_rules! fields {
-            ($($index:literal)*) => {$(
-                if !self.scan_field(node, const { &LOCATION.fields[$index] }, &mut rest, &mut end) {
-                    return end;
-                }
-            )*};
-        }
-        fields!(0 1 2 3 4 5 6);
+        each_location_field(
+            #[inline(always)]
+            |spec| self.scan_field(node, spec, &mut rest, &mut end),
+        );
         end
     }
 
