@@ -103,6 +103,8 @@ pub enum ErrorKind {
     InvalidAttribute { attribute: &'static str, reason: String },
     #[error("{place} must be a metadata node, not a string or a constant")]
     NotAMetadataNode { place: &'static str },
+    #[error("module flag {index}, counting from 0, {reason}")]
+    InvalidModuleFlag { index: usize, reason: String },
     #[error("{what} cannot be empty")]
     EmptyName { what: &'static str },
 

@@ -29,6 +29,15 @@ pub struct AttributeSets<'a> {
     sets: &'a [u32],
 }
 
+/// A set in the making. Of two attributes with one kind or key, the later wins.
+#[derive(Default)]
+pub(crate) struct AttributeSetBuilder {
+    kinds: KindMask,
+    /// In table order. Only `range` has a second id.
+    arguments: SmallVec<[(AttributeKind, [Id; 2]); 4]>,
+    strings: Vec<[Id; 2]>,
+}
+
 /// # Attributes
 impl LlvmContext {
     /// A set of attributes. Their order does not matter, except that the last of one kind wins.
@@ -46,43 +55,9 @@ impl LlvmContext {
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
     pub fn attribute_set(&self, attributes: &[Attribute<'_>]) -> Result<Attributes> {
-        let mut kinds = KindMask::default();
-        let mut with_argument = SmallVec::<[(AttributeKind, &Attribute<'_>); 8]>::new();
-        let mut strings = SmallVec::<[(&[u8], &[u8]); 8]>::new();
-        for attribute in attributes.iter().rev() {
-            match (attribute.kind(), attribute) {
-                (Some(kind), _) if !kinds.contains(kind) => {
-                    kinds.insert(kind);
-                    if kind.shape() != AttributeShape::Flag {
-                        with_argument.push((kind, attribute));
-                    }
-                }
-                (_, &Attribute::String { key, value }) => strings.push((key, value)),
-                _ => {}
-            }
-        }
-        let mut words = SmallVec::<[u32; 24]>::new();
-        with_argument.sort_unstable_by_key(|(kind, _)| *kind as u8);
-        for (kind, attribute) in with_argument {
-            self.check_attribute(kind, attribute)?;
-            match attribute.argument() {
-                AttributeArgument::Int(bits) => words.push(self.int_id(64, bits)?.word()),
-                AttributeArgument::Type(ty) => words.push(self.id(ty)?.word()),
-                AttributeArgument::Range { start, end } => {
-                    words.extend([self.id(start)?.word(), self.id(end)?.word()]);
-                }
-                AttributeArgument::Ranges(ranges) => {
-                    words.push(self.byte_ranges_id(ranges)?.word())
-                }
-                AttributeArgument::None | AttributeArgument::String { .. } => {}
-            }
-        }
-        strings.sort_by_key(|(key, _)| *key);
-        strings.dedup_by_key(|(key, _)| *key);
-        for (key, value) in strings {
-            words.extend([self.intern_name(key)?.word(), self.optional_name_id(value)?.word()]);
-        }
-        Ok(self.handle(self.intern(Tag::AttributeSet, kinds.words(), &words)?))
+        let mut set = AttributeSetBuilder::default();
+        attributes.iter().try_for_each(|attribute| set.add(self, attribute))?;
+        Ok(self.handle(set.intern(self)?))
     }
 
     /// The attributes of a function or a call. Fails if one cannot stand where it is put.
@@ -210,6 +185,63 @@ impl LlvmContext {
             _ => "needs two integers of one type",
         };
         Err(invalid_attribute(AttributeKind::Range, reason))
+    }
+}
+
+impl AttributeSetBuilder {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.kinds.is_empty() && self.strings.is_empty()
+    }
+
+    /// `kind` takes no argument.
+    #[inline]
+    pub(crate) fn add_flag(&mut self, kind: AttributeKind) {
+        self.kinds.insert(kind);
+    }
+
+    pub(crate) fn add(&mut self, cx: &LlvmContext, attribute: &Attribute<'_>) -> Result<()> {
+        let ids = match attribute.argument() {
+            AttributeArgument::None => [Id::NONE; 2],
+            AttributeArgument::Int(bits) => [cx.int_id(64, bits)?, Id::NONE],
+            AttributeArgument::Type(ty) => [cx.id(ty)?, Id::NONE],
+            AttributeArgument::Range { start, end } => [cx.id(start)?, cx.id(end)?],
+            AttributeArgument::Ranges(ranges) => [cx.byte_ranges_id(ranges)?, Id::NONE],
+            AttributeArgument::String { key, value } => {
+                [cx.intern_name(key)?, cx.optional_name_id(value)?]
+            }
+        };
+        let Some(kind) = attribute.kind() else {
+            self.strings.push(ids);
+            return Ok(());
+        };
+        cx.check_attribute(kind, attribute)?;
+        self.kinds.insert(kind);
+        if kind.shape() != AttributeShape::Flag {
+            match self.arguments.binary_search_by_key(&(kind as u8), |(kind, _)| *kind as u8) {
+                Ok(at) => self.arguments[at].1 = ids,
+                Err(at) => self.arguments.insert(at, (kind, ids)),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn intern(&mut self, cx: &LlvmContext) -> Result<Id> {
+        let mut words = SmallVec::<[u32; 8]>::new();
+        for (_, [first, second]) in &self.arguments {
+            words.push(first.word());
+            if !second.is_none() {
+                words.push(second.word());
+            }
+        }
+        if !self.strings.is_empty() {
+            self.strings.reverse();
+            self.strings.sort_by_key(|&[key, _]| cx.name(key));
+            self.strings.dedup_by_key(|&mut [key, _]| key);
+            words.extend(self.strings.as_flattened().iter().map(|id| id.word()));
+        }
+        cx.intern(Tag::AttributeSet, self.kinds.words(), &words)
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod check;
+mod completeness;
 mod globals;
 mod metadata;
 mod snapshot;
@@ -15,6 +16,7 @@ pub use metadata::{FlagBehavior, PicLevel};
 pub use snapshot::{ModuleSnapshot, SymbolEntry};
 pub use symbol::Symbol;
 
+pub(crate) use attributes::AttributeSetBuilder;
 pub(crate) use check::{invalid_symbol, symbol_label};
 
 use crate::ir::module::{Header, ModuleData};

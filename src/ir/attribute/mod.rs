@@ -168,6 +168,10 @@ impl KindMask {
         self.0 >> kind as u32 & 1 != 0
     }
 
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     pub(crate) fn insert(&mut self, kind: AttributeKind) {
         self.0 |= 1 << kind as u32;
     }

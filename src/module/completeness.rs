@@ -1,0 +1,150 @@
+//! The rules that hold only for a finished module, since its parts may be built in any order.
+
+use ahash::RandomState;
+use hashbrown::{HashMap, HashSet};
+
+use super::check::invalid_symbol;
+use super::metadata::FLAGS;
+use super::{FlagBehavior, ModuleSnapshot, SymbolEntry};
+use crate::constants::Uniform;
+use crate::ir::escape::name_for_message;
+use crate::ir::tag::Tag;
+use crate::store::Id;
+use crate::{DllStorage, ErrorKind, Linkage, NodeKind, Result, SymbolKind};
+
+impl ModuleSnapshot<'_> {
+    /// Checks what could not be checked piece by piece: that each symbol whose linkage needs a
+    /// definition has one, that aliases lead to definitions, and that flags are well formed.
+    /// Writing a module does this first.
+    pub fn check(&self) -> Result<()> {
+        for entry in self.all_symbols() {
+            if let Some(reason) = self.flaw(entry) {
+                return Err(invalid_symbol(entry.name(), reason));
+            }
+        }
+        self.check_aliasees()?;
+        self.check_flags()
+    }
+
+    fn flaw(&self, entry: SymbolEntry<'_>) -> Option<&'static str> {
+        let (cx, record) = (self.context(), entry.record);
+        let (kind, linkage) = (record.traits.kind, record.traits.linkage);
+        if record.is_declaration() {
+            return Some(if matches!(kind, SymbolKind::Alias | SymbolKind::IFunc) {
+                "an alias or ifunc needs a target"
+            } else if !matches!(linkage, Linkage::External | Linkage::ExternWeak) {
+                "it is never defined, so its linkage must be `external` or `extern_weak`"
+            } else if !record.comdat.is_none() {
+                "it is never defined, so it cannot be in a comdat"
+            } else if record.rare.as_ref().is_some_and(|rare| !rare.personality.is_none()) {
+                "it has no body, so it cannot have a personality"
+            } else {
+                return None;
+            });
+        }
+        let is_elsewhere = linkage == Linkage::AvailableExternally;
+        let is_zero = || cx.uniform_of(cx.current_id(record.initializer)) == Some(Uniform::Zero);
+        Some(if linkage == Linkage::ExternWeak {
+            "a definition cannot have `extern_weak` linkage"
+        } else if record.traits.dll_storage == DllStorage::Import && !is_elsewhere {
+            "a definition can be `dllimport` only if it is `available_externally`"
+        } else if is_elsewhere && !record.comdat.is_none() {
+            "an `available_externally` symbol cannot be in a comdat"
+        } else if kind == SymbolKind::Variable && !cx.is_sized(record.value_type) {
+            "a variable with an initializer needs a type that has a size"
+        } else if linkage == Linkage::Appending && cx.array_shape(record.value_type).is_none() {
+            "an `appending` variable must be an array"
+        } else if linkage == Linkage::Common
+            && (record.traits.is_constant || !record.comdat.is_none() || !is_zero())
+        {
+            "a `common` variable must be zero, writable and in no comdat"
+        } else if kind == SymbolKind::IFunc && !self.can_resolve(record.initializer) {
+            "its resolver must be a function that is defined here"
+        } else {
+            return None;
+        })
+    }
+
+    /// Only a resolver that is named directly is judged.
+    fn can_resolve(&self, resolver: Id) -> bool {
+        self.entry_if_global(self.context().current_id(resolver))
+            .is_none_or(|entry| entry.kind() != SymbolKind::Variable && !entry.is_declaration())
+    }
+
+    /// One depth-first walk serves every alias, so that long chains take linear time.
+    fn check_aliasees(&self) -> Result<()> {
+        let cx = self.context();
+        let mut is_finished = HashMap::<Id, bool, RandomState>::default();
+        for alias in self.symbols(SymbolKind::Alias) {
+            let refuse = |reason| Err(invalid_symbol(alias.name(), reason));
+            let is_elsewhere = |entry: SymbolEntry<'_>| {
+                entry.record.traits.linkage == Linkage::AvailableExternally
+            };
+            let aliasee = cx.current_id(alias.record.initializer);
+            if !matches!(cx.node(aliasee).tag().kind(), NodeKind::Global | NodeKind::Expression) {
+                return refuse("an aliasee must be a global or a constant expression");
+            }
+            let mut pending = vec![(aliasee, false)];
+            while let Some((id, is_leaving)) = pending.pop() {
+                if is_leaving {
+                    is_finished.insert(id, true);
+                    continue;
+                }
+                let target = self.entry_if_global(id);
+                if let Some(target) = target {
+                    if target.is_declaration() || is_elsewhere(target) && !is_elsewhere(alias) {
+                        return refuse("an alias must lead to a definition");
+                    } else if target.kind() != SymbolKind::Alias {
+                        continue;
+                    } else if target.record.traits.linkage.is_interposable() {
+                        return refuse("an alias cannot lead through one that may be interposed");
+                    }
+                } else if cx.node(id).tag().kind() != NodeKind::Expression {
+                    continue;
+                }
+                match is_finished.try_insert(id, false) {
+                    Ok(_) => pending.push((id, true)),
+                    Err(known) if *known.entry.get() => continue,
+                    Err(_) => return refuse("it leads to a cycle of aliases"),
+                }
+                let enter = |operand| (cx.current_id(operand), false);
+                match target {
+                    Some(target) => pending.push(enter(target.record.initializer)),
+                    None => pending.extend(cx.node(id).references().map(|(_, id)| enter(id))),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_flags(&self) -> Result<()> {
+        let cx = self.context();
+        let mut keys = HashSet::<_, RandomState>::default();
+        let flags = self.named_metadata().filter(|(name, _)| *name == FLAGS);
+        for (index, flag) in flags.flat_map(|(_, flags)| flags).enumerate() {
+            let id = cx.id(flag)?;
+            let node = cx.node(id);
+            let behavior = cx.int_value(node.id_at(0)).and_then(|number| number.to_u64());
+            let behavior =
+                behavior.filter(|number| (1..=FlagBehavior::Min as u64).contains(number));
+            let reason = match (behavior, cx.flag_key(id)) {
+                (Some(behavior), Some(key)) if node.words().len() == 3 => {
+                    if behavior == FlagBehavior::Require as u64 || keys.insert(key) {
+                        continue;
+                    }
+                    format!("repeats the key {}", name_for_message("", key))
+                }
+                _ => "must be a behavior from 1 to 8, a string and a value".into(),
+            };
+            return Err(ErrorKind::InvalidModuleFlag { index, reason }.into());
+        }
+        Ok(())
+    }
+
+    /// The entry of `id`, if that is one of this module's globals.
+    #[inline]
+    pub(crate) fn entry_if_global(&self, id: Id) -> Option<SymbolEntry<'_>> {
+        let is_global = id.is_node() && self.context().node(id).tag() == Tag::Global;
+        is_global.then(|| self.entry_by_id(id))?
+    }
+}
