@@ -109,6 +109,27 @@ pub(crate) struct SymbolTraits {
     pub(crate) calling_convention: CallingConvention,
 }
 
+impl SymbolTraits {
+    /// Every field as a number.
+    pub(crate) fn words(self) -> [u32; 13] {
+        [
+            self.kind as u32,
+            self.linkage as u32,
+            self.visibility as u32,
+            self.dll_storage as u32,
+            self.thread_local as u32,
+            self.unnamed_addr as u32,
+            self.dso_local.into(),
+            self.is_constant.into(),
+            self.externally_initialized.into(),
+            self.code_model.map_or(0, |model| model as u32 + 1),
+            self.sanitizer.bits().into(),
+            self.align.into(),
+            self.calling_convention.number(),
+        ]
+    }
+}
+
 /// What most symbols lack.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct RareFields {

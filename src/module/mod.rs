@@ -6,9 +6,11 @@
 mod attributes;
 mod check;
 mod completeness;
+mod digest;
 mod globals;
 mod metadata;
 mod snapshot;
+mod sort;
 mod symbol;
 
 pub use attributes::{AttributeIter, AttributeSets};
