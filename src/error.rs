@@ -3,8 +3,9 @@
 use std::fmt;
 
 use crate::ir::debug::{DebugField, DebugKind};
-use crate::limits::MAX_NODE_BYTES;
+use crate::limits::{MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES};
 use crate::store::Full;
+use crate::text::ParseError;
 
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -113,6 +114,18 @@ pub enum ErrorKind {
     // Replacing, erasing and collecting
 
     // Text and bitcode
+    #[error(transparent)]
+    Parse(ParseError),
+    #[error("this is bitcode, not LLVM assembly; `llvm-dis` turns it into text")]
+    BitcodeInput,
+    #[error("this starts with a UTF-16 byte order mark, but is not valid UTF-16")]
+    BrokenUtf16,
+    #[error("the metadata node reserved as {label} was never filled")]
+    UnfilledPlaceholder { label: String },
+    #[error("the text of one type cannot take more than {MAX_TYPE_TEXT_BYTES} bytes")]
+    TypeTooLong,
+    #[error(transparent)]
+    Io(std::io::Error),
 
     // Passes
 }

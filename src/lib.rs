@@ -50,4 +50,5 @@ pub use module::{
     AttributeIter, AttributeSets, FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol,
     SymbolEntry,
 };
+pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};

@@ -9,6 +9,7 @@ mod completeness;
 mod digest;
 mod globals;
 mod metadata;
+pub(crate) mod numbering;
 mod snapshot;
 mod sort;
 mod symbol;

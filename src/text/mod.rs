@@ -1,5 +1,92 @@
-//! LLVM's textual format.
+//! LLVM assembly: reading it into a context, and printing it back.
 
+mod display;
+mod encoding;
 mod float_literal;
 mod int_literal;
+mod lexer;
 mod literal_error;
+mod parse_error;
+mod printer;
+mod reader;
+mod token;
+
+use std::io::Write;
+
+pub use self::parse_error::ParseError;
+use self::printer::Printer;
+use self::reader::Reader;
+use crate::module::numbering::Numbering;
+use crate::{Constant, LlvmContext, Metadata, Module, ModuleRef, ModuleSnapshot, Result, Type};
+
+/// What errors call a text that is one value and not a file.
+const FRAGMENT: &[u8] = b"<text>";
+
+/// # Text
+impl LlvmContext {
+    /// Reads LLVM assembly into a new module called `name`.
+    ///
+    /// A fault in the text is an [`ErrorKind::Parse`](crate::ErrorKind::Parse) that calls the file
+    /// `name`, and leaves no module behind. The text is bytes; only a byte order mark makes it UTF-16.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// let module = cx.parse_module("demo.ll", "@flags = global [2 x i8] [i8 0, i8 256]")?;
+    /// assert_eq!(cx.display(module).to_string(), "@flags = global [2 x i8] zeroinitializer\n");
+    ///
+    /// let error = cx.parse_module("demo.ll", "@p = global ptr @missing").unwrap_err();
+    /// assert!(error.to_string().starts_with("demo.ll:1:17: `@missing` is never defined"));
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn parse_module(&self, name: impl AsRef<[u8]>, text: impl AsRef<[u8]>) -> Result<Module> {
+        self.read_module(name.as_ref(), text.as_ref())
+    }
+
+    fn read_module(&self, name: &[u8], text: &[u8]) -> Result<Module> {
+        let source = encoding::decode(text)?;
+        let module = self.add_module(name);
+        let outcome = Reader::new(self.module(module)?, name, &source).into_module();
+        // Another thread may have removed the module already, which serves as well.
+        outcome.map(|()| module).inspect_err(|_| _ = self.remove_module(module))
+    }
+}
+
+/// # Text
+impl ModuleRef<'_> {
+    /// Writes the module as LLVM assembly, in pieces of about 64 KiB, so `sink` needs no buffer.
+    ///
+    /// Nothing is written if the module reaches an erased global, another module's global or a
+    /// reserved node that was never filled.
+    pub fn write_text(&self, mut sink: impl Write) -> Result<()> {
+        write_module(&self.snapshot()?, &mut sink)
+    }
+
+    /// Reads a type, which may name the structs that this module uses.
+    pub fn parse_type(&self, text: impl AsRef<[u8]>) -> Result<Type> {
+        Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_type()
+    }
+
+    /// Reads a constant after its type. It may name this module's globals and structs.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// let module = cx.module(cx.add_module("demo"))?;
+    /// assert_eq!(module.parse_constant("[2 x i16] [i16 1, i16 2]")?, cx.const_data(&[1u16, 2])?);
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn parse_constant(&self, text: impl AsRef<[u8]>) -> Result<Constant> {
+        Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_constant()
+    }
+
+    /// Reads metadata, such as `!{i32 1}`, or what [`LlvmContext::display`] shows for a node.
+    pub fn parse_metadata(&self, text: impl AsRef<[u8]>) -> Result<Metadata> {
+        Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_metadata()
+    }
+}
+
+fn write_module(module: &ModuleSnapshot<'_>, sink: &mut dyn Write) -> Result<()> {
+    module.check()?;
+    let mut printer = Printer::new(module.context(), Numbering::of_module(module)?, sink);
+    printer.write_module(module);
+    printer.finish()
+}

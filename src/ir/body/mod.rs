@@ -132,7 +132,7 @@ impl ValueData {
     }
 
     /// How many words at the start of the trailer are ids.
-    fn trailer_ids(&self) -> usize {
+    pub(crate) fn trailer_ids(&self) -> usize {
         match self.opcode {
             Opcode::DbgAssign => 4,
             Opcode::DbgLabel | Opcode::Alloca | Opcode::GetElementPtr => 1,

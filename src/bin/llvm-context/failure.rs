@@ -1,0 +1,53 @@
+//! Why a command stopped, and how the user is told.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use llvm_context::{Error, ErrorKind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("cannot read {name}: {cause}")]
+    Read { name: String, cause: io::Error },
+    #[error("cannot write {name}: {cause}")]
+    Write { name: String, cause: io::Error },
+    /// A fault of a whole file, which has no line and column to name it.
+    #[error("{name}: {cause}")]
+    InFile { name: String, cause: Error },
+    #[error(transparent)]
+    Library(#[from] Error),
+}
+
+impl Failure {
+    pub fn in_file(name: String, cause: Error) -> Failure {
+        match cause.kind() {
+            ErrorKind::Parse(_) => Failure::Library(cause),
+            _ => Failure::InFile { name, cause },
+        }
+    }
+
+    /// Prints the failure, and gives the exit code for it.
+    pub fn report(self) -> ExitCode {
+        // The reader, such as `head`, has all that it wants.
+        if matches!(&self, Failure::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        // If even this fails, the exit code is all that is left to say it with.
+        let _ = writeln!(io::stderr(), "error: {self}");
+        ExitCode::FAILURE
+    }
+}
+
+/// A path as it is safe to show on a terminal.
+pub fn shown(path: &Path) -> String {
+    let mut name = String::new();
+    for character in path.to_string_lossy().chars() {
+        match character {
+            '"' | '\'' | '\\' => name.push(character),
+            _ => name.extend(character.escape_debug()),
+        }
+    }
+    name
+}

@@ -1,0 +1,31 @@
+//! The `llvm-context` command. It exits with 0 for success, 1 for bad input and 2 for bad usage.
+
+mod emit;
+mod failure;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Reads, interns and writes LLVM modules, without LLVM.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read a module of LLVM assembly, and write it out again
+    Emit(emit::Emit),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Emit(emit) => emit.run(),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

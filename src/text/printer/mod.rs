@@ -1,0 +1,124 @@
+//! Prints LLVM assembly as LLVM does, through a small buffer.
+//!
+//! Nothing here recurses on the data. The first error sticks and ends the output, so the rules
+//! themselves return nothing.
+
+mod attributes;
+mod body;
+mod constants;
+mod expressions;
+mod metadata;
+mod module;
+mod references;
+mod symbols;
+
+use std::io::Write;
+
+use self::body::BodyState;
+use self::constants::{Pending, Piece};
+use self::references::References;
+use crate::ir::escape::{write_name, write_quoted};
+use crate::module::numbering::Numbering;
+use crate::{Error, ErrorKind, LlvmContext, ModuleSnapshot, Result};
+
+/// The buffer is handed to the sink once it holds this much.
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub(super) struct Printer<'a> {
+    cx: &'a LlvmContext,
+    /// Absent when one value is displayed.
+    module: Option<&'a ModuleSnapshot<'a>>,
+    numbering: Numbering<'a>,
+    program_address_space: u32,
+    alloca_address_space: u32,
+    out: Vec<u8>,
+    sink: &'a mut dyn Write,
+    has_flushed: bool,
+    failure: Option<Error>,
+    references: References,
+    bodies: BodyState,
+}
+
+impl<'a> Printer<'a> {
+    pub(super) fn new(cx: &'a LlvmContext, numbering: Numbering<'a>, sink: &'a mut dyn Write) -> Self {
+        Printer {
+            cx,
+            module: None,
+            numbering,
+            program_address_space: 0,
+            alloca_address_space: 0,
+            out: Vec::new(),
+            sink,
+            has_flushed: false,
+            failure: None,
+            references: References::default(),
+            bodies: BodyState::default(),
+        }
+    }
+
+    /// Hands over the rest of the text, or tells what went wrong.
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.flush();
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, text: &str) {
+        self.put_bytes(text.as_bytes());
+    }
+
+    #[inline(always)]
+    fn put_bytes(&mut self, bytes: &[u8]) {
+        self.out.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn put_number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number));
+    }
+
+    #[inline]
+    fn put_quoted(&mut self, bytes: &[u8]) {
+        write_quoted(&mut self.out, bytes);
+    }
+
+    #[inline]
+    fn put_name(&mut self, sigil: u8, name: &[u8]) {
+        self.out.push(sigil);
+        write_name(&mut self.out, name);
+    }
+
+    #[inline]
+    fn end_line(&mut self) {
+        self.out.push(b'\n');
+        self.flush_if_full();
+    }
+
+    #[inline]
+    fn flush_if_full(&mut self) {
+        if self.out.len() >= BUFFER_BYTES {
+            self.flush();
+        }
+    }
+
+    #[cold]
+    fn flush(&mut self) {
+        if !self.has_failed()
+            && let Err(error) = self.sink.write_all(&self.out)
+        {
+            self.fail(ErrorKind::Io(error).into());
+        }
+        self.has_flushed = true;
+        self.out.clear();
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    #[inline]
+    fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+}

@@ -1,0 +1,199 @@
+//! Reads numbers, aggregates and the other constants that are not expressions.
+
+use super::Reader;
+use crate::constants::Uniform;
+use crate::store::Id;
+use crate::text::lexer::Token;
+use crate::text::{float_literal, int_literal};
+use crate::{Constant, Error, Result, Type, TypeKind};
+
+impl Reader<'_> {
+    #[inline]
+    pub(super) fn read_typed_constant(&mut self) -> Result<Constant> {
+        let ty = self.read_type()?;
+        self.read_constant(ty)
+    }
+
+    #[inline]
+    pub(super) fn read_constant(&mut self, ty: Type) -> Result<Constant> {
+        let id = self.read_constant_id(self.cx.id(ty)?)?;
+        Ok(self.cx.handle(id))
+    }
+
+    #[inline]
+    fn read_constant_id(&mut self, ty: Id) -> Result<Id> {
+        if let (Some(value), Some(width @ ..=64)) = (self.lexer.small_integer(), ty.int_width()) {
+            self.advance();
+            return self.cx.int_id(width, value.cast_unsigned());
+        }
+        self.read_any_constant(ty)
+    }
+
+    fn read_any_constant(&mut self, ty: Id) -> Result<Id> {
+        let start = self.offset();
+        let id = match self.token() {
+            Token::OpenBracket | Token::OpenBrace | Token::Less => {
+                self.nested(|reader| reader.read_aggregate(ty))
+            }
+            Token::Word => self.read_constant_word(ty),
+            _ => self.read_literal(ty),
+        };
+        self.check_constant(start, ty, id)
+    }
+
+    fn check_constant(&self, start: usize, ty: Id, id: Result<Id>) -> Result<Id> {
+        let id = self.at(start, id)?;
+        match self.cx.type_id_of(id) {
+            found if found == ty => Ok(id),
+            found => self.at(start, Err(self.cx.type_mismatch("this constant", ty, found))),
+        }
+    }
+
+    fn read_literal(&mut self, ty: Id) -> Result<Id> {
+        let cx = self.cx;
+        let malformed = |error| self.error_at(self.offset(), error);
+        let id = match self.token() {
+            Token::GlobalName | Token::GlobalNumber => return cx.id(self.read_global()?),
+            Token::Integer => {
+                let width =
+                    ty.int_width().ok_or_else(|| self.cannot_be("an integer literal", ty))?;
+                match self.lexer.small_integer() {
+                    Some(value) => cx.wide_int_id(width, &[value.cast_unsigned()])?,
+                    None => {
+                        let words = int_literal::parse(self.text(), width).map_err(malformed)?;
+                        cx.int_id_from_words(width, &words)?
+                    }
+                }
+            }
+            Token::Float => {
+                let format = ty.float_format();
+                let format =
+                    format.ok_or_else(|| self.cannot_be("a floating-point literal", ty))?;
+                cx.float_id(format, float_literal::parse(self.text(), format).map_err(malformed)?)?
+            }
+            Token::CString => cx.id(cx.const_bytes(self.unescaped())?)?,
+            _ => return Err(self.expected("a constant")),
+        };
+        self.advance();
+        Ok(id)
+    }
+
+    fn read_constant_word(&mut self, ty: Id) -> Result<Id> {
+        match self.text() {
+            b"null" | b"zeroinitializer" | b"undef" | b"poison" | b"none" | b"true" | b"false" => {
+                self.read_keyword_constant(ty)
+            }
+            b"splat" => self.nested(|reader| reader.read_splat(ty)),
+            _ => self.nested(|reader| reader.read_compound_constant(ty)),
+        }
+    }
+
+    fn read_keyword_constant(&mut self, ty: Id) -> Result<Id> {
+        let word = self.text();
+        self.advance();
+        let uniform = match word {
+            b"true" => return Ok(Id::TRUE),
+            b"false" => return Ok(Id::FALSE),
+            b"undef" => Uniform::Undef,
+            b"poison" => Uniform::Poison,
+            b"null" if ty.address_space().is_none() => return Err(self.cannot_be("`null`", ty)),
+            b"none" if ty != Id::TOKEN => return Err(self.cannot_be("`none`", ty)),
+            _ => Uniform::Zero,
+        };
+        self.cx.uniform_id(uniform, ty)
+    }
+
+    fn read_compound_constant(&mut self, ty: Id) -> Result<Id> {
+        let constant = match self.text() {
+            b"blockaddress" => self.read_block_address(),
+            _ => self.read_expression(self.cx.handle(ty)),
+        };
+        self.cx.id(constant?)
+    }
+
+    fn read_splat(&mut self, ty: Id) -> Result<Id> {
+        self.advance();
+        self.expect(Token::OpenParen)?;
+        let lane = self.read_typed_constant()?;
+        self.expect(Token::CloseParen)?;
+        self.cx.splat_id(ty, self.cx.id(lane)?)
+    }
+
+    fn read_aggregate(&mut self, ty: Id) -> Result<Id> {
+        let close = self.open_aggregate(ty)?;
+        let first = self.elements.len();
+        self.read_list(close, |reader| reader.read_element(ty, first))?;
+        self.close_aggregate(ty, first)
+    }
+
+    /// Takes the opening bracket, which must suit `ty`, and gives the token that ends the list.
+    fn open_aggregate(&mut self, ty: Id) -> Result<Token> {
+        let is_angled = self.eat(Token::Less);
+        let (close, what, suits) = match (is_angled, self.token(), self.cx.type_kind_of(ty)) {
+            (_, Token::OpenBrace, kind) => (
+                Token::CloseBrace,
+                if is_angled { "a packed struct" } else { "a struct that is not packed" },
+                matches!(kind, TypeKind::Struct(body) if body.is_packed == is_angled),
+            ),
+            (true, _, kind) => {
+                (Token::Greater, "a vector", matches!(kind, TypeKind::Vector { .. }))
+            }
+            (false, _, kind) => {
+                (Token::CloseBracket, "an array", matches!(kind, TypeKind::Array { .. }))
+            }
+        };
+        if !suits {
+            return Err(self.cannot_be(what, ty));
+        }
+        if close != Token::Greater {
+            self.advance();
+        }
+        Ok(close)
+    }
+
+    #[inline]
+    fn read_element(&mut self, aggregate: Id, first: usize) -> Result<()> {
+        let start = self.offset();
+        let ty = self.cx.id(self.read_type()?)?;
+        self.check_element(start, aggregate, self.elements.len() - first, ty)?;
+        let element = self.read_constant_id(ty)?;
+        self.elements.push(element.word());
+        Ok(())
+    }
+
+    /// The aggregate would refuse the element too, but could not point at it.
+    #[inline]
+    fn check_element(&self, start: usize, aggregate: Id, index: usize, found: Id) -> Result<()> {
+        match self.cx.element_type(aggregate, index as u64) {
+            Some(expected) if expected != found => self
+                .at(start, Err(self.cx.type_mismatch(format!("element {index}"), expected, found))),
+            _ => Ok(()),
+        }
+    }
+
+    fn close_aggregate(&mut self, ty: Id, first: usize) -> Result<Id> {
+        let cx = self.cx;
+        let elements = &self.elements[first..];
+        let id = match cx.type_kind_of(ty) {
+            // LLVM reads `[]` as poison, though its API makes an empty array zero.
+            TypeKind::Array { length: 0, .. } if elements.is_empty() => {
+                cx.uniform_id(Uniform::Poison, ty)?
+            }
+            TypeKind::Struct(body) => {
+                let id = cx.struct_id(ty, elements)?;
+                if body.is_packed {
+                    self.expect(Token::Greater)?;
+                }
+                id
+            }
+            _ => cx.sequence_id(ty, elements)?,
+        };
+        self.elements.truncate(first);
+        Ok(id)
+    }
+
+    #[cold]
+    fn cannot_be(&self, what: &str, ty: Id) -> Error {
+        self.cx.unsuitable_type(what, ty)
+    }
+}

@@ -1,0 +1,208 @@
+//! Reads LLVM assembly into a module, in time linear in its length.
+//!
+//! The sections of the [`outline`] are read in an order that puts definitions before their uses.
+//! Only metadata nodes still refer forward, to each other, and `blockaddress` to its block.
+
+mod attributes;
+mod body;
+mod constants;
+mod cursor;
+mod expressions;
+mod header;
+mod metadata;
+mod names;
+mod outline;
+mod symbols;
+mod types;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ahash::AHashSet;
+
+use self::attributes::AttributeState;
+use self::body::BodyState;
+use self::cursor::Name;
+use self::metadata::MetadataState;
+use self::names::Names;
+use self::outline::{Outline, Section};
+use self::symbols::Parameter;
+use super::lexer::{Lexer, Token};
+use crate::{Constant, DataLayout, LlvmContext, Metadata, ModuleRef, Result, Type};
+
+pub(super) struct Reader<'a> {
+    cx: &'a LlvmContext,
+    module: ModuleRef<'a>,
+    /// What errors call the source.
+    file: &'a [u8],
+    lexer: Lexer<'a>,
+    /// How many calls of [`Reader::nested`] are running.
+    depth: usize,
+    layout: DataLayout,
+    names: Names<'a>,
+    comdats: AHashSet<Cow<'a, [u8]>>,
+    /// The elements read so far of every aggregate that is still open, innermost last.
+    elements: Vec<u32>,
+    metadata_count: usize,
+    metadata: MetadataState<'a>,
+    attributes: AttributeState,
+    bodies: BodyState<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(module: ModuleRef<'a>, file: &'a [u8], source: &'a [u8]) -> Self {
+        Reader {
+            cx: module.context(),
+            module,
+            file,
+            lexer: Lexer::new(source),
+            depth: 0,
+            layout: DataLayout::default(),
+            names: Names::default(),
+            comdats: AHashSet::new(),
+            elements: Vec::new(),
+            metadata_count: 0,
+            metadata: MetadataState::default(),
+            attributes: AttributeState::default(),
+            bodies: BodyState::default(),
+        }
+    }
+
+    /// Reads the whole source into the module, which must be empty.
+    pub(super) fn into_module(mut self) -> Result<()> {
+        self.placing_errors(Self::read_module)
+    }
+
+    /// Reads a source that is one type, in terms of what the module holds.
+    pub(super) fn into_type(self) -> Result<Type> {
+        self.read_fragment(Self::read_type)
+    }
+
+    /// Reads a source that is one constant with its type.
+    pub(super) fn into_constant(self) -> Result<Constant> {
+        self.read_fragment(Self::read_typed_constant)
+    }
+
+    /// Reads a source that is one piece of metadata, or the definition of one, followed by the
+    /// definitions of the nodes that it refers to.
+    pub(super) fn into_metadata(self) -> Result<Metadata> {
+        self.read_fragment(|reader| {
+            let start = reader.offset();
+            let outline = reader.outline()?;
+            reader.read_metadata_section(&outline)?;
+            reader.seek(start);
+            let root = reader.read_metadata()?;
+            for span in outline.spans(Section::Metadata) {
+                if span.start == start || span.start == reader.offset() {
+                    reader.seek(span.end);
+                }
+            }
+            Ok(root)
+        })
+    }
+
+    fn read_fragment<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.layout = self.cx.parsed_layout(self.module.data_layout()?)?;
+        self.names = Names::of_existing_module();
+        self.placing_errors(|reader| {
+            let value = read(reader)?;
+            reader.expect(Token::End)?;
+            Ok(value)
+        })
+    }
+
+    /// An error that no rule gave a place to is put at the last token that was taken.
+    fn placing_errors<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = read(self);
+        self.at(self.lexer.previous_start(), result)
+    }
+
+    fn read_module(&mut self) -> Result<()> {
+        if !self.at_entity() && self.token() != Token::End {
+            return Err(self.not_llvm_assembly());
+        }
+        let outline = self.outline()?;
+        self.read_section(&outline, Section::Header, Self::read_header_entity)?;
+        self.visit_section(&outline, Section::Types, Self::declare_named_type)?;
+        self.read_section(&outline, Section::Types, Self::read_named_type)?;
+        self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
+        let globals = self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
+        self.read_metadata_section(&outline)?;
+        self.read_section(&outline, Section::NamedMetadata, Self::read_named_metadata)?;
+        for (span, global) in outline.spans(Section::Symbols).zip(globals) {
+            self.read_span(&span, |reader| reader.read_symbol(global))?;
+        }
+        self.read_section(&outline, Section::UseListOrders, Self::skip_use_list_order)?;
+        self.finish_bodies()
+    }
+
+    fn read_metadata_section(&mut self, outline: &Outline) -> Result<()> {
+        self.metadata_count = outline.metadata_count;
+        self.read_section(outline, Section::Metadata, Self::read_metadata_definition)?;
+        self.finish_metadata()
+    }
+
+    /// Looks at the start of each span of a section.
+    fn visit_section<T>(
+        &mut self,
+        outline: &Outline,
+        section: Section,
+        visit: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let visit_span = |span: Range<usize>| {
+            self.seek(span.start);
+            visit(self)
+        };
+        outline.spans(section).map(visit_span).collect()
+    }
+
+    fn read_section(
+        &mut self,
+        outline: &Outline,
+        section: Section,
+        read_entity: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        outline.spans(section).try_for_each(|span| self.read_span(&span, &read_entity))
+    }
+
+    /// Reads entities up to the end of a span, so that no stray token is passed over.
+    fn read_span(
+        &mut self,
+        span: &Range<usize>,
+        read_entity: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.seek(span.start);
+        loop {
+            let start = self.offset();
+            read_entity(self)?;
+            if self.offset() == span.end {
+                return Ok(());
+            } else if self.offset() > span.end {
+                return Err(self.error_at(start, "this is incomplete, and runs into what follows it"));
+            } else if !self.at_entity() {
+                return Err(self.expected("a top-level entity, such as a global or a function"));
+            }
+        }
+    }
+
+    #[cold]
+    fn not_llvm_assembly(&self) -> crate::Error {
+        let message = "this does not start like LLVM assembly; \
+                       C or C++ source must first go through `clang -S -emit-llvm`";
+        let is_llvm_name = matches!(
+            self.token(),
+            Token::GlobalName
+                | Token::GlobalNumber
+                | Token::LocalName
+                | Token::LocalNumber
+                | Token::ComdatName
+                | Token::MetadataName
+                | Token::MetadataNumber
+        );
+        if is_llvm_name || self.source()[self.offset()..].starts_with(b"/*") {
+            self.expected("a top-level entity, such as `@name = ...`")
+        } else {
+            self.error_at(self.offset(), message)
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! A quick first pass that finds where each top-level entity starts.
+//!
+//! Text may use a name before it defines it. With the outline, the reader visits definitions
+//! before their uses instead, so it needs no stand-ins and never replaces anything. The pass jumps
+//! over whatever is in brackets, and leaves all other checks to the reader.
+
+use std::ops::Range;
+
+use super::Reader;
+use crate::Result;
+use crate::text::lexer::{Token, comment_end, string_end};
+
+/// The groups of entities, in the order in which they are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Section {
+    /// The source file name, target, module asm, comdats and summary entries.
+    Header,
+    Types,
+    AttributeGroups,
+    Symbols,
+    Metadata,
+    NamedMetadata,
+    UseListOrders,
+}
+
+/// The source, cut into spans that each hold one type or symbol, or a run of other entities.
+#[derive(Default)]
+pub(super) struct Outline {
+    spans: Vec<(Section, Range<usize>)>,
+    pub(super) metadata_count: usize,
+}
+
+impl Outline {
+    /// The spans of one section, in the order of the source.
+    pub(super) fn spans(&self, wanted: Section) -> impl Iterator<Item = Range<usize>> {
+        let spans = self.spans.iter();
+        spans.filter_map(move |(section, span)| (*section == wanted).then_some(span.clone()))
+    }
+
+    fn begin(&mut self, section: Section, start: usize, source_end: usize) {
+        self.metadata_count += usize::from(section == Section::Metadata);
+        if let Some((last, span)) = self.spans.last_mut() {
+            if *last == section && !matches!(section, Section::Types | Section::Symbols) {
+                return;
+            }
+            span.end = start;
+        }
+        self.spans.push((section, start..source_end));
+    }
+}
+
+impl Reader<'_> {
+    /// Outlines the source from the current token to its end.
+    pub(super) fn outline(&mut self) -> Result<Outline> {
+        let source = self.source();
+        let mut outline = Outline::default();
+        let mut previous = Token::End;
+        loop {
+            let token = self.token();
+            let start = self.offset();
+            let section = match token {
+                Token::End => return Ok(outline),
+                Token::Invalid => return Err(self.blame_stray_quote(self.expected("a token"))),
+                Token::Equal => section_defined_by(previous),
+                Token::Word => self.section_opened_by_word(),
+                Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
+                    self.skip_brackets()?;
+                    previous = token;
+                    continue;
+                }
+                _ => None,
+            };
+            if let Some(section) = section {
+                let start = if token == Token::Equal { self.lexer.previous_start() } else { start };
+                outline.begin(section, start, source.len());
+            }
+            previous = token;
+            self.advance();
+        }
+    }
+
+    /// Whether a top-level entity starts at the current token.
+    #[inline]
+    pub(super) fn at_entity(&self) -> bool {
+        match self.token() {
+            Token::Word => self.section_opened_by_word().is_some(),
+            name => {
+                section_defined_by(name).is_some()
+                    && (self.source()[self.lexer.end()..].starts_with(b" =")
+                        || self.peek() == Token::Equal)
+            }
+        }
+    }
+
+    fn section_opened_by_word(&self) -> Option<Section> {
+        match self.text() {
+            b"define" | b"declare" => Some(Section::Symbols),
+            b"attributes" => Some(Section::AttributeGroups),
+            b"source_filename" | b"module" => Some(Section::Header),
+            b"target" if self.peek() == Token::Word => Some(Section::Header),
+            b"uselistorder" | b"uselistorder_bb" => Some(Section::UseListOrders),
+            _ => None,
+        }
+    }
+
+    /// Moves from an opening bracket to the token after its match.
+    #[inline]
+    pub(super) fn skip_brackets(&mut self) -> Result<()> {
+        let (source, start) = (self.source(), self.offset());
+        let end = match self.token() {
+            Token::OpenParen => bracket_end::<b'(', b')'>(source, start),
+            Token::OpenBracket => bracket_end::<b'[', b']'>(source, start),
+            _ => bracket_end::<b'{', b'}'>(source, start),
+        };
+        let Some(end) = end else {
+            let unclosed = format_args!("this {} is never closed", self.token().description());
+            return Err(self.blame_stray_quote(self.error_at(start, unclosed)));
+        };
+        self.seek(end);
+        Ok(())
+    }
+
+    /// A missing quote turns the rest of the source inside out, so the fault shows far from its
+    /// cause. The cause is nearly always the first string that runs over a line's end.
+    #[cold]
+    fn blame_stray_quote(&self, error: crate::Error) -> crate::Error {
+        let source = self.source();
+        let mut at = 0;
+        while let Some(found) = find_any(source, at, [b'"', b';', b'/']) {
+            at = match source[found] {
+                b'"' => match string_end(source, found) {
+                    Some(end) if !source[found..end].contains(&b'\n') => end,
+                    _ => return self.error_at(found, "this string is not closed on its line"),
+                },
+                _ => comment_end(source, found).unwrap_or(source.len()),
+            };
+        }
+        error
+    }
+}
+
+/// The section of an entity that starts with `name =`.
+fn section_defined_by(name: Token) -> Option<Section> {
+    match name {
+        Token::MetadataNumber => Some(Section::Metadata),
+        Token::MetadataName => Some(Section::NamedMetadata),
+        Token::GlobalName | Token::GlobalNumber => Some(Section::Symbols),
+        Token::LocalName | Token::LocalNumber => Some(Section::Types),
+        Token::ComdatName | Token::SummaryNumber => Some(Section::Header),
+        _ => None,
+    }
+}
+
+/// Just past the bracket that closes the one at `open`, outside strings and comments.
+fn bracket_end<const OPEN: u8, const CLOSE: u8>(source: &[u8], open: usize) -> Option<usize> {
+    let mut depth = 1usize;
+    let mut at = open + 1;
+    while depth > 0 {
+        let found = find_any(source, at, [OPEN, CLOSE, b'"', b';', b'/'])?;
+        at = found + 1;
+        match source[found] {
+            byte if byte == CLOSE => depth -= 1,
+            byte if byte == OPEN => depth += 1,
+            b'"' => at = string_end(source, found)?,
+            b'/' if source.get(at) != Some(&b'*') => {}
+            _ => at = comment_end(source, found)?,
+        }
+    }
+    Some(at)
+}
+
+/// The first of `needles` at or after `at`. `memchr` stops at three needles; this is written so
+/// that the compiler compares sixteen bytes at a time.
+#[inline(always)]
+fn find_any<const N: usize>(source: &[u8], mut at: usize, needles: [u8; N]) -> Option<usize> {
+    while let Some(chunk) = source[at..].first_chunk::<16>() {
+        let mut hits = [0u8; 16];
+        for needle in needles {
+            for (hit, byte) in hits.iter_mut().zip(chunk) {
+                *hit |= if *byte == needle { 0xFF } else { 0 };
+            }
+        }
+        match u128::from_le_bytes(hits) {
+            0 => at += 16,
+            hits => return Some(at + hits.trailing_zeros() as usize / 8),
+        }
+    }
+    Some(at + source[at..].iter().position(|byte| needles.contains(byte))?)
+}
