@@ -86,6 +86,22 @@ pub enum ErrorKind {
     NoSuchField { ty: String, index: u64 },
     #[error("constraint {index} of the inline assembly is wrong: {reason}")]
     InvalidAsmConstraint { index: usize, reason: &'static str },
+    #[error("inline assembly can only be called, and cannot be part of a constant")]
+    InlineAsmAsOperand,
+    #[error("LLVM has no {family} constant expression `{opcode}`")]
+    NoSuchExpression { opcode: crate::Opcode, family: &'static str },
+    #[error("`{opcode}` does not take the flag `{flag}`")]
+    FlagNotAllowed { opcode: crate::Opcode, flag: &'static str },
+    #[error("`{opcode}` cannot convert {from} to {to}")]
+    InvalidCast { opcode: crate::Opcode, from: String, to: String },
+    #[error("index {position} of `getelementptr` selects a field of {ty}, so must be a constant i32")]
+    InvalidFieldIndex { position: usize, ty: String },
+    #[error("`inrange({start}, {end})` is empty")]
+    EmptyInRange { start: i64, end: i64 },
+    #[error("lane {lane} of the mask must be undef, poison or a number below {choices}")]
+    InvalidShuffleMask { lane: u32, choices: u64 },
+    #[error("the deactivation symbol of `ptrauth` must be a global or null")]
+    InvalidDeactivationSymbol,
 
     // Modules and attributes
     #[error("this module has been removed")]

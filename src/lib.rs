@@ -20,7 +20,7 @@ mod types;
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
-pub use constants::{AsmFlags, InlineAsm};
+pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, PtrAuth};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
 pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};

@@ -22,3 +22,6 @@ pub const MAX_NESTING: usize = 1024;
 
 /// The text of one type, in bytes. A literal type that shares its parts can be exponentially long.
 pub const MAX_TYPE_TEXT_BYTES: usize = 64 << 20;
+
+/// The lanes of a vector that a constant expression is folded on one by one. Splats have no limit.
+pub const MAX_FOLDED_LANES: u32 = 1 << 16;

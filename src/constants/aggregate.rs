@@ -146,7 +146,7 @@ impl LlvmContext {
     ) -> Result<()> {
         for (index, (element, expected)) in elements.iter().zip(types).enumerate() {
             let element = Id::from_word(element.to_word());
-            let found = self.type_id_of(element);
+            let found = self.operand_type(element)?;
             if found != expected {
                 return Err(self.type_mismatch(format!("{role} {index}"), expected, found));
             }

@@ -108,7 +108,7 @@ impl IntValue<'_> {
     }
 
     #[inline]
-    fn limb(self, index: usize) -> u64 {
+    pub(super) fn limb(self, index: usize) -> u64 {
         match index.checked_sub(1).map(|index| self.high.as_chunks().0.get(index)) {
             None => self.low,
             Some(Some(halves)) => join(*halves),

@@ -5,15 +5,20 @@
 mod aggregate;
 pub(crate) mod asm_constraints;
 mod data;
+mod expression;
 mod float;
 mod inline_asm;
 mod int;
+mod rebuild;
 mod uniform;
 mod view;
+mod wrapper;
 
 pub use data::{DataElement, DataValue};
+pub use expression::{Expression, GepOptions};
 pub use float::FloatValue;
 pub use inline_asm::{AsmFlags, InlineAsm};
 pub use int::{IntValue, Integer};
 pub(crate) use uniform::Uniform;
 pub use view::ConstantKind;
+pub use wrapper::PtrAuth;

@@ -1,6 +1,6 @@
 //! Reading constants back.
 
-use super::{DataValue, FloatValue, InlineAsm, IntValue};
+use super::{DataValue, Expression, FloatValue, InlineAsm, IntValue, PtrAuth};
 use crate::context::{List, LlvmContext};
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global, Type};
@@ -37,6 +37,14 @@ pub enum ConstantKind<'a> {
     Vector(List<'a, Constant>),
     /// The address of a global.
     Global(Global),
+    /// A constant expression.
+    Expression(Expression<'a>),
+    /// `dso_local_equivalent` of this function.
+    DsoLocalEquivalent(Global),
+    /// `no_cfi` of this global.
+    NoCfi(Global),
+    /// A signed pointer.
+    PtrAuth(PtrAuth),
     /// Inline assembly, which can only be called.
     InlineAsm(InlineAsm<'a>),
 }
@@ -94,6 +102,10 @@ impl LlvmContext {
             Tag::Splat => ConstantKind::Splat(self.handle(node.id_at(1))),
             Tag::Vector => ConstantKind::Vector(operands()?),
             Tag::Global => ConstantKind::Global(self.handle(id)),
+            Tag::Operation | Tag::GetElementPtr => ConstantKind::Expression(self.expression(id)?),
+            Tag::DsoLocalEquivalent => ConstantKind::DsoLocalEquivalent(self.handle(node.id_at(1))),
+            Tag::NoCfi => ConstantKind::NoCfi(self.handle(node.id_at(1))),
+            Tag::PtrAuth => ConstantKind::PtrAuth(self.ptr_auth_value(node)?),
             Tag::InlineAsm => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
             _ => return None,
         })

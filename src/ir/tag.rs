@@ -120,6 +120,15 @@ tags! {
     Vector: Vector, References::ALL;
     /// Type, the one element.
     Splat: Vector, References::ALL;
+    /// Type, opcode and flags, operands: any expression but the next.
+    Operation: Expression, References::FIRST.and_from(2);
+    /// Type, opcode and flags, source type, `inrange` as `Numbers` or none, base, indices.
+    GetElementPtr: Expression, References::FIRST.and_from(2);
+    /// Type, global.
+    DsoLocalEquivalent: Wrapper, References::ALL;
+    NoCfi: Wrapper, References::ALL;
+    /// Type, pointer, `i32` key, `i64` discriminator, address discriminator, deactivation symbol.
+    PtrAuth: Wrapper, References::ALL;
     /// `ptr`, function type, template, constraints, flags.
     InlineAsm: InlineAsm, References::mask(0b1111);
 

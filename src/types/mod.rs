@@ -2,6 +2,7 @@
 
 mod layout;
 mod named;
+mod operations;
 mod spelling;
 mod target;
 mod traits;

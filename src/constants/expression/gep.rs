@@ -1,0 +1,151 @@
+//! `getelementptr`. Offsets are never merged or carried, and no flag is inferred.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Expression, checked_flags, opcode_word};
+use crate::constants::Uniform;
+use crate::constants::int::{join, split};
+use crate::context::LlvmContext;
+use crate::error::{ErrorKind, Result};
+use crate::ir::handles::{Constant, Type};
+use crate::ir::opcode::{OpFlags, Opcode};
+use crate::ir::tag::Tag;
+use crate::store::{Id, Word};
+use crate::types::VectorShape;
+
+/// Positions in the node.
+pub(super) const SOURCE: usize = 2;
+pub(super) const RANGE: usize = 3;
+pub(super) const BASE: usize = 4;
+
+/// What a constant `getelementptr` promises.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GepOptions {
+    /// Any of `inbounds`, `nusw` and `nuw`.
+    pub flags: OpFlags,
+    /// `inrange`: the bytes, counted from the result, that may be accessed through it.
+    pub in_range: Option<Range<i64>>,
+}
+
+/// All of a `getelementptr` but its operands.
+#[derive(Clone, Copy)]
+struct Form {
+    flags: OpFlags,
+    source: Id,
+    range: Id,
+}
+
+impl LlvmContext {
+    /// `getelementptr`: the address of a part of a `source_type` at `base`.
+    #[inline]
+    pub fn const_gep(
+        &self,
+        source_type: Type,
+        base: impl Into<Constant>,
+        indices: &[Constant],
+    ) -> Result<Constant> {
+        self.const_gep_with(GepOptions::default(), source_type, base, indices)
+    }
+
+    /// `getelementptr inbounds`.
+    #[inline]
+    pub fn const_inbounds_gep(
+        &self,
+        source_type: Type,
+        base: impl Into<Constant>,
+        indices: &[Constant],
+    ) -> Result<Constant> {
+        let options = GepOptions { flags: OpFlags::INBOUNDS, in_range: None };
+        self.const_gep_with(options, source_type, base, indices)
+    }
+
+    /// `getelementptr` with any flags, and perhaps `inrange`.
+    pub fn const_gep_with(
+        &self,
+        options: GepOptions,
+        source_type: Type,
+        base: impl Into<Constant>,
+        indices: &[Constant],
+    ) -> Result<Constant> {
+        let form = Form {
+            flags: checked_flags(Opcode::GetElementPtr, options.flags)?,
+            source: self.id(source_type)?,
+            range: options.in_range.map_or(Ok(Id::NONE), |range| self.range_id(range))?,
+        };
+        Ok(self.handle(self.gep_id(form, self.id(base.into())?, &self.checked(indices)?)?))
+    }
+
+    /// `model`, with other operands.
+    pub(super) fn gep_like(&self, model: Expression<'_>, base: Id, indices: &[u32]) -> Result<Id> {
+        let [source, range] = [SOURCE, RANGE].map(|at| Id::from_word(model.words[at]));
+        self.gep_id(Form { flags: model.flags(), source, range }, base, indices)
+    }
+
+    fn range_id(&self, Range { start, end }: Range<i64>) -> Result<Id> {
+        if start >= end {
+            return Err(ErrorKind::EmptyInRange { start, end }.into());
+        }
+        self.intern(Tag::Numbers, split(start.cast_unsigned()), &split(end.cast_unsigned()))
+    }
+
+    pub(super) fn range_of(&self, range: Id) -> Option<Range<i64>> {
+        let node = range.is_node().then(|| self.node(range))?;
+        let bound = |at| join([node.word_at(at), node.word_at(at + 1)]).cast_signed();
+        Some(bound(0)..bound(2))
+    }
+
+    /// Looks for a node of the base's type first, so that the usual hit needs no check.
+    fn gep_id(&self, form: Form, base: Id, indices: &[impl Word]) -> Result<Id> {
+        let head = |ty: Id| {
+            let opcode = opcode_word(Opcode::GetElementPtr, form.flags);
+            [ty.word(), opcode, form.source.word(), form.range.word(), base.word()]
+        };
+        let base_type = self.type_id_of(base);
+        self.intern_unless(Tag::GetElementPtr, head(base_type), indices, move || {
+            let ids = || indices.iter().map(|index| Id::from_word(index.to_word()));
+            let typed = ids().map(|index| (self.type_id_of(index), index));
+            let ty = self.gep_type(form.source, self.operand_type(base)?, typed)?;
+            if let Some(uniform @ (Uniform::Undef | Uniform::Poison)) = self.uniform_of(base) {
+                return self.uniform_id(uniform, ty).map(Some);
+            }
+            let stays_put = ids().all(|index| self.uniform_of(index).is_some());
+            if stays_put && (form.range.is_none() || indices.is_empty()) {
+                return if ty == base_type { Ok(base) } else { self.splat_id(ty, base) }.map(Some);
+            }
+            let Some(shape) = self.vector_shape(ty) else { return Ok(None) };
+            let canonical = self.vector_indices(form.source, shape, ids())?;
+            if ty == base_type && ids().map(Id::word).eq(canonical.iter().copied()) {
+                return Ok(None);
+            }
+            self.intern(Tag::GetElementPtr, head(ty), &canonical).map(Some)
+        })
+    }
+
+    /// In a `getelementptr` that gives a vector, field numbers are scalars and all else is vectors.
+    fn vector_indices(
+        &self,
+        source: Id,
+        shape: VectorShape,
+        indices: impl Iterator<Item = Id>,
+    ) -> Result<SmallVec<[u32; 8]>> {
+        let mut indexed = source;
+        let canonical = indices.enumerate().map(|(position, index)| {
+            let is_field = position > 0 && self.struct_fields(indexed).is_some();
+            if position > 0 {
+                indexed = self.index_into(indexed, position, index)?;
+            }
+            let element = self.type_id_of(index);
+            let index = match (is_field, element.int_width()) {
+                (true, None) => self.lane(index, 0)?,
+                (false, Some(_)) => {
+                    self.splat_id(self.vector_type_id(VectorShape { element, ..shape })?, index)?
+                }
+                _ => index,
+            };
+            Ok(index.word())
+        });
+        canonical.collect()
+    }
+}
