@@ -56,6 +56,8 @@ pub enum ErrorKind {
     NotReserved,
     #[error("this reserved node is already filled")]
     AlreadyFilled,
+    #[error("this is not a debug node that has fields")]
+    NotADebugNode,
     #[error("`{kind}` has no field `{field}`")]
     UnknownDebugField { kind: DebugKind, field: DebugField },
     #[error("`{kind}` needs the field `{field}`")]

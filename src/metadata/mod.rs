@@ -2,6 +2,7 @@
 
 mod debug;
 pub(crate) mod draft;
+mod order;
 mod tuple;
 mod view;
 

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use crate::ir::debug::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS};
-use crate::ir::tag::Tag;
+use crate::ir::tag::{Node, Tag};
 use crate::metadata::draft::{DraftId, Operand, OperandList};
 use crate::store::{Id, Uniquing};
 use crate::{
@@ -40,6 +40,18 @@ impl<'cx> DebugNodeBuilder<'cx> {
     #[inline(always)]
     pub(super) fn new(cx: &'cx LlvmContext, kind: DebugKind) -> Self {
         Self { cx, kind, words: [0; MAX_WORDS], given: 0, forward: 0, draft: None, operands: None }
+    }
+
+    pub(super) fn copy_of(cx: &'cx LlvmContext, kind: DebugKind, node: Node<'_>) -> Self {
+        let mut words = node.words().to_vec();
+        node.references().for_each(|(at, id)| words[at] = cx.current_id(id).word());
+        let operands = words.split_off(words.len().min(kind.layout().words));
+        let mut copy = Self { given: u32::MAX, ..Self::new(cx, kind) };
+        copy.words[..words.len()].copy_from_slice(&words);
+        if !operands.is_empty() {
+            copy.set_operand_list(OperandList { words: operands, forward: Vec::new() });
+        }
+        copy
     }
 
     /// Sets a field, or sets it again.

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::ir::debug::{FieldSpec, LOCATION};
 use crate::store::Id;
-use crate::{DebugField, DebugKind, LlvmContext, Metadata, Result};
+use crate::{DebugField, DebugKind, ErrorKind, LlvmContext, Metadata, Result};
 
 /// # Debug nodes
 impl LlvmContext {
@@ -35,6 +35,15 @@ impl LlvmContext {
     #[inline(always)]
     pub fn debug_node(&self, kind: DebugKind) -> DebugNodeBuilder<'_> {
         DebugNodeBuilder::new(self, kind)
+    }
+
+    /// Starts a debug node as a copy of `node`, which stays as it is.
+    ///
+    /// Expressions have no fields to edit, and are refused like all that is not a debug node.
+    pub fn edit_debug_node(&self, node: Metadata) -> Result<DebugNodeBuilder<'_>> {
+        let node = self.node(self.id(node)?);
+        let kind = DebugKind::of(node.tag()).filter(|kind| *kind != DebugKind::Expression);
+        Ok(DebugNodeBuilder::copy_of(self, kind.ok_or(ErrorKind::NotADebugNode)?, node))
     }
 
     /// A `DILocation`: the same node that [`debug_node`](Self::debug_node) gives, by a shorter path.
@@ -104,7 +113,7 @@ impl LlvmContext {
     /// ```
     pub fn debug_expression(&self, elements: &[u64]) -> Result<Metadata> {
         if !crate::ir::debug::expression::is_well_formed(elements) {
-            return Err(crate::ErrorKind::MalformedDebugExpression.into());
+            return Err(ErrorKind::MalformedDebugExpression.into());
         }
         Ok(self.handle(self.intern_expression(elements)?))
     }
