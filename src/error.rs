@@ -146,6 +146,28 @@ pub enum ErrorKind {
     Io(std::io::Error),
 
     // Passes
+    #[error(
+        "there is no pass named `{}`{}",
+        .name.escape_debug(),
+        .nearest.as_ref().map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
+    )]
+    UnknownPass { name: String, nearest: Option<String> },
+    #[error("the pass `{pass}` has no option `{}`", .option.escape_debug())]
+    UnknownPassOption { pass: String, option: String },
+    #[error("the option `{option}` of the pass `{pass}` cannot be `{}`: {reason}", .value.escape_debug())]
+    InvalidPassOption { pass: String, option: String, value: String, reason: String },
+    #[error("the pass `{}` is described wrongly: {reason}", .pass.escape_debug())]
+    InvalidPassInfo { pass: String, reason: &'static str },
+    #[error("`{new}` has the name or the type of `{existing}`, which is already registered")]
+    DuplicatePass { new: String, existing: String },
+    #[error("`{new}` cannot be the default of the group `{group}`, since `{existing}` is")]
+    SecondDefaultPass { group: &'static str, new: String, existing: String },
+    #[error("no implementation of the group `{group}` has run, and it has no registered default")]
+    NoGroupImplementation { group: &'static str },
+    #[error("these passes require each other: {}", .cycle.join(" -> "))]
+    PassCycle { cycle: Vec<String> },
+    #[error("initialising `{pass}` panicked: {message}")]
+    PassInitializerPanicked { pass: &'static str, message: String },
 }
 
 impl From<ErrorKind> for Error {

@@ -17,6 +17,7 @@ mod metadata;
 mod module;
 mod types;
 
+pub mod pass;
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};

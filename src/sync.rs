@@ -1,9 +1,9 @@
 //! Every lock, atomic and shared cell: from `std` in a normal build, from loom in `loom-tests`.
 
 #[cfg(loom)]
-use loom::{cell, sync};
+use loom::{cell, sync, thread};
 #[cfg(not(loom))]
-use std::{cell, sync};
+use std::{cell, sync, thread};
 
 use std::sync::PoisonError;
 
@@ -22,6 +22,26 @@ impl<T> Mutex<T> {
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The condition variable that goes with [`Mutex`].
+#[derive(Debug, Default)]
+pub(crate) struct Condvar(sync::Condvar);
+
+impl Condvar {
+    pub(crate) fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}
+
+pub(crate) type ThreadId = thread::ThreadId;
+
+pub(crate) fn current_thread_id() -> ThreadId {
+    thread::current().id()
 }
 
 /// A cell whose accesses loom checks for races.
