@@ -128,6 +128,22 @@ pub enum ErrorKind {
     EmptyName { what: &'static str },
 
     // Function bodies
+    #[error("in {function}, {place}: {cause}")]
+    InFunction { function: String, place: String, at: Option<crate::Value>, cause: Error },
+    #[error("{reason}")]
+    InvalidInstruction { reason: std::borrow::Cow<'static, str> },
+    #[error("{place} must be {wanted}, but the type is {found}")]
+    WrongOperandType { place: String, wanted: String, found: String },
+    #[error("this value, block or variable belongs to another function body")]
+    ForeignValue,
+    #[error("this instruction or block has been erased")]
+    ErasedValue,
+    #[error("it is still used by {user}")]
+    ValueInUse { user: String },
+    #[error("there cannot be more than {limit} {what}")]
+    LimitExceeded { what: &'static str, limit: u64 },
+    #[error("a `blockaddress` names the block {label}, but {function} has no such block to go to")]
+    MissingBlock { function: String, label: String },
 
     // Replacing, erasing and collecting
 

@@ -13,6 +13,7 @@ pub mod limits;
 mod context;
 
 mod constants;
+mod function;
 mod metadata;
 mod module;
 mod types;
@@ -24,6 +25,11 @@ pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, 
 pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, PtrAuth};
 pub use context::{List, LlvmContext};
 pub use error::{Error, ErrorKind, Result};
+pub use function::{
+    Access, Allocation, Assignment, Atomic, Body, BodyView, Bundle, Call, CallView, ControlFlow,
+    Dominators, FunctionBuilder, InstructionKind, InstructionView, MetadataValueKind, Operands,
+    Pairs, Use,
+};
 pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub use ir::attribute::{
     AllocKind, AllocSize, Attribute, AttributeArgument, AttributeKind, AttributePlaces,

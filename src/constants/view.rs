@@ -45,6 +45,13 @@ pub enum ConstantKind<'a> {
     NoCfi(Global),
     /// A signed pointer.
     PtrAuth(PtrAuth),
+    /// The address of a block.
+    BlockAddress {
+        /// The function that the block is in.
+        function: Global,
+        /// One of its [labels](crate::BodyView::address_labels).
+        label: &'a [u8],
+    },
     /// Inline assembly, which can only be called.
     InlineAsm(InlineAsm<'a>),
 }
@@ -106,6 +113,10 @@ impl LlvmContext {
             Tag::DsoLocalEquivalent => ConstantKind::DsoLocalEquivalent(self.handle(node.id_at(1))),
             Tag::NoCfi => ConstantKind::NoCfi(self.handle(node.id_at(1))),
             Tag::PtrAuth => ConstantKind::PtrAuth(self.ptr_auth_value(node)?),
+            Tag::BlockAddress => ConstantKind::BlockAddress {
+                function: self.handle(node.id_at(1)),
+                label: self.name(node.id_at(2)),
+            },
             Tag::InlineAsm => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
             _ => return None,
         })

@@ -129,6 +129,8 @@ tags! {
     NoCfi: Wrapper, References::ALL;
     /// Type, pointer, `i32` key, `i64` discriminator, address discriminator, deactivation symbol.
     PtrAuth: Wrapper, References::ALL;
+    /// Pointer type, function, the name that labels the block.
+    BlockAddress: Wrapper, References::ALL;
     /// `ptr`, function type, template, constraints, flags.
     InlineAsm: InlineAsm, References::mask(0b1111);
 

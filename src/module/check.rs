@@ -139,7 +139,8 @@ impl LlvmContext {
         })
     }
 
-    fn is_made_of_floats(&self, mut ty: Id) -> bool {
+    /// Floats, vectors and arrays of them, and literal structs of one such type.
+    pub(crate) fn is_made_of_floats(&self, mut ty: Id) -> bool {
         if let Some(fields) = self.struct_fields(ty).filter(|_| !self.is_named_struct(ty)) {
             match fields {
                 [first, rest @ ..] if rest.iter().all(|field| field == first) => {

@@ -1,0 +1,102 @@
+//! Finished bodies, and moving them into and out of modules.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{BodyView, invalid};
+use crate::context::LlvmContext;
+use crate::error::{ErrorKind, Result};
+use crate::ir::body::BodyData;
+use crate::ir::handles::Global;
+use crate::ir::opcode::Opcode;
+use crate::module::{ModuleRef, SymbolEntry};
+
+/// A function body that has passed the checks. It can be sent to another thread, and a clone
+/// shares it.
+///
+/// Outside a module it keeps no constant alive, so a collection makes it invalid.
+#[derive(Clone)]
+pub struct Body {
+    data: Arc<BodyData>,
+    /// The context that the body's ids belong to, until its next collection.
+    epoch: u32,
+}
+
+impl Body {
+    pub(crate) fn new(cx: &LlvmContext, data: Arc<BodyData>) -> Self {
+        Self { data, epoch: cx.epoch() }
+    }
+
+    /// Reads the body.
+    pub fn view<'a>(&'a self, cx: &'a LlvmContext) -> Result<BodyView<'a>> {
+        self.check_owner(cx)?;
+        Ok(BodyView::new(cx, &self.data))
+    }
+
+    pub(crate) fn into_data(self, cx: &LlvmContext) -> Result<Arc<BodyData>> {
+        self.check_owner(cx)?;
+        Ok(self.data)
+    }
+
+    fn check_owner(&self, cx: &LlvmContext) -> Result<()> {
+        if self.epoch == cx.epoch() {
+            return Ok(());
+        }
+        Err(ErrorKind::InvalidHandle { what: "function body" }.into())
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Body").finish_non_exhaustive()
+    }
+}
+
+/// # Function bodies
+impl ModuleRef<'_> {
+    /// Gives `body` to a function of its type that has none.
+    ///
+    /// A body that handles exceptions needs the function to have its personality already.
+    pub fn attach_body(&self, function: Global, body: Body) -> Result<()> {
+        let cx = self.context();
+        let (mut data, id) = (body.into_data(cx)?, cx.id(function)?);
+        if data.function != id {
+            Arc::make_mut(&mut data).function = id;
+        }
+        if data.needs_personality && self.symbol(function)?.personality.is_none() {
+            refuse_exception_handling(BodyView::new(cx, &data))?;
+        }
+        let function_type = data.function_type;
+        self.store_body(function, data, function_type)
+    }
+
+    /// The body of a function, shared with the module. A declaration has none.
+    pub fn body(&self, function: Global) -> Result<Option<Body>> {
+        Ok(self.shared_body(function)?.map(|data| Body::new(self.context(), data)))
+    }
+
+    /// Takes the body out of a function, to [edit](LlvmContext::edit_body) it or to drop it.
+    pub fn take_body(&self, function: Global) -> Result<Option<Body>> {
+        Ok(self.remove_body(function)?.map(|data| Body::new(self.context(), data)))
+    }
+}
+
+/// The pads that were built may all have been erased since.
+fn refuse_exception_handling(body: BodyView<'_>) -> Result<()> {
+    let needs_one = |opcode: Opcode| opcode.is_exception_pad() || opcode == Opcode::Resume;
+    match body.all_instructions().find(|instruction| needs_one(instruction.opcode())) {
+        Some(found) => {
+            let cause = invalid("the function needs a personality");
+            Err(body.error_at(found.handle().index() as u32, cause))
+        }
+        None => Ok(()),
+    }
+}
+
+impl<'a> SymbolEntry<'a> {
+    /// The body, if this is a function that has one.
+    #[inline]
+    pub fn body(self) -> Option<BodyView<'a>> {
+        self.body_data().map(|data| BodyView::new(self.cx, data))
+    }
+}

@@ -1,0 +1,189 @@
+//! `call`, `invoke` and `callbr`.
+
+use std::ops::Range;
+
+use super::builder::Head;
+use super::type_rules::Class;
+use super::{FunctionBuilder, invalid};
+use crate::error::Result;
+use crate::ir::body::{Block, DETAIL_HAS_BUNDLES, Operand, Value};
+use crate::ir::calling_convention::CallingConvention;
+use crate::ir::handles::{AttributeList, Global, Type};
+use crate::ir::opcode::Opcode;
+use crate::store::Id;
+
+/// All about a call site. `tail` and the fast-math words are [flags](FunctionBuilder::set_flags).
+///
+/// Start from [`Call::new`], and set other fields with `Call { attributes, ..Call::new(..) }`.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// The type to call the callee with.
+    pub function_type: Type,
+    /// A pointer to a function, or inline assembly.
+    pub callee: Value,
+    /// The arguments.
+    pub arguments: &'a [Value],
+    /// It must be the callee's, or the call's behaviour is undefined.
+    pub calling_convention: CallingConvention,
+    /// The attributes of the call, its result and its arguments.
+    pub attributes: Option<AttributeList>,
+    /// The operand bundles.
+    pub bundles: &'a [Bundle<'a>],
+}
+
+/// An operand bundle, such as `"funclet"(token %pad)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Bundle<'a> {
+    /// What the bundle means.
+    pub tag: &'a [u8],
+    /// Its operands.
+    pub inputs: &'a [Value],
+}
+
+impl<'a> Call<'a> {
+    /// A call with the C convention, no attributes and no bundles.
+    #[inline]
+    pub fn new(function_type: Type, callee: impl Into<Value>, arguments: &'a [Value]) -> Self {
+        Self {
+            function_type,
+            callee: callee.into(),
+            arguments,
+            calling_convention: CallingConvention::C,
+            attributes: None,
+            bundles: &[],
+        }
+    }
+}
+
+impl FunctionBuilder<'_> {
+    /// Calls `callee` with the C convention. The result has type `void` if the function's does.
+    #[inline]
+    pub fn call(
+        &mut self,
+        function_type: Type,
+        callee: impl Into<Value>,
+        arguments: &[Value],
+    ) -> Result<Value> {
+        self.call_with(&Call::new(function_type, callee, arguments))
+    }
+
+    /// Calls a function with the type and calling convention that it was declared with.
+    ///
+    /// This reads the declaration under the module's lock, which [`call`](Self::call) avoids.
+    pub fn call_function(&mut self, function: Global, arguments: &[Value]) -> Result<Value> {
+        let symbol = self.attempt("call", |b| b.cx.symbol(function))?;
+        let calling_convention = symbol.calling_convention;
+        self.call_with(&Call {
+            calling_convention,
+            ..Call::new(symbol.value_type, function, arguments)
+        })
+    }
+
+    /// Builds a `call`.
+    pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
+        self.build(Opcode::Call, |b| b.push_call(call, &[])).map(Value::from)
+    }
+
+    /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
+    pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
+        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind])).map(Value::from)
+    }
+
+    /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
+    pub fn call_br(
+        &mut self,
+        call: &Call<'_>,
+        fallthrough: Block,
+        targets: &[Block],
+    ) -> Result<Value> {
+        let blocks = [&[fallthrough], targets].concat();
+        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks)).map(Value::from)
+    }
+
+    #[inline]
+    fn push_call(&mut self, call: &Call<'_>, blocks: &[Block]) -> Result<Head> {
+        let first = self.body.data.words.len();
+        let function_type = self.cx.id(call.function_type)?;
+        let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
+        let (wanted, given) = (parameters.len(), call.arguments.len());
+        if given < wanted || (given > wanted && !is_variadic) {
+            let ty = self.cx.type_name(function_type);
+            return Err(invalid(format!("the argument count is {given}, but {ty} takes {wanted}")));
+        }
+        for (number, (&argument, &ty)) in call.arguments.iter().zip(parameters).enumerate() {
+            self.push_of_type(format_args!("argument {number}"), argument, Id::from_word(ty))?;
+            if matches!(argument, Value::Block(_)) {
+                return Err(self.label_as_argument());
+            }
+        }
+        let bundled = call.bundles.iter().flat_map(|bundle| bundle.inputs);
+        for &argument in call.arguments[wanted..].iter().chain(bundled) {
+            self.push_any_argument(argument)?;
+        }
+        blocks.iter().try_for_each(|&block| self.push_block(block))?;
+        let callee = self.callee(call.callee, function_type)?;
+        self.body.data.words.push(callee.0);
+
+        let mut head = self.head(result);
+        head.immediate = call.calling_convention.number() as u16;
+        let attributes = match call.attributes {
+            Some(list) => self.attributes_for(list, result, first..first + given)?,
+            None => Id::NONE,
+        };
+        self.body.data.words.extend([function_type.word(), attributes.word(), given as u32]);
+        if !call.bundles.is_empty() {
+            head.detail = DETAIL_HAS_BUNDLES;
+            self.body.data.words.push(call.bundles.len() as u32);
+            for bundle in call.bundles {
+                self.push_id(self.cx.intern_name(bundle.tag)?);
+                self.body.data.words.push(bundle.inputs.len() as u32);
+            }
+        }
+        Ok(head)
+    }
+
+    fn attributes_for(
+        &self,
+        list: AttributeList,
+        result: Id,
+        arguments: Range<usize>,
+    ) -> Result<Id> {
+        let list = self.cx.id(list)?;
+        let sets = self.cx.attribute_sets_of(list);
+        if sets.parameter_count() > arguments.len() {
+            return Err(invalid("it has attributes for more arguments than it passes"));
+        }
+        self.cx.check_attributes_fit(sets.result_id(), result)?;
+        for (number, &word) in self.body.data.words[arguments].iter().enumerate() {
+            self.cx.check_attributes_fit(
+                sets.parameter_id(number),
+                self.view().type_id(Operand(word)),
+            )?;
+        }
+        Ok(list)
+    }
+
+    #[inline]
+    pub(super) fn callee(&self, callee: Value, function_type: Id) -> Result<Operand> {
+        let (operand, ty) = self.view().typed_operand(callee)?;
+        self.require("the callee", ty, Class::Pointer)?;
+        if let Some(declared) = self.inline_asm_type(operand)
+            && declared != function_type
+        {
+            return Err(self.cx.type_mismatch("the inline assembly", function_type, declared));
+        }
+        Ok(operand)
+    }
+
+    /// An argument that no parameter gives a type to.
+    pub(super) fn push_any_argument(&mut self, argument: Value) -> Result<()> {
+        match self.push(argument)? {
+            Id::LABEL => Err(self.label_as_argument()),
+            _ => Ok(()),
+        }
+    }
+
+    fn label_as_argument(&self) -> crate::error::Error {
+        self.wrong_type("an argument", "a value other than a block", Id::LABEL)
+    }
+}

@@ -1,0 +1,211 @@
+//! Editing a body through its use lists.
+
+use super::{FunctionBuilder, invalid};
+use crate::error::{ErrorKind, Result};
+use crate::ir::body::{Block, Instruction, NIL, Operand, Place, Value};
+use crate::ir::opcode::Opcode;
+use crate::store::Id;
+
+/// One operand of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    /// The instruction.
+    pub user: Instruction,
+    /// The operand's position in [`InstructionView::operands`](crate::InstructionView::operands).
+    pub operand: usize,
+}
+
+/// The first of these calls on a builder indexes the body's uses, in linear time. After that each
+/// costs only as much as the uses that it touches.
+///
+/// Debug records and metadata values describe a value without using it. They follow a replacement,
+/// and get `poison` when the value is erased.
+impl FunctionBuilder<'_> {
+    /// The uses of a value, block or constant in this body, oldest first.
+    pub fn uses(&mut self, value: impl Into<Value>) -> Result<Vec<Use>> {
+        let operand = self.known_operand("uses", value.into())?;
+        let (body, uses) = self.body.uses_of(operand);
+        let real = uses.filter(|&(user, _)| !body.value(user).only_describes());
+        let to_use = |(user, slot): (u32, usize)| Use {
+            user: Instruction::new(body.stamp, user),
+            operand: slot - body.value(user).start as usize,
+        };
+        let mut uses: Vec<_> = real.map(to_use).collect();
+        uses.reverse();
+        Ok(uses)
+    }
+
+    /// Whether an instruction uses the value.
+    pub fn is_used(&mut self, value: impl Into<Value>) -> Result<bool> {
+        let operand = self.known_operand("is_used", value.into())?;
+        let (body, mut uses) = self.body.uses_of(operand);
+        Ok(uses.any(|(user, _)| !body.value(user).only_describes()))
+    }
+
+    /// The blocks that may go to `block`, once per edge.
+    pub fn predecessors(&mut self, block: Block) -> Result<Vec<Block>> {
+        let uses = self.uses(block)?;
+        let users = uses.iter().map(|found| &self.body.data.values[found.user.index()]);
+        let terminators = users.filter(|user| user.opcode.is_terminator());
+        Ok(terminators.map(|user| self.view().block(user.place.0)).collect())
+    }
+
+    /// The blocks that `block` may go to, once per edge.
+    pub fn successors(&self, block: Block) -> Result<Vec<Block>> {
+        let terminator = self.view().terminator(block);
+        let terminator = terminator.map_err(|cause| self.error_here("successors", cause))?;
+        Ok(terminator.into_iter().flat_map(|found| found.successors()).collect())
+    }
+
+    /// Changes one operand to another value of its type.
+    pub fn set_operand(
+        &mut self,
+        instruction: impl Into<Value>,
+        operand: usize,
+        value: impl Into<Value>,
+    ) -> Result<()> {
+        let (instruction, value) = (instruction.into(), value.into());
+        let user = self.attempt("set_operand", |b| b.view().instruction_index(instruction))?;
+        let new = self.replacement(user, operand, value);
+        let new = new.map_err(|cause| self.view().error_at(user, cause))?;
+        self.body.set_slot(user, self.body.data.value(user).start as usize + operand, new);
+        Ok(())
+    }
+
+    /// Checks that `value` can be operand `number` of `user`.
+    fn replacement(&self, user: u32, number: usize, value: Value) -> Result<Operand> {
+        let (body, data) = (&self.body.data, self.body.data.value(user));
+        let words = body.operand_words(data);
+        let missing = || invalid(format!("it has no operand {number}"));
+        let ty = self.view().type_id(Operand(*words.get(number).ok_or_else(missing)?));
+        if data.is_call_site() && number + 1 == words.len() {
+            return self.callee(value, Id::from_word(body.trailer(data)[0]));
+        }
+        let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
+        let type_at = |number: usize| self.view().type_id(Operand(words[number]));
+        let constant =
+            || new.as_constant().ok_or_else(|| invalid("that operand must be a constant"));
+        match data.opcode {
+            Opcode::Switch if number > 0 && number.is_multiple_of(2) => _ = self.case(value, ty)?,
+            Opcode::LandingPad => _ = constant()?,
+            Opcode::ShuffleVector if number == 2 => {
+                self.cx.shuffle_type(type_at(0), type_at(1), constant()?)?;
+            }
+            Opcode::GetElementPtr if number > 0 => {
+                let indices =
+                    (1..words.len()).map(|at| if at == number { new } else { Operand(words[at]) });
+                self.gep_type(Id::from_word(body.trailer(data)[0]), type_at(0), indices)?;
+            }
+            _ => {}
+        }
+        Ok(new)
+    }
+
+    /// Makes every use of `old` a use of `new`, which must have its type. If one use cannot take
+    /// `new`, none changes.
+    pub fn replace_all_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) -> Result<()> {
+        let (old, new) = (old.into(), new.into());
+        let (old, operand) = self.attempt("replace_all_uses", |b| {
+            let (old, ty) = b.view().typed_operand(old)?;
+            Ok((old, b.operand_of_type("the replacement", new, ty)?))
+        })?;
+        // Only a constant can sit where more than the type matters.
+        if old.as_constant().is_some() {
+            for found in self.uses(self.view().value(old))? {
+                let user = found.user.index() as u32;
+                let checked = self.replacement(user, found.operand, new);
+                checked.map_err(|cause| self.view().error_at(user, cause))?;
+            }
+        }
+        self.body.replace_uses(old, operand);
+        Ok(())
+    }
+
+    /// Erases an instruction or debug record. It is refused while another instruction uses it.
+    ///
+    /// Erasing a terminator leaves the phis of its successors as they are; see
+    /// [`remove_incoming`](Self::remove_incoming).
+    pub fn erase(&mut self, instruction: impl Into<Value>) -> Result<()> {
+        let value = instruction.into();
+        let index = self.attempt("erase", |b| b.view().instruction_index(value))?;
+        let (body, mut uses) = self.body.uses_of(Operand::instruction(index));
+        let user = uses.find(|&(user, _)| user != index && !body.value(user).only_describes());
+        drop(uses);
+        match user {
+            Some((user, _)) => Err(self.view().error_at(index, self.still_used_by(user))),
+            None => self.detach_and_remove(index),
+        }
+    }
+
+    /// Erases an instruction, and gives its users `poison` in its place.
+    pub fn erase_detaching(&mut self, instruction: impl Into<Value>) -> Result<()> {
+        let value = instruction.into();
+        let index = self.attempt("erase_detaching", |b| b.view().instruction_index(value))?;
+        self.detach_and_remove(index)
+    }
+
+    fn detach_and_remove(&mut self, index: u32) -> Result<()> {
+        let (operand, value) = (Operand::instruction(index), *self.body.data.value(index));
+        if value.ty != Id::VOID && self.body.uses_of(operand).1.next().is_some() {
+            let poison = self.cx.id(self.cx.const_poison(self.cx.handle(value.ty))?)?;
+            self.body.replace_uses(operand, Operand::constant(poison));
+        }
+        if self.before == index {
+            self.before = value.next;
+        }
+        self.body.remove_instruction(index);
+        Ok(())
+    }
+
+    /// Erases a block. It is refused while another block branches to it.
+    ///
+    /// Phis lose their edges from it, and the users of its instructions get `poison`.
+    pub fn erase_block(&mut self, block: Block) -> Result<()> {
+        let block = self.attempt("erase_block", |b| b.view().block_index(block))?;
+        let operand = Operand::block(block);
+        let (body, uses) = self.body.uses_of(operand);
+        let mut users = uses.map(|(user, _)| (user, body.value(user)));
+        let branch =
+            users.find(|(_, user)| user.opcode != Opcode::Phi && user.place != Place(block));
+        let branch = branch.map(|(user, _)| user);
+        drop(users);
+        if let Some(user) = branch {
+            return Err(self.view().error_in_block(block, self.still_used_by(user)));
+        }
+        while self.body.data.block(block).last != NIL {
+            self.detach_and_remove(self.body.data.block(block).last)?;
+        }
+        loop {
+            let Some((phi, slot)) = self.body.uses_of(operand).1.next() else { break };
+            self.body.swap_remove_incoming(phi, slot - 1);
+        }
+        self.body.unlink_block(block);
+        self.body.data.block_mut(block).is_erased = true;
+        if self.block == block {
+            (self.block, self.before) = (NIL, NIL);
+        }
+        Ok(())
+    }
+
+    /// Removes one edge from `block` from a phi. The phi's last edge takes its place.
+    pub fn remove_incoming(&mut self, phi: impl Into<Value>, block: Block) -> Result<()> {
+        let phi = phi.into();
+        self.attempt("remove_incoming", |b| {
+            let phi = b.instruction_with(Opcode::Phi, phi)?;
+            let block = Operand::block(b.view().block_index(block)?);
+            let slot =
+                b.body.data.value(phi).slots().find(|&slot| b.body.data.words[slot] == block.0);
+            let slot = slot.ok_or_else(|| invalid("the phi has no edge from that block"))?;
+            b.body.swap_remove_incoming(phi, slot - 1);
+            Ok(())
+        })
+    }
+
+    fn known_operand(&mut self, what: &'static str, value: Value) -> Result<Operand> {
+        self.attempt(what, |b| Ok(b.view().typed_operand(value)?.0))
+    }
+
+    fn still_used_by(&self, user: u32) -> crate::error::Error {
+        ErrorKind::ValueInUse { user: self.view().describe_instruction(user) }.into()
+    }
+}

@@ -1,0 +1,62 @@
+//! Function bodies: building, editing, checking and reading them.
+//!
+//! A [`FunctionBuilder`] owns its body and writes nothing shared beyond interning, so functions
+//! build in parallel and a dropped builder leaves nothing behind. Only [`FunctionBuilder::finish`]
+//! makes a [`Body`], so every body in a module has passed the checks.
+
+mod aggregates;
+mod arithmetic;
+mod attach;
+mod block_address;
+mod builder;
+mod calls;
+mod control_flow;
+mod debug;
+mod dominators;
+mod edit;
+mod exceptions;
+mod instruction_view;
+mod memory;
+mod names;
+mod terminators;
+mod type_rules;
+mod uses;
+mod variables;
+mod verify;
+mod view;
+
+pub use attach::Body;
+pub use builder::FunctionBuilder;
+pub use calls::{Bundle, Call};
+pub use control_flow::ControlFlow;
+pub use debug::Assignment;
+pub use dominators::Dominators;
+pub use edit::Use;
+pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
+pub use memory::{Access, Allocation, Atomic};
+pub use view::{BodyView, MetadataValueKind};
+
+use std::borrow::Cow;
+
+use crate::error::{Error, ErrorKind};
+use crate::limits::MAX_BODY_VALUES;
+
+#[cold]
+fn invalid(reason: impl Into<Cow<'static, str>>) -> Error {
+    ErrorKind::InvalidInstruction { reason: reason.into() }.into()
+}
+
+#[cold]
+fn foreign_value() -> Error {
+    ErrorKind::ForeignValue.into()
+}
+
+#[cold]
+fn past_limit(what: &'static str, limit: usize) -> Error {
+    ErrorKind::LimitExceeded { what, limit: limit as u64 }.into()
+}
+
+#[cold]
+fn too_large() -> Error {
+    past_limit("values or blocks in a function", MAX_BODY_VALUES)
+}

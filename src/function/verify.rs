@@ -1,0 +1,333 @@
+//! The checks that need the whole body: the order within blocks, edges, phis and dominance.
+//!
+//! Types were checked as each instruction was built. All of this is linear in the size of the
+//! body, apart from the dominator tree and the sorting of switch cases.
+
+use std::cell::OnceCell;
+
+use super::{BodyView, ControlFlow, Dominators, invalid};
+use crate::error::{Error, Result};
+use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData};
+use crate::ir::opcode::{OpFlags, Opcode};
+use crate::store::Id;
+
+pub(super) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
+    let body = view.data;
+    if body.first_block == NIL {
+        return Err(view.error_in("its body".into(), None, invalid("it has no blocks")));
+    }
+    for block in body.block_order() {
+        if body.terminator(block).is_none() {
+            return Err(view.error_in_block(block, invalid("it has no terminator")));
+        }
+    }
+    if !flow.predecessors.of(body.first_block).is_empty() {
+        let cause = invalid("the entry block cannot be branched to");
+        return Err(view.error_in_block(body.first_block, cause));
+    }
+    let mut verifier = Verifier {
+        view,
+        body,
+        flow,
+        dominators: OnceCell::new(),
+        is_passed: vec![false; body.values.len()],
+        edges: Vec::new(),
+        has_one_way_in: Vec::new(),
+        exception_type: Id::NONE,
+    };
+    body.block_order().try_for_each(|block| verifier.check_block(block))
+}
+
+struct Verifier<'a> {
+    view: BodyView<'a>,
+    body: &'a BodyData,
+    flow: &'a ControlFlow,
+    dominators: OnceCell<Dominators>,
+    /// The instructions that the walk has been through.
+    is_passed: Vec<bool>,
+    /// Per block, while one phi is checked: the edges from it not yet seen, and the value they carry.
+    edges: Vec<(u32, Option<Operand>)>,
+    /// The blocks known to be entered by a single edge, loops through them aside.
+    has_one_way_in: Vec<bool>,
+    /// The one type that landing pads give and `resume` takes.
+    exception_type: Id,
+}
+
+/// How far into a block the walk is.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Phis,
+    DebugRecords,
+    Instructions,
+}
+
+impl Verifier<'_> {
+    fn check_block(&mut self, block: u32) -> Result<()> {
+        let mut stage = Stage::Phis;
+        for index in self.body.instructions(block) {
+            let value = self.body.value(index);
+            let checked = self.check_instruction(block, value, &mut stage);
+            checked.map_err(|cause| self.view.error_at(index, cause))?;
+            self.is_passed[index as usize] = true;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_instruction(
+        &mut self,
+        block: u32,
+        value: &ValueData,
+        stage: &mut Stage,
+    ) -> Result<()> {
+        let opcode = value.opcode;
+        if opcode == Opcode::Phi {
+            if *stage != Stage::Phis {
+                return Err(invalid("phis must come first in their block"));
+            }
+            return self.check_phi(block, value);
+        }
+        if opcode.is_debug_record() {
+            if *stage == Stage::Phis {
+                *stage = Stage::DebugRecords;
+            }
+            return self.check_described(value);
+        }
+        if opcode.is_exception_pad() {
+            if *stage == Stage::Instructions || block == self.body.first_block {
+                return Err(invalid("a pad must follow the phis of a block other than the entry"));
+            }
+            self.check_pad(block, value)?;
+        }
+        *stage = Stage::Instructions;
+        for (number, operand) in self.body.operands(value).enumerate() {
+            match operand.kind() {
+                OperandKind::Instruction(definition) => {
+                    let is_local = self.body.value(definition).place == Place(block);
+                    if !(is_local && self.is_passed[definition as usize]) {
+                        self.check_dominance(definition, block, number, None)?;
+                    }
+                }
+                OperandKind::Metadata(_) => self.check_described(value)?,
+                OperandKind::Block(target) => self.check_edge(value, number, target)?,
+                OperandKind::Constant(_) | OperandKind::Argument(_) => {}
+            }
+        }
+        match opcode {
+            Opcode::Switch => self.check_cases(value),
+            Opcode::Resume => self.check_exception_type(self.view.type_id(self.operand(value, 0))),
+            Opcode::CatchRet => self.check_pad_operand(value, &[Opcode::CatchPad]),
+            Opcode::CleanupRet => self.check_pad_operand(value, &[Opcode::CleanupPad]),
+            Opcode::Call if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(value),
+            _ => Ok(()),
+        }
+    }
+
+    /// Debug records and metadata may describe any value that exists, dominating or not.
+    fn check_described(&self, value: &ValueData) -> Result<()> {
+        for (number, operand) in self.body.operands(value).enumerate() {
+            match operand.kind() {
+                OperandKind::Instruction(index) => _ = self.home_block(index, number)?,
+                // Metadata values do not nest, so this goes one level down.
+                OperandKind::Metadata(index) => self.check_described(self.body.value(index))?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn home_block(&self, definition: u32, number: usize) -> Result<u32> {
+        let place = self.body.value(definition).place;
+        place.block().ok_or_else(|| match place {
+            Place::ERASED => invalid(format!("operand {number} was erased")),
+            _ => invalid(format!("operand {number} is a placeholder that was never resolved")),
+        })
+    }
+
+    /// Checks a use in `block`. For a phi, that is the incoming block, and `phi_block` is its own.
+    fn check_dominance(
+        &mut self,
+        definition: u32,
+        block: u32,
+        number: usize,
+        phi_block: Option<u32>,
+    ) -> Result<()> {
+        let home = self.home_block(definition, number)?;
+        let value = self.body.value(definition);
+        let dominates = if value.opcode == Opcode::Invoke {
+            let normal = self.operand(value, value.operand_count as usize - 3).index();
+            (home == block && phi_block == Some(normal))
+                || (self.dominators().index_dominates(normal, block)
+                    && self.is_only_entered_from(normal, home))
+        } else if home == block {
+            phi_block.is_some()
+        } else {
+            home == self.body.first_block || self.dominators().index_dominates(home, block)
+        };
+        if dominates || !self.dominators().index_is_reachable(block) {
+            return Ok(());
+        }
+        let defined = self.view.describe_instruction(definition);
+        Err(invalid(format!("operand {number}, {defined}, does not dominate this use")))
+    }
+
+    /// The result of an `invoke` exists only along its normal edge.
+    fn is_only_entered_from(&mut self, block: u32, from: u32) -> bool {
+        let dominators = self.dominators.get_or_init(|| Dominators::new(self.flow));
+        if dominators.index_dominates(block, from) {
+            return false;
+        }
+        self.has_one_way_in.resize(self.body.blocks.len(), false);
+        let known = &mut self.has_one_way_in[block as usize];
+        let mut predecessors = self.flow.predecessors.of(block).iter();
+        *known = *known || predecessors.all(|&p| p == from || dominators.index_dominates(block, p));
+        *known
+    }
+
+    fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::new(self.flow))
+    }
+
+    fn check_phi(&mut self, block: u32, phi: &ValueData) -> Result<()> {
+        let predecessors = self.flow.predecessors.of(block);
+        self.edges.resize(self.body.blocks.len(), (0, None));
+        for &from in predecessors {
+            let edge = &mut self.edges[from as usize];
+            *edge = (edge.0 + 1, None);
+        }
+        let view = self.view;
+        let fault =
+            |from: u32, what: &str| invalid(format!("{} {what}", view.describe_block(from)));
+        for (pair, words) in self.body.operand_words(phi).chunks_exact(2).enumerate() {
+            let (operand, from) = (Operand(words[0]), Operand(words[1]).index());
+            let (unseen, carried) = &mut self.edges[from as usize];
+            if *unseen == 0 {
+                return Err(match predecessors.contains(&from) {
+                    true => fault(from, "is listed more often than it branches here"),
+                    false => fault(from, "is listed, but is not a predecessor"),
+                });
+            }
+            *unseen -= 1;
+            if *carried.get_or_insert(operand) != operand {
+                return Err(fault(from, "is listed with two different values"));
+            }
+            if let Some(definition) = operand.as_instruction() {
+                self.check_dominance(definition, from, 2 * pair, Some(block))?;
+            }
+        }
+        match predecessors.iter().find(|&&from| self.edges[from as usize].0 > 0) {
+            Some(&from) => Err(fault(from, "branches here, but that edge has no incoming value")),
+            None => Ok(()),
+        }
+    }
+
+    /// Unwinding edges lead to pads, and no others do.
+    #[inline]
+    fn check_edge(&self, from: &ValueData, number: usize, target: u32) -> Result<()> {
+        if !self.body.needs_personality && from.opcode != Opcode::Invoke {
+            return Ok(());
+        }
+        let (allowed, wanted): (&[Opcode], _) = match from.opcode {
+            Opcode::Invoke if number + 2 == from.operand_count as usize => (
+                &[Opcode::LandingPad, Opcode::CleanupPad, Opcode::CatchSwitch],
+                "a landingpad, cleanuppad or catchswitch",
+            ),
+            Opcode::CatchSwitch if number > 1 || from.detail & DETAIL_HAS_UNWIND == 0 => {
+                (&[Opcode::CatchPad], "a catchpad")
+            }
+            Opcode::CatchSwitch | Opcode::CleanupRet => {
+                (&[Opcode::CleanupPad, Opcode::CatchSwitch], "a cleanuppad or catchswitch")
+            }
+            _ => (&[], ""),
+        };
+        let fault = |what: &str| invalid(format!("{} {what}", self.view.describe_block(target)));
+        match self.pad_of(target) {
+            Some(pad) if allowed.contains(&pad) => Ok(()),
+            None if allowed.is_empty() => Ok(()),
+            _ if allowed.is_empty() => {
+                Err(fault("starts with a pad, so only unwinding may enter it"))
+            }
+            _ => Err(fault(&format!("must start with {wanted}"))),
+        }
+    }
+
+    /// A block with k phis and n edges has k × n operands, so skipping them per edge stays linear.
+    fn pad_of(&self, block: u32) -> Option<Opcode> {
+        let mut opcodes = self.body.instructions(block).map(|index| self.body.value(index).opcode);
+        let first = opcodes.find(|&opcode| opcode != Opcode::Phi && !opcode.is_debug_record());
+        first.filter(|opcode| opcode.is_exception_pad())
+    }
+
+    fn check_pad(&mut self, block: u32, pad: &ValueData) -> Result<()> {
+        match pad.opcode {
+            Opcode::LandingPad => {
+                if pad.operand_count == 0 && !pad.flags.contains(OpFlags::CLEANUP) {
+                    return Err(invalid("it needs a clause or the `cleanup` flag"));
+                }
+                self.check_exception_type(pad.ty)
+            }
+            Opcode::CatchPad => {
+                self.check_pad_operand(pad, &[Opcode::CatchSwitch])?;
+                let home = self.body.value(self.operand(pad, 0).index()).place;
+                match self.flow.predecessors.of(block).iter().all(|&from| Place(from) == home) {
+                    true => Ok(()),
+                    false => Err(invalid("only its own catchswitch may enter it")),
+                }
+            }
+            _ if self.operand(pad, 0).as_constant().is_some() => Ok(()),
+            _ => self.check_pad_operand(pad, &[Opcode::CatchPad, Opcode::CleanupPad]),
+        }
+    }
+
+    fn check_pad_operand(&self, value: &ValueData, allowed: &[Opcode]) -> Result<()> {
+        let pad = self.operand(value, 0).as_instruction();
+        if pad.is_some_and(|pad| allowed.contains(&self.body.value(pad).opcode)) {
+            return Ok(());
+        }
+        let names: Vec<_> = allowed.iter().map(|opcode| opcode.keyword()).collect();
+        Err(invalid(format!("operand 0 must be a {}", names.join(" or "))))
+    }
+
+    fn check_exception_type(&mut self, ty: Id) -> Result<()> {
+        let earlier = std::mem::replace(&mut self.exception_type, ty);
+        if earlier.is_none() || earlier == ty {
+            return Ok(());
+        }
+        Err(self.view.cx.type_mismatch(
+            "the exception, which has one type per function",
+            earlier,
+            ty,
+        ))
+    }
+
+    fn check_cases(&self, switch: &ValueData) -> Result<()> {
+        let words = self.body.operand_words(switch);
+        let mut cases: Vec<u32> = words.iter().copied().step_by(2).skip(1).collect();
+        cases.sort_unstable();
+        if cases.windows(2).all(|pair| pair[0] != pair[1]) {
+            return Ok(());
+        }
+        Err(repeated_case(words))
+    }
+
+    fn check_must_tail(&self, call: &ValueData) -> Result<()> {
+        let following = crate::ir::body::links(call.next, |index| self.body.value(index).next);
+        let mut opcodes = following.map(|index| self.body.value(index).opcode);
+        match opcodes.find(|&opcode| opcode != Opcode::BitCast && !opcode.is_debug_record()) {
+            Some(Opcode::Ret) => Ok(()),
+            _ => Err(invalid("a `ret` must follow a musttail call")),
+        }
+    }
+
+    fn operand(&self, value: &ValueData, number: usize) -> Operand {
+        Operand(self.body.operand_words(value)[number])
+    }
+}
+
+/// Names the first repeat by position, which does not depend on how the constants are numbered.
+#[cold]
+fn repeated_case(words: &[u32]) -> Error {
+    let mut seen = ahash::AHashSet::new();
+    let repeat = words.iter().step_by(2).skip(1).position(|case| !seen.insert(case));
+    invalid(format!("case {} repeats an earlier value", repeat.unwrap_or_default()))
+}

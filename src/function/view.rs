@@ -1,0 +1,293 @@
+//! Reading a body, and translating between its handles and what it stores.
+
+use super::{ControlFlow, InstructionView, Operands, foreign_value};
+use crate::context::LlvmContext;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::body::{
+    Argument, Block, BodyData, Instruction, MetadataValue, NameRef, Operand, OperandKind, Place,
+    Value,
+};
+use crate::ir::escape::name_for_message;
+use crate::ir::handles::{Global, Metadata, Type};
+use crate::store::Id;
+
+/// A read-only view of a function body, finished or still being built.
+///
+/// ```
+/// # use llvm_context::*;
+/// /// Counts the calls in a body.
+/// fn count_calls(body: BodyView<'_>) -> Result<usize> {
+///     let mut calls = 0;
+///     for block in body.blocks() {
+///         for instruction in body.instructions(block)? {
+///             if let InstructionKind::Call(_) = instruction.kind() {
+///                 calls += 1;
+///             }
+///         }
+///     }
+///     Ok(calls)
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct BodyView<'a> {
+    pub(super) cx: &'a LlvmContext,
+    pub(super) data: &'a BodyData,
+}
+
+/// What a [`MetadataValue`] holds.
+#[derive(Clone, Copy)]
+pub enum MetadataValueKind<'a> {
+    /// A metadata node or string: `metadata !1`.
+    Node(Metadata),
+    /// A constant, argument or instruction: `metadata i32 %x`.
+    Value(Value),
+    /// Several of those: `metadata !DIArgList(i32 %x, i32 1)`.
+    ArgList(Operands<'a>),
+}
+
+impl<'a> BodyView<'a> {
+    pub(crate) fn new(cx: &'a LlvmContext, data: &'a BodyData) -> Self {
+        Self { cx, data }
+    }
+
+    /// The function that the body was built for.
+    pub fn function(self) -> Global {
+        self.cx.handle(self.data.function)
+    }
+
+    /// The type of that function.
+    pub fn function_type(self) -> Type {
+        self.cx.handle(self.data.function_type)
+    }
+
+    /// The arguments, in order.
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Argument> + use<> {
+        let stamp = self.data.stamp;
+        (0..self.data.argument_count).map(move |index| Argument::new(stamp, index))
+    }
+
+    /// The blocks, in order. The first is the entry block.
+    #[inline]
+    pub fn blocks(self) -> impl Iterator<Item = Block> + Clone + 'a {
+        self.data.block_order().map(move |index| self.block(index))
+    }
+
+    /// The instructions of a block, in order, with its debug records among them.
+    #[inline]
+    pub fn instructions(
+        self,
+        block: Block,
+    ) -> Result<impl Iterator<Item = InstructionView<'a>> + Clone + 'a> {
+        let instructions = self.data.instructions(self.block_index(block)?);
+        Ok(instructions.map(move |index| InstructionView::new(self, index)))
+    }
+
+    /// The instructions of all blocks, in order.
+    #[inline]
+    pub fn all_instructions(self) -> impl Iterator<Item = InstructionView<'a>> + Clone + 'a {
+        let instructions = self.data.block_order().flat_map(|block| self.data.instructions(block));
+        instructions.map(move |index| InstructionView::new(self, index))
+    }
+
+    /// One instruction.
+    #[inline]
+    pub fn instruction(self, instruction: Instruction) -> Result<InstructionView<'a>> {
+        Ok(InstructionView::new(self, self.instruction_index(instruction.into())?))
+    }
+
+    /// The instruction that ends a block, once it has one.
+    pub fn terminator(self, block: Block) -> Result<Option<InstructionView<'a>>> {
+        let terminator = self.data.terminator(self.block_index(block)?);
+        Ok(terminator.map(|index| InstructionView::new(self, index)))
+    }
+
+    /// The name of an argument, block or instruction; empty if it has none.
+    #[inline]
+    pub fn name(self, value: impl Into<Value>) -> Result<&'a [u8]> {
+        Ok(self.data.names.get(match self.typed_operand(value.into())?.0.kind() {
+            OperandKind::Constant(_) => NameRef::NONE,
+            OperandKind::Block(index) => self.data.block(index).name,
+            OperandKind::Instruction(index)
+            | OperandKind::Argument(index)
+            | OperandKind::Metadata(index) => self.data.value(index).name,
+        }))
+    }
+
+    /// The type of any value.
+    #[inline]
+    pub fn type_of(self, value: impl Into<Value>) -> Result<Type> {
+        Ok(self.cx.handle(self.typed_operand(value.into())?.1))
+    }
+
+    /// What an operand of type `metadata` holds.
+    pub fn metadata_value(self, value: MetadataValue) -> Result<MetadataValueKind<'a>> {
+        let data = self.data.value(self.typed_operand(value.into())?.0.index());
+        let first = || self.data.words[data.start as usize];
+        Ok(match data.place {
+            Place::NODE => MetadataValueKind::Node(self.cx.handle(Id::from_word(first()))),
+            Place::WRAPPER => MetadataValueKind::Value(self.value(Operand(first()))),
+            _ => MetadataValueKind::ArgList(Operands::new(self, self.data.operand_words(data))),
+        })
+    }
+
+    /// A bound on [`Block::index`].
+    pub fn block_capacity(self) -> usize {
+        self.data.blocks.len()
+    }
+
+    /// A bound on the indexes of arguments, instructions and metadata values, no two of which
+    /// are equal.
+    pub fn value_capacity(self) -> usize {
+        self.data.values.len()
+    }
+
+    /// The edges between the blocks, as they are now.
+    pub fn control_flow(self) -> ControlFlow {
+        ControlFlow::new(self.data)
+    }
+
+    #[inline]
+    pub(super) fn block(self, index: u32) -> Block {
+        Block::new(self.data.stamp, index)
+    }
+
+    #[inline]
+    pub(super) fn value(self, operand: Operand) -> Value {
+        let stamp = self.data.stamp;
+        match operand.kind() {
+            OperandKind::Constant(id) => Value::Constant(self.cx.handle(id)),
+            OperandKind::Instruction(index) => Instruction::new(stamp, index).into(),
+            OperandKind::Argument(index) => Argument::new(stamp, index).into(),
+            OperandKind::Metadata(index) => MetadataValue::new(stamp, index).into(),
+            OperandKind::Block(index) => Block::new(stamp, index).into(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn type_id(self, operand: Operand) -> Id {
+        match operand.kind() {
+            OperandKind::Constant(id) => self.cx.type_id_of(self.cx.current_id(id)),
+            OperandKind::Block(_) => Id::LABEL,
+            _ => self.data.value(operand.index()).ty,
+        }
+    }
+
+    /// Checks a handle, and gives what to store for it and its type.
+    #[inline]
+    pub(super) fn typed_operand(self, value: Value) -> Result<(Operand, Id)> {
+        match value {
+            Value::Constant(constant) => {
+                let id = self.cx.id(constant)?;
+                Ok((Operand::constant(id), self.cx.type_id_of(id)))
+            }
+            Value::Instruction(instruction)
+                if let Some(index) = instruction.index_in(self.data.stamp)
+                    && let Some(data) = self.data.values.get(index as usize)
+                    && data.place.block().is_some() =>
+            {
+                Ok((Operand::instruction(index), data.ty))
+            }
+            _ => self.other_typed_operand(value),
+        }
+    }
+
+    /// Two edits of one body share its stamp, so the entry is checked as well.
+    fn other_typed_operand(self, value: Value) -> Result<(Operand, Id)> {
+        let stamp = self.data.stamp;
+        let index = match value {
+            Value::Block(block) => {
+                return Ok((Operand::block(self.block_index(block)?), Id::LABEL));
+            }
+            Value::Instruction(instruction) => instruction.index_in(stamp),
+            Value::Argument(argument) => argument.index_in(stamp),
+            Value::Metadata(metadata) => metadata.index_in(stamp),
+            Value::Constant(_) => None,
+        };
+        let entry = index.and_then(|index| Some((index, self.data.values.get(index as usize)?)));
+        let (index, data) = entry.ok_or_else(foreign_value)?;
+        let operand = match (value, data.place) {
+            (_, Place::ERASED) => return Err(ErrorKind::ErasedValue.into()),
+            (Value::Argument(_), Place::ARGUMENT) => Operand::argument(index),
+            (Value::Metadata(_), place) if place.is_metadata() => Operand::metadata(index),
+            (Value::Instruction(_), Place::PLACEHOLDER | Place::VARIABLE_READ) => {
+                Operand::instruction(index)
+            }
+            (Value::Instruction(_), Place::RESOLVED) => {
+                let target = self.data.resolved(Operand::instruction(index));
+                return self.typed_operand(self.value(target));
+            }
+            _ => return Err(foreign_value()),
+        };
+        Ok((operand, data.ty))
+    }
+
+    #[inline]
+    pub(super) fn block_index(self, block: Block) -> Result<u32> {
+        match (block.index_in(self.data.stamp), self.data.blocks.get(block.index())) {
+            (Some(_), Some(data)) if data.is_erased => Err(ErrorKind::ErasedValue.into()),
+            (Some(index), Some(_)) => Ok(index),
+            _ => Err(foreign_value()),
+        }
+    }
+
+    /// The index of an instruction that is in a block.
+    #[inline]
+    pub(super) fn instruction_index(self, value: Value) -> Result<u32> {
+        let index = self.typed_operand(value)?.0.as_instruction();
+        let index = index.filter(|&index| self.data.value(index).place.block().is_some());
+        index.ok_or_else(|| super::invalid("the value is not an instruction"))
+    }
+}
+
+impl LlvmContext {
+    /// A function as an error message shows it. Call this with no module locked.
+    pub(super) fn function_name(&self, function: Id) -> String {
+        match self.symbol(self.handle(function)) {
+            Ok(symbol) if !symbol.name.is_empty() => name_for_message("@", symbol.name),
+            _ => "a function with no name".into(),
+        }
+    }
+}
+
+/// Errors name the function and the place.
+impl BodyView<'_> {
+    #[cold]
+    pub(super) fn error_in(self, place: String, at: Option<Value>, cause: Error) -> Error {
+        let function = self.cx.function_name(self.data.function);
+        ErrorKind::InFunction { function, place, at, cause }.into()
+    }
+
+    #[cold]
+    pub(super) fn error_in_block(self, block: u32, cause: Error) -> Error {
+        self.error_in(self.describe_block(block), Some(self.block(block).into()), cause)
+    }
+
+    #[cold]
+    pub(super) fn error_at(self, instruction: u32, cause: Error) -> Error {
+        let at = self.value(Operand::instruction(instruction));
+        self.error_in(self.describe_instruction(instruction), Some(at), cause)
+    }
+
+    pub(super) fn describe_block(self, block: u32) -> String {
+        match self.data.names.get(self.data.block(block).name) {
+            [] => match self.data.block_order().position(|other| other == block) {
+                Some(position) => format!("unnamed block {}", position + 1),
+                None => "an erased block".into(),
+            },
+            name => format!("block {}", name_for_message("%", name)),
+        }
+    }
+
+    pub(super) fn describe_instruction(self, index: u32) -> String {
+        let value = self.data.value(index);
+        let (opcode, Place(block)) = (value.opcode, value.place);
+        let place = self.describe_block(block);
+        match self.data.names.get(value.name) {
+            [] => {
+                let position = self.data.instructions(block).take_while(|&other| other != index);
+                format!("`{opcode}` (instruction {} of {place})", position.count() + 1)
+            }
+            name => format!("`{} = {opcode}` in {place}", name_for_message("%", name)),
+        }
+    }
+}
