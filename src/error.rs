@@ -146,6 +146,14 @@ pub enum ErrorKind {
     MissingBlock { function: String, label: String },
 
     // Replacing, erasing and collecting
+    #[error("this needs the context's only owner, but a clone of it still exists")]
+    SharedContext,
+    #[error("{reason}")]
+    InvalidReplacement { reason: String },
+    #[error("{global} cannot be erased while {user} uses it")]
+    GlobalInUse { global: String, user: String },
+    #[error("{reason}")]
+    InvalidImport { reason: String },
 
     // Text and bitcode
     #[error(transparent)]

@@ -18,12 +18,15 @@ mod metadata;
 mod module;
 mod types;
 
+mod rewrite;
+
 pub mod pass;
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
 pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, PtrAuth};
-pub use context::{List, LlvmContext};
+pub use context::{ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent, Watcher, WeakHandle};
+pub use rewrite::{CollectReport, Importer, User};
 pub use error::{Error, ErrorKind, Result};
 pub use function::{
     Access, Allocation, Assignment, Atomic, Body, BodyView, Bundle, Call, CallView, ControlFlow,

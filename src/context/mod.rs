@@ -4,6 +4,11 @@ mod keyed;
 mod list;
 mod modules;
 mod nodes;
+mod teardown;
+mod uses;
+mod value_cells;
+mod value_handles;
+mod view;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -14,8 +19,12 @@ use hashbrown::{HashMap, HashSet};
 pub(crate) use keyed::KeyedNodes;
 pub use list::List;
 pub(crate) use modules::ModuleTable;
+pub use teardown::{KindTeardown, TeardownReport};
+pub(crate) use uses::{Use, UseIndex};
+pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
+pub use view::ContextView;
 
-use crate::store::{Id, Owner, Tenant};
+use crate::store::{Id, Owner};
 use crate::sync::Mutex;
 
 /// One owner of a context, which interns types, constants and metadata, and owns modules.
@@ -52,6 +61,9 @@ pub struct LlvmContext {
 #[derive(Default)]
 pub(crate) struct Records {
     pub(crate) modules: ModuleTable,
+    pub(crate) value_cells: value_cells::ValueCells,
+    /// Made when users are first asked for, and dropped by a collection.
+    pub(crate) uses: Mutex<Option<Box<UseIndex>>>,
     pub(crate) keyed_structs: KeyedNodes,
     pub(crate) keyed_metadata: KeyedNodes,
     /// Opaque structs that another named struct holds by value. Its lock is held while a body is
@@ -69,14 +81,15 @@ impl LlvmContext {
         Self { store, type_traits: RefCell::default(), measures: RefCell::default() }
     }
 
+    /// Empties this owner's caches, which are keyed by id.
+    pub(crate) fn forget_type_facts(&self) {
+        self.type_traits.take();
+    }
+
     #[inline(always)]
     pub(crate) fn records(&self) -> &Records {
         self.store.tenant()
     }
-}
-
-impl Tenant for Records {
-    fn last_owner_dropped(_owner: Owner<Self>) {}
 }
 
 impl Default for LlvmContext {

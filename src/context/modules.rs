@@ -5,7 +5,10 @@
 use ahash::RandomState;
 use hashbrown::HashMap;
 
+use super::LlvmContext;
+use crate::error::{ErrorKind, Result};
 use crate::ir::module::ModuleData;
+use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::sync::{Arc, Mutex};
 
@@ -49,5 +52,22 @@ impl ModuleTable {
         let content = std::mem::take(&mut *data);
         data.is_removed = true;
         Some(content)
+    }
+}
+
+impl LlvmContext {
+    /// Refuses a module that was removed, and a global that is no longer in its module.
+    pub(crate) fn check_not_erased(&self, id: Id) -> Result<()> {
+        let (modules, node) = (&self.records().modules, self.node(id));
+        let is_at = |module: SharedModule| {
+            module.lock().symbol(node.word_at(2)).is_some_and(|record| record.global == id)
+        };
+        match node.tag() {
+            Tag::Module if modules.get(id).is_none() => Err(ErrorKind::RemovedModule.into()),
+            Tag::Global if !modules.get(node.id_at(1)).is_some_and(is_at) => {
+                Err(ErrorKind::ErasedGlobal.into())
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -67,6 +67,18 @@ node_kinds! {
 const _: () = assert!(NodeKind::ALL.len() <= crate::store::KINDS);
 
 impl NodeKind {
+    #[inline(always)]
+    pub(crate) const fn is_metadata_node(self) -> bool {
+        matches!(self, Self::Tuple | Self::Location | Self::DebugNode)
+    }
+
+    /// Whether this is a global, or a kind of constant that a global can be part of.
+    #[inline(always)]
+    pub(crate) const fn can_hold_address(self) -> bool {
+        use NodeKind::*;
+        matches!(self, Global | Expression | Array | Struct | Vector | Wrapper)
+    }
+
     /// Whether nodes of this kind refer to more than their own type.
     pub(crate) const fn has_operands(self) -> bool {
         !matches!(

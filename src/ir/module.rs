@@ -51,6 +51,10 @@ pub(crate) struct ModuleData {
     pub(crate) named_metadata: HashMap<Id, NamedMetadata, RandomState>,
     /// Set when the module leaves its context, for the threads that still hold it.
     pub(crate) is_removed: bool,
+    /// The context's count of forwarded ids when those held here were last all current.
+    pub(crate) forwards_seen: u64,
+    /// The symbols that may have changed since their uses were read. `None` stands for all.
+    touched: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Default)]
@@ -164,6 +168,7 @@ impl ModuleData {
 
     /// The record at `index`, for changing anything but its name and its initializer.
     pub(crate) fn symbol_mut(&mut self, index: u32) -> &mut SymbolRecord {
+        self.touch(index);
         &mut self.slots[index as usize]
     }
 
@@ -189,6 +194,7 @@ impl ModuleData {
     /// Adds a symbol, last in the order, at [`Self::next_index`]. Its name must be free.
     pub(crate) fn push_symbol(&mut self, mut record: SymbolRecord) {
         record.rank = self.next_rank();
+        self.touch(self.next_index());
         self.enter(self.next_index(), &record);
         match self.vacant.pop() {
             Some(index) => self.slots[index as usize] = record,
@@ -235,6 +241,41 @@ impl ModuleData {
         let slots = std::mem::take(&mut self.slots);
         (0..).zip(&slots).for_each(|(index, record)| self.enter(index, record));
         self.slots = slots;
+    }
+
+    /// Visits the symbols that may have changed since the last call, or else `all`.
+    pub(crate) fn visit_touched_symbols(&mut self, all: bool, mut visit: impl FnMut(&mut SymbolRecord)) {
+        let mut indexes = match self.touched.replace(Vec::new()).filter(|_| !all) {
+            Some(touched) => touched,
+            None => (0..self.slots.len() as u32).collect(),
+        };
+        indexes.sort_unstable();
+        indexes.dedup();
+        for index in indexes {
+            let record = &mut self.slots[index as usize];
+            if !record.global.is_none() {
+                visit(record);
+            }
+        }
+    }
+
+    /// For a copy, in a context that knows nothing of it yet.
+    pub(crate) fn forget_history(&mut self) {
+        (self.touched, self.forwards_seen) = (None, 0);
+    }
+
+    /// The operands of all named metadata.
+    pub(crate) fn named_operands(&self) -> impl Iterator<Item = Id> {
+        self.named_metadata.values().flat_map(|list| list.operands.iter().copied())
+    }
+
+    #[inline]
+    fn touch(&mut self, index: u32) {
+        if let Some(touched) = &mut self.touched {
+            touched.push(index);
+            // By now reading all symbols again costs no more than these changes did.
+            self.touched.take_if(|touched| touched.len() > 64 * self.slots.len());
+        }
     }
 
     fn enter(&mut self, index: u32, record: &SymbolRecord) {

@@ -56,6 +56,13 @@ impl References {
         }
     }
 
+    /// Makes every reference absent, and counts those that were not.
+    #[inline(always)]
+    pub(crate) fn clear(self, words: &mut [u32]) -> u64 {
+        let positions = self.positions(words.len());
+        positions.fold(0, |count, at| count + u64::from(std::mem::take(&mut words[at]) != 0))
+    }
+
     /// In rising order, for a node of `length` words.
     #[inline(always)]
     pub(crate) fn positions(self, length: usize) -> impl Iterator<Item = usize> {
@@ -207,7 +214,12 @@ impl Tag {
     /// Whether this is a tuple, a debug node or a placeholder for one.
     #[inline(always)]
     pub(crate) const fn is_metadata_node(self) -> bool {
-        matches!(self.kind(), NodeKind::Tuple | NodeKind::Location | NodeKind::DebugNode)
+        self.kind().is_metadata_node()
+    }
+
+    /// Whether word 1 is a global, and can be no other constant.
+    pub(crate) fn needs_global(self) -> bool {
+        self.kind() == NodeKind::Wrapper && self != Self::PtrAuth
     }
 }
 

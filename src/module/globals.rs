@@ -59,6 +59,13 @@ impl LlvmContext {
         }
     }
 
+    /// Makes the ids of a body current, unless none was forwarded after the first `forwards_seen`.
+    fn follow_replacements(&self, body: &mut Arc<BodyData>, forwards_seen: u64) {
+        if forwards_seen != self.store.forward_count() {
+            Arc::make_mut(body).visit_references(&mut |id| *id = self.current_id(*id));
+        }
+    }
+
     /// The error for a global that is not in the module `module`. Call it with no module locked.
     #[cold]
     pub(crate) fn not_in_module(&self, global: Global, module: &[u8]) -> Error {
@@ -242,9 +249,10 @@ impl<'cx> ModuleRef<'cx> {
     pub(crate) fn store_body(
         &self,
         function: Global,
-        body: Arc<BodyData>,
+        mut body: Arc<BodyData>,
         function_type: Id,
     ) -> Result<()> {
+        self.cx.follow_replacements(&mut body, 0);
         let (mut data, index) = self.lock_symbol(function)?;
         let record = data.symbol_mut(index);
         let name = self.cx.name(record.name);
@@ -264,12 +272,18 @@ impl<'cx> ModuleRef<'cx> {
 
     pub(crate) fn remove_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
         let (mut data, index) = self.lock_symbol(function)?;
-        Ok(data.symbol_mut(index).body.take())
+        let forwards_seen = data.forwards_seen;
+        let mut body = data.symbol_mut(index).body.take();
+        body.iter_mut().for_each(|body| self.cx.follow_replacements(body, forwards_seen));
+        Ok(body)
     }
 
     pub(crate) fn shared_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
         let (mut data, index) = self.lock_symbol(function)?;
-        Ok(data.symbol_mut(index).body.clone())
+        let forwards_seen = data.forwards_seen;
+        let body = &mut data.symbol_mut(index).body;
+        body.iter_mut().for_each(|body| self.cx.follow_replacements(body, forwards_seen));
+        Ok(body.clone())
     }
 
     /// Locks the module and gives the index of `global`, which must be one of its symbols.

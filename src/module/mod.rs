@@ -80,13 +80,6 @@ impl LlvmContext {
         self.records().modules.all().into_iter().map(|(id, _)| self.handle(id)).collect()
     }
 
-    /// Removes a module with its symbols and bodies, from any thread. The constants and metadata
-    /// that only it used stay until the next collection.
-    pub fn remove_module(&self, module: Module) -> Result<()> {
-        let removed = self.records().modules.remove(self.id(module)?);
-        removed.map(drop).ok_or_else(|| ErrorKind::RemovedModule.into())
-    }
-
     pub(crate) fn module_by_id(&self, id: Id) -> Result<ModuleRef<'_>> {
         let data = self.records().modules.get(id).ok_or(ErrorKind::RemovedModule)?;
         Ok(ModuleRef { cx: self, id, data })

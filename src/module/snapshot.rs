@@ -50,7 +50,11 @@ pub struct SymbolEntry<'a> {
 impl<'cx> ModuleRef<'cx> {
     /// Copies the module, in time linear in its symbols.
     pub fn snapshot(&self) -> Result<ModuleSnapshot<'cx>> {
-        let data = self.lock()?;
+        let mut data = self.lock()?;
+        let forwards = self.cx.store.forward_count();
+        if std::mem::replace(&mut data.forwards_seen, forwards) != forwards {
+            data.visit_references(&mut |id| *id = self.cx.current_id(*id));
+        }
         let mut by_kind: [Vec<(u32, &SymbolRecord)>; 4] = Default::default();
         data.symbols().for_each(|symbol| by_kind[symbol.1.traits.kind as usize].push(symbol));
         let mut positions = vec![u32::MAX; data.index_bound()];

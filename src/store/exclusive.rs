@@ -109,6 +109,7 @@ impl<'a> Exclusive<'a> {
     pub(crate) fn free_all(&mut self, order: impl IntoIterator<Item = usize>) {
         self.forget_addresses();
         self.settled_mut().survivors.clear();
+        self.settled_mut().is_freed = true;
         let mut annex = mem::take(&mut *self.store.shared.annex.lock());
         let mut pages = mem::take(&mut *self.store.shared.directory.lock()).pages;
         let present = pages.iter().flatten().fold(0u32, |kinds, block| kinds | 1 << block.kind);
@@ -119,6 +120,11 @@ impl<'a> Exclusive<'a> {
                 pages.iter_mut().for_each(|page| drop(page.take_if(|block| block.kind == kind)));
             }
         }
+    }
+
+    /// Whether [`Self::free_all`] is yet to come.
+    pub(crate) fn nothing_is_freed(&self) -> bool {
+        !self.store.settled().is_freed
     }
 
     /// Drops every address that owners keep, since the memory behind them is about to go.

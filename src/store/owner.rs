@@ -142,6 +142,7 @@ pub(super) struct Settled {
     /// The hashes of wide nodes that were patched, so that the next patch need not read them whole.
     pub(super) wide_hashes: HashMap<Id, u64, RandomState>,
     pub(super) held_stamps: Vec<HeldStamp>,
+    pub(super) is_freed: bool,
 }
 
 #[derive(Default)]
@@ -162,6 +163,7 @@ impl Store {
             forward_count: 0,
             wide_hashes: HashMap::default(),
             held_stamps: vec![held],
+            is_freed: false,
         };
         let shared = Arc::new(Shared {
             owners: AtomicUsize::new(1),

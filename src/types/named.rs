@@ -49,7 +49,7 @@ impl LlvmContext {
         self.reserve(Tag::StructType, &[self.intern_name(name)?.word(), OPAQUE])
     }
 
-    fn set_body(&self, ty: Id, fields: &[Type], flags: u32) -> Result<()> {
+    pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], flags: u32) -> Result<()> {
         if !self.is_named_struct(ty) {
             return Err(self.unsuitable_type("a struct that is given a body", ty));
         }

@@ -367,7 +367,7 @@ impl fmt::Debug for DebugNodeBuilder<'_> {
 impl LlvmContext {
     /// Whether `id` is of a kind that an operand field accepts, or may yet become so.
     #[inline(always)]
-    pub(super) fn takes(&self, spec: &FieldSpec, id: Id) -> bool {
+    pub(crate) fn takes(&self, spec: &FieldSpec, id: Id) -> bool {
         let FieldType::Operand(accepts, _) = spec.ty else { return false };
         if !id.is_node() {
             return accepts.any_of(Accepts::CONSTANT);

@@ -1,0 +1,156 @@
+//! Erasing globals and removing modules.
+
+use ahash::AHashSet;
+
+use crate::constants::Uniform;
+use crate::context::{Use, UseIndex};
+use crate::ir::module::ModuleData;
+use crate::ir::tag::Tag;
+use crate::module::symbol_label;
+use crate::store::Id;
+use crate::{ErrorKind, Global, LlvmContext, Module, Result};
+
+impl LlvmContext {
+    /// Takes `global` out of its module, from any thread.
+    ///
+    /// It is an error, which names a user, if the rest of the module still reaches it, through
+    /// metadata too. Constants that the module does not reach are no obstacle.
+    ///
+    /// ```
+    /// let cx = llvm_context::LlvmContext::new();
+    /// let module = cx.module(cx.add_module("demo"))?;
+    /// let target = module.add_variable("target", cx.i32_type())?;
+    /// let pointer = module.add_variable("pointer", cx.ptr_type())?;
+    /// module.set_initializer(pointer, target)?;
+    ///
+    /// let refusal = cx.erase_global(target).unwrap_err();
+    /// assert_eq!(refusal.to_string(), "@target cannot be erased while @pointer uses it");
+    /// cx.erase_global(pointer)?;
+    /// cx.erase_global(target)?;
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    pub fn erase_global(&self, global: Global) -> Result<()> {
+        let global = self.global_id(global)?;
+        self.check_unused(global)?;
+        let cells = &self.records().value_cells;
+        let _panic = self.tell_deleted(cells.take([global]));
+        let was_there = self.remove_symbol(global);
+        // Another thread may have made a value handle meanwhile.
+        let _later_panic = self.tell_deleted(cells.take([global]));
+        if was_there { Ok(()) } else { Err(ErrorKind::ErasedGlobal.into()) }
+    }
+
+    /// Takes globals out of their modules whatever uses them, so they may use each other.
+    ///
+    /// Where a metadata node held one it gets `null`; all other users get `poison`. It is an error
+    /// if another owner exists.
+    pub fn discard_globals(&mut self, globals: &[Global]) -> Result<()> {
+        self.exclusive()?;
+        let check = |global: &Global| {
+            let id = self.global_id(*global)?;
+            self.check_not_erased(id).map(|()| id)
+        };
+        let globals = globals.iter().map(check).collect::<Result<Vec<Id>>>()?;
+        let _panic = self.tell_deleted(self.records().value_cells.take(globals.iter().copied()));
+        self.rewrite(|rewrite| {
+            for global in globals {
+                // It may be listed twice.
+                if rewrite.cx.current_id(global) != global {
+                    continue;
+                }
+                rewrite.cx.remove_symbol(global);
+                for (user, position) in rewrite.operand_uses(global) {
+                    let cx = &*rewrite.cx;
+                    if cx.current_id(user) == user && cx.node(user).tag().is_metadata_node() {
+                        rewrite.patch(user, std::iter::once(position), Id::NONE)?;
+                    }
+                }
+                let poison =
+                    rewrite.cx.uniform_id(Uniform::Poison, rewrite.cx.type_id_of(global))?;
+                rewrite.merge(global, poison)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Removes a module with its symbols and bodies, from any thread. The constants and metadata
+    /// that only it used stay until the next [`collect`](Self::collect).
+    pub fn remove_module(&self, module: Module) -> Result<()> {
+        let id = self.id(module)?;
+        let (cells, shared) = (&self.records().value_cells, self.module_by_id(id)?);
+        let values = |data: &ModuleData| {
+            data.symbols().map(|(_, record)| record.global).chain([id]).collect::<Vec<_>>()
+        };
+        let watched = if cells.is_empty() { Vec::new() } else { values(&*shared.lock()?) };
+        let _panic = self.tell_deleted(cells.take(watched));
+        let removed = self.records().modules.remove(id).ok_or(ErrorKind::RemovedModule)?;
+        // Another thread may have made a value handle meanwhile.
+        let watched = if cells.is_empty() { Vec::new() } else { values(&removed) };
+        let _later_panic = self.tell_deleted(cells.take(watched));
+        Ok(())
+    }
+
+    /// Returns whether the global was in its module.
+    pub(super) fn remove_symbol(&self, global: Id) -> bool {
+        let node = self.global_node(global);
+        let removed = self.records().modules.get(node.module).and_then(|module| {
+            let mut module = module.lock();
+            module.symbol(node.index).filter(|record| record.global == global)?;
+            module.remove_symbol(node.index)
+        });
+        removed.is_some()
+    }
+
+    fn check_unused(&self, global: Id) -> Result<()> {
+        let home = self.module_by_id(self.global_node(global).module)?;
+        let mut index = self.records().uses.lock();
+        let mut module = home.lock()?;
+        let name = self.symbol_name(&module, global).ok_or(ErrorKind::ErasedGlobal)?;
+        match self.find_user(index.get_or_insert_default(), &mut module, global) {
+            Some(user) => Err(ErrorKind::GlobalInUse { global: symbol_label(name), user }.into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Climbs from `global` through constants and metadata to something that `module` holds.
+    fn find_user(
+        &self,
+        index: &mut UseIndex,
+        module: &mut ModuleData,
+        global: Id,
+    ) -> Option<String> {
+        let module_id = self.global_node(global).module;
+        let (mut pending, mut seen) = (vec![global], AHashSet::new());
+        while let Some(value) = pending.pop() {
+            index.read_nodes(self, value);
+            index.read_symbols(self, module_id, module);
+            for entry in index.uses(value).filter(|entry| index.holds(self, value, *entry)) {
+                match entry {
+                    Use::Operand { user, .. } => pending.extend(seen.insert(user).then_some(user)),
+                    Use::Symbol { global: user, .. } => {
+                        if let Some(name) =
+                            self.symbol_name(module, user).filter(|_| user != global)
+                        {
+                            return Some(symbol_label(name));
+                        }
+                    }
+                }
+            }
+        }
+        if !seen.iter().any(|id| self.node(*id).tag().is_metadata_node()) {
+            return None;
+        }
+        let holds =
+            |operands: &[Id]| operands.iter().any(|id| seen.contains(&self.current_id(*id)));
+        let lists = module.named_metadata.iter().filter(|(_, list)| holds(&list.operands));
+        let (name, _) = lists.min_by_key(|(_, list)| list.rank)?;
+        Some(crate::ir::escape::name_for_message("!", self.name(*name)))
+    }
+
+    /// `None` unless `global` is one of the module's symbols.
+    fn symbol_name(&self, module: &ModuleData, global: Id) -> Option<&[u8]> {
+        let is_global = self.node(global).tag() == Tag::Global;
+        let record = is_global.then(|| module.symbol(self.global_node(global).index)).flatten()?;
+        (record.global == global).then(|| self.name(record.name))
+    }
+}
