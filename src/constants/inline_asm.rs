@@ -22,6 +22,14 @@ bitflags::bitflags! {
     }
 }
 
+/// In the order that text requires.
+pub(crate) const ASM_KEYWORDS: [(AsmFlags, &str); 4] = [
+    (AsmFlags::SIDE_EFFECT, "sideeffect"),
+    (AsmFlags::ALIGN_STACK, "alignstack"),
+    (AsmFlags::INTEL_DIALECT, "inteldialect"),
+    (AsmFlags::UNWIND, "unwind"),
+];
+
 /// A piece of inline assembly.
 #[derive(Clone, Copy, Debug)]
 pub struct InlineAsm<'a> {

@@ -17,6 +17,7 @@ mod wrapper;
 pub use data::{DataElement, DataValue};
 pub use expression::{Expression, GepOptions};
 pub use float::FloatValue;
+pub(crate) use inline_asm::ASM_KEYWORDS;
 pub use inline_asm::{AsmFlags, InlineAsm};
 pub use int::{IntValue, Integer};
 pub(crate) use uniform::Uniform;

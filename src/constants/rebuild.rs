@@ -3,6 +3,7 @@
 use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::Result;
+use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 
@@ -17,6 +18,10 @@ impl LlvmContext {
             Tag::Splat => self.splat_id(id(0), id(1)),
             Tag::Operation | Tag::GetElementPtr => self.rebuild_expression(words),
             Tag::DsoLocalEquivalent | Tag::NoCfi => self.wrap_global(tag, id(1)),
+            // What LLVM leaves when the block goes away: not null, and no block's address.
+            Tag::BlockAddress if self.node(id(1)).tag() != Tag::Global => {
+                self.cast_id(Opcode::IntToPtr, self.int_id(32, 1)?, id(0))
+            }
             Tag::PtrAuth => {
                 // A symbol that is gone can no longer be defined, so the signing stays on.
                 let symbol = match self.node(id(5)).tag() {

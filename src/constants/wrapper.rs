@@ -40,6 +40,15 @@ impl LlvmContext {
     /// `dso_local_equivalent`: an address in this linked unit that can be called instead of
     /// `function`, which is a function, an alias of one or an ifunc.
     pub fn const_dso_local_equivalent(&self, function: Global) -> Result<Constant> {
+        let ty = self.id(self.symbol(function)?.value_type)?;
+        if !self.is_function_type(ty) {
+            return Err(self.unsuitable_type("the global of `dso_local_equivalent`", ty));
+        }
+        self.unchecked_dso_local_equivalent(function)
+    }
+
+    /// For a global that is reserved, and has no type yet.
+    pub(crate) fn unchecked_dso_local_equivalent(&self, function: Global) -> Result<Constant> {
         Ok(self.handle(self.wrap_global(Tag::DsoLocalEquivalent, self.id(function)?)?))
     }
 

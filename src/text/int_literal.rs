@@ -7,6 +7,7 @@ use num_bigint::BigUint;
 use smallvec::{SmallVec, smallvec};
 
 use super::literal_error::LiteralError;
+use crate::IntValue;
 use crate::limits::MAX_LITERAL_DIGITS;
 
 /// An integer's bits, least significant word first.
@@ -15,11 +16,11 @@ pub(crate) type Words = SmallVec<[u64; 2]>;
 /// Up to this many digits, multiplying in one word at a time beats splitting.
 const SHORT_DECIMAL_DIGITS: usize = 1024;
 
-/// Reads a decimal, `u0x` or `s0x` literal and wraps it to `width` bits, as the format demands.
-///
-/// The result has exactly as many words as the width needs, and no bit set above it.
+/// Reads a decimal, `u0x` or `s0x` literal into at least two words, as a signed number that is right
+/// in its low `width` bits. The cost follows the literal's length, not the width.
 pub(crate) fn parse(token: &[u8], width: u32) -> Result<Words, LiteralError> {
-    let mut words: Words = smallvec![0; width.div_ceil(64) as usize];
+    let mut words: Words =
+        smallvec![0; (token.len() / 16 + 2).min(width.div_ceil(64).max(2) as usize)];
     match token {
         [b'u', b'0', b'x', digits @ ..] => {
             read_hex(digits, &mut words)?;
@@ -36,26 +37,18 @@ pub(crate) fn parse(token: &[u8], width: u32) -> Result<Words, LiteralError> {
         }
         digits => read_decimal(digits, &mut words)?,
     }
-    clear_bits_above(width, &mut words);
     Ok(words)
 }
 
-/// Appends the signed decimal form. Words missing at the top count as zero.
-pub(crate) fn write(out: &mut Vec<u8>, width: u32, words: &[u64]) {
-    let word = |index: usize| words.get(index).copied().unwrap_or(0);
-    if width <= 128 {
-        let unused = 128 - width;
-        let bits = u128::from(word(1)) << 64 | u128::from(word(0));
-        let value = (bits << unused).cast_signed() >> unused;
-        out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-        return;
+/// Appends the signed decimal form.
+pub(crate) fn write(out: &mut Vec<u8>, value: IntValue<'_>) {
+    if let Some(value) = value.to_i128() {
+        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
     }
-    let sign_bit = width as usize - 1;
-    let mut magnitude = Words::from_slice(words);
-    if word(sign_bit / 64) >> (sign_bit % 64) & 1 == 1 {
+    let mut magnitude: Words = value.signed_words().collect();
+    if value.is_negative() {
         out.push(b'-');
         negate(&mut magnitude);
-        clear_bits_above(width, &mut magnitude);
     }
     let halves = magnitude.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
     out.extend_from_slice(BigUint::new(halves.collect()).to_str_radix(10).as_bytes());
@@ -143,19 +136,15 @@ fn set_bits_from(bit: usize, words: &mut [u64]) {
     }
 }
 
-fn clear_bits_above(width: u32, words: &mut [u64]) {
-    if let Some(top) = words.get_mut(width as usize / 64) {
-        *top &= (1 << (width % 64)) - 1;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn reprint(width: u32, token: &str) -> String {
         let mut out = Vec::new();
-        write(&mut out, width, &parse(token.as_bytes(), width).unwrap());
+        let cx = crate::LlvmContext::new();
+        let id = cx.wide_int_id(width, &parse(token.as_bytes(), width).unwrap()).unwrap();
+        write(&mut out, cx.int_value(id).unwrap());
         String::from_utf8(out).unwrap()
     }
 

@@ -8,7 +8,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Type};
-use crate::ir::opcode::{OpFlags, Opcode};
+use crate::ir::opcode::{OpFlags, Opcode, Shape};
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::types::VectorShape;
@@ -21,9 +21,7 @@ impl LlvmContext {
         value: impl Into<Constant>,
         to: Type,
     ) -> Result<Constant> {
-        use Opcode::{AddrSpaceCast, BitCast, IntToPtr, PtrToAddr, PtrToInt, Trunc};
-
-        if !matches!(opcode, Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast) {
+        if opcode.shape() != Shape::Cast || !opcode.is_constant_expression() {
             return Err(ErrorKind::NoSuchExpression { opcode, family: "cast" }.into());
         }
         Ok(self.handle(self.cast_id(opcode, self.id(value.into())?, self.id(to)?)?))

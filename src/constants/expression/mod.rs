@@ -85,6 +85,17 @@ impl<'a> Expression<'a> {
     }
 }
 
+impl Opcode {
+    /// Whether LLVM 22 has a constant expression with this opcode.
+    pub const fn is_constant_expression(self) -> bool {
+        use Opcode::*;
+
+        matches!(self, Add | Sub | Xor | GetElementPtr)
+            || matches!(self, Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast)
+            || matches!(self, ExtractElement | InsertElement | ShuffleVector)
+    }
+}
+
 impl LlvmContext {
     /// The value of `id`, if it is an expression.
     #[inline]

@@ -121,7 +121,7 @@ impl Printer<'_> {
         let Some(value) = self.cx.int_value(Id::from_word(bound.to_word())) else { return };
         match value.to_i64() {
             Some(number) => self.put_number(number),
-            None => int_literal::write(&mut self.out, value.width(), &value.to_words()),
+            None => int_literal::write(&mut self.out, value),
         }
     }
 

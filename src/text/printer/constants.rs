@@ -179,7 +179,7 @@ impl<'a> Printer<'a> {
         match self.cx.constant_kind_of(id) {
             Some(ConstantKind::Int(value)) => match value.to_i64() {
                 Some(value) => self.put_number(value),
-                None => int_literal::write(&mut self.out, value.width(), &value.to_words()),
+                None => int_literal::write(&mut self.out, value),
             },
             Some(ConstantKind::Float(value)) => {
                 float_literal::write(&mut self.out, value.format, value.bits)

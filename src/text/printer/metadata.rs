@@ -115,7 +115,7 @@ impl Printer<'_> {
             Some((Ok(short), _)) => self.put_number(short),
             Some((_, long)) => self.put_number(long),
             None => match self.cx.int_value(id).filter(|_| integers == Integers::Wide) {
-                Some(wide) => int_literal::write(&mut self.out, wide.width(), &wide.to_words()),
+                Some(wide) => int_literal::write(&mut self.out, wide),
                 None => self.write_metadata(id),
             },
         }

@@ -61,7 +61,7 @@ impl Reader<'_> {
                     Some(value) => cx.wide_int_id(width, &[value.cast_unsigned()])?,
                     None => {
                         let words = int_literal::parse(self.text(), width).map_err(malformed)?;
-                        cx.int_id_from_words(width, &words)?
+                        cx.wide_int_id(width, &words)?
                     }
                 }
             }
@@ -84,7 +84,7 @@ impl Reader<'_> {
                 self.read_keyword_constant(ty)
             }
             b"splat" => self.nested(|reader| reader.read_splat(ty)),
-            _ => self.nested(|reader| reader.read_compound_constant(ty)),
+            _ => self.nested(|reader| reader.read_compound_constant()),
         }
     }
 
@@ -103,10 +103,10 @@ impl Reader<'_> {
         self.cx.uniform_id(uniform, ty)
     }
 
-    fn read_compound_constant(&mut self, ty: Id) -> Result<Id> {
+    fn read_compound_constant(&mut self) -> Result<Id> {
         let constant = match self.text() {
             b"blockaddress" => self.read_block_address(),
-            _ => self.read_expression(self.cx.handle(ty)),
+            _ => self.read_expression(),
         };
         self.cx.id(constant?)
     }

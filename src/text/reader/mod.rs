@@ -43,6 +43,8 @@ pub(super) struct Reader<'a> {
     comdats: AHashSet<Cow<'a, [u8]>>,
     /// The elements read so far of every aggregate that is still open, innermost last.
     elements: Vec<u32>,
+    /// The global of each `dso_local_equivalent`, and where it stands.
+    local_equivalents: Vec<(usize, crate::Global)>,
     metadata_count: usize,
     metadata: MetadataState<'a>,
     attributes: AttributeState,
@@ -61,6 +63,7 @@ impl<'a> Reader<'a> {
             names: Names::default(),
             comdats: AHashSet::new(),
             elements: Vec::new(),
+            local_equivalents: Vec::new(),
             metadata_count: 0,
             metadata: MetadataState::default(),
             attributes: AttributeState::default(),
@@ -113,7 +116,7 @@ impl<'a> Reader<'a> {
 
     /// An error that no rule gave a place to is put at the last token that was taken.
     fn placing_errors<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let result = read(self);
+        let result = read(self).and_then(|value| self.check_local_equivalents().map(|()| value));
         self.at(self.lexer.previous_start(), result)
     }
 

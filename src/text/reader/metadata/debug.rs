@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
         let words = int_literal::parse(self.text(), width)
             .map_err(|error| self.error_at(self.offset(), error))?;
         self.advance();
-        node.set_operand(spec, Operand::Built(self.cx.int_id_from_words(width, &words)?))
+        node.set_operand(spec, Operand::Built(self.cx.wide_int_id(width, &words)?))
     }
 
     fn read_debug_bool(&mut self) -> Result<bool> {
