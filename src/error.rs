@@ -162,6 +162,8 @@ pub enum ErrorKind {
     BitcodeInput,
     #[error("this starts with a UTF-16 byte order mark, but is not valid UTF-16")]
     BrokenUtf16,
+    #[error("this looks like UTF-16 without a byte order mark; save it as UTF-8")]
+    UnmarkedUtf16,
     #[error("the metadata node reserved as {label} was never filled")]
     UnfilledPlaceholder { label: String },
     #[error("the text of one type cannot take more than {MAX_TYPE_TEXT_BYTES} bytes")]

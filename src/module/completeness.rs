@@ -10,20 +10,21 @@ use crate::constants::Uniform;
 use crate::ir::escape::name_for_message;
 use crate::ir::tag::Tag;
 use crate::store::Id;
-use crate::{DllStorage, ErrorKind, Linkage, NodeKind, Result, SymbolKind};
+use crate::{DllStorage, Error, ErrorKind, Global, Linkage, NodeKind, Result, SymbolKind};
 
 impl ModuleSnapshot<'_> {
     /// Checks what could not be checked piece by piece: that each symbol whose linkage needs a
     /// definition has one, that aliases lead to definitions, and that flags are well formed.
     /// Writing a module does this first.
     pub fn check(&self) -> Result<()> {
-        for entry in self.all_symbols() {
-            if let Some(reason) = self.flaw(entry) {
-                return Err(invalid_symbol(entry.name(), reason));
-            }
-        }
-        self.check_aliasees()?;
-        self.check_flags()
+        self.flawed_symbol().map_or_else(|| self.check_flags(), |(_, error)| Err(error))
+    }
+
+    /// The first symbol that fails the check, and why.
+    pub(crate) fn flawed_symbol(&self) -> Option<(Global, Error)> {
+        let flaw = self.all_symbols().find_map(|entry| Some((entry, self.flaw(entry)?)));
+        let (entry, reason) = flaw.or_else(|| self.flawed_alias())?;
+        Some((entry.global(), invalid_symbol(entry.name(), reason)))
     }
 
     fn flaw(&self, entry: SymbolEntry<'_>) -> Option<&'static str> {
@@ -72,11 +73,11 @@ impl ModuleSnapshot<'_> {
     }
 
     /// One depth-first walk serves every alias, so that long chains take linear time.
-    fn check_aliasees(&self) -> Result<()> {
+    fn flawed_alias(&self) -> Option<(SymbolEntry<'_>, &'static str)> {
         let cx = self.context();
         let mut is_finished = HashMap::<Id, bool, RandomState>::default();
         for alias in self.symbols(SymbolKind::Alias) {
-            let refuse = |reason| Err(invalid_symbol(alias.name(), reason));
+            let refuse = |reason| Some((alias, reason));
             let is_elsewhere = |entry: SymbolEntry<'_>| {
                 entry.record.traits.linkage == Linkage::AvailableExternally
             };
@@ -114,10 +115,10 @@ impl ModuleSnapshot<'_> {
                 }
             }
         }
-        Ok(())
+        None
     }
 
-    fn check_flags(&self) -> Result<()> {
+    pub(crate) fn check_flags(&self) -> Result<()> {
         let cx = self.context();
         let mut keys = HashSet::<_, RandomState>::default();
         let flags = self.named_metadata().filter(|(name, _)| *name == FLAGS);

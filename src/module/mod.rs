@@ -15,6 +15,7 @@ mod sort;
 mod symbol;
 
 pub use attributes::{AttributeIter, AttributeSets};
+pub(crate) use metadata::FLAGS;
 pub use metadata::{FlagBehavior, PicLevel};
 pub use snapshot::{ModuleSnapshot, SymbolEntry};
 pub use symbol::Symbol;

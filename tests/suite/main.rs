@@ -1,3 +1,8 @@
 //! The integration tests, as one binary so that they link once.
 
+#[cfg(feature = "cli")]
+mod command_line;
+mod conformance;
 mod llvm;
+mod round_trip;
+mod text;

@@ -57,6 +57,9 @@ impl Reader<'_> {
     pub(super) fn read_named_metadata(&mut self) -> Result<()> {
         let start = self.offset();
         let name = self.read_text(Token::MetadataName)?;
+        if *name == *crate::module::FLAGS {
+            self.flags_start = start;
+        }
         self.expect(Token::Equal)?;
         self.expect(Token::Bang)?;
         self.expect(Token::OpenBrace)?;

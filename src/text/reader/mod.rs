@@ -28,7 +28,7 @@ use self::names::Names;
 use self::outline::{Outline, Section};
 use self::symbols::Parameter;
 use super::lexer::{Lexer, Token};
-use crate::{Constant, DataLayout, LlvmContext, Metadata, ModuleRef, Result, Type};
+use crate::{Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, Result, Type};
 
 pub(super) struct Reader<'a> {
     cx: &'a LlvmContext,
@@ -45,6 +45,8 @@ pub(super) struct Reader<'a> {
     elements: Vec<u32>,
     /// The global of each `dso_local_equivalent`, and where it stands.
     local_equivalents: Vec<(usize, crate::Global)>,
+    /// Where `!llvm.module.flags` is defined.
+    flags_start: usize,
     metadata_count: usize,
     metadata: MetadataState<'a>,
     attributes: AttributeState,
@@ -64,6 +66,7 @@ impl<'a> Reader<'a> {
             comdats: AHashSet::new(),
             elements: Vec::new(),
             local_equivalents: Vec::new(),
+            flags_start: 0,
             metadata_count: 0,
             metadata: MetadataState::default(),
             attributes: AttributeState::default(),
@@ -132,11 +135,23 @@ impl<'a> Reader<'a> {
         let globals = self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
         self.read_metadata_section(&outline)?;
         self.read_section(&outline, Section::NamedMetadata, Self::read_named_metadata)?;
-        for (span, global) in outline.spans(Section::Symbols).zip(globals) {
-            self.read_span(&span, |reader| reader.read_symbol(global))?;
+        for (span, global) in outline.spans(Section::Symbols).zip(&globals) {
+            self.read_span(&span, |reader| reader.read_symbol(*global))?;
         }
         self.read_section(&outline, Section::UseListOrders, Self::skip_use_list_order)?;
-        self.finish_bodies()
+        self.finish_bodies()?;
+        self.check_module(&outline, &globals)
+    }
+
+    /// Writing the module would check it too, but could not point at the fault.
+    fn check_module(&self, outline: &Outline, globals: &[Global]) -> Result<()> {
+        let module = self.module.snapshot()?;
+        if let Some((flawed, error)) = module.flawed_symbol() {
+            let mut symbols = outline.spans(Section::Symbols).zip(globals);
+            let span = symbols.find(|(_, global)| **global == flawed);
+            return self.at(span.map_or(0, |(span, _)| span.start), Err(error));
+        }
+        self.at(self.flags_start, module.check_flags())
     }
 
     fn read_metadata_section(&mut self, outline: &Outline) -> Result<()> {

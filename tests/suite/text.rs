@@ -1,0 +1,256 @@
+//! Reading and printing: errors, files as people save them, `display`, and limits.
+
+use std::fmt::Write;
+
+use llvm_context::limits::{MAX_LITERAL_DIGITS, MAX_NESTING};
+use llvm_context::{ErrorKind, LlvmContext, Symbol};
+
+use crate::conformance::{inputs, reprint};
+
+fn error_of(text: impl AsRef<[u8]>) -> String {
+    LlvmContext::new().parse_module("a.ll", text).unwrap_err().to_string()
+}
+
+#[track_caller]
+fn is_refused(text: &str, start: &str) {
+    let error = error_of(text);
+    assert!(error.starts_with(&format!("a.ll:{start}")), "{error}");
+}
+
+/// Runs `work` on the stack that Rust gives a new thread by default.
+fn on_small_stack(work: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn an_error_shows_its_place_and_its_line() {
+    let expected = "a.ll:2:30: element 1 has type i64, but must have type i32\n  \
+                    @b = global [2 x i32] [i32 1,i64 2]\n                               ^";
+    assert_eq!(error_of("@a = global i8 0\r\n@b = global [2 x i32] [i32 1,i64 2]\r\n"), expected);
+}
+
+#[test]
+fn each_error_points_at_its_cause() {
+    is_refused("@a = global i8 0\n@a = global i8 0", "2:1: `@a` is defined twice");
+    is_refused("@a = global [2 x i8] [i8 1]", "1:22: [2 x i8] takes 2 elements");
+    is_refused("@a = global [2 x void] undef", "1:13: an array's element cannot have type void");
+    is_refused("@a = global i32 null", "1:17: `null` cannot have type i32");
+    is_refused("@a = global {i8} <{i8 1}>", "1:18: a packed struct cannot have type { i8 }");
+    is_refused("@a = global i8 0 oops", "1:18: expected a top-level entity");
+    is_refused("@a = global [1 x i8] c\"a\n@b = global [1 x i8] c\"b\"", "1:23: this string is not closed");
+    is_refused("@a = global i8 0\n@b = alias i8, ptr @b", "2:1: @b is invalid");
+    is_refused("!0 = !{}\n!llvm.module.flags = !{!0}", "2:1: module flag 0");
+    is_refused("@1 = global i8 0\n@0 = global i8 0", "2:1: globals count up");
+}
+
+#[test]
+fn a_long_line_is_clipped_around_the_fault() {
+    let elements = "i8 1, ".repeat(100_000);
+    let error = error_of(format!("@a = global [200002 x i8] [{elements}i8 oops, {elements}i8 1]"));
+    assert!(error.len() < 400 && error.contains("i8 1, i8 oops, i8 1"), "{error}");
+}
+
+#[test]
+fn an_error_carries_no_control_character() {
+    let error = error_of(b"@\"\x1B[2J\x07\xFF\" = global ptr @\"\x1B]0;x\xC2\x9B\"");
+    assert!(!error.contains(|character: char| character.is_control() && character != '\n'), "{error:?}");
+}
+
+#[test]
+fn a_refusal_by_the_api_stays_typed() {
+    let error = LlvmContext::new().parse_module("a.ll", "%a = type { %a }").unwrap_err();
+    let ErrorKind::Parse(error) = error.kind() else { panic!("{error}") };
+    assert!(matches!(error.cause().unwrap().kind(), ErrorKind::RecursiveStruct { .. }));
+}
+
+#[test]
+fn files_read_the_same_however_they_were_saved() {
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        format!("\u{FEFF}{text}").encode_utf16().flat_map(unit).collect()
+    };
+    for (path, text) in inputs("exact") {
+        let text = String::from_utf8(text).unwrap();
+        let clean = reprint(&text);
+        let variants = [
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            text.replace('\n', " \t\n\t").into_bytes(),
+            text.trim_end().into(),
+            format!("\u{FEFF}{text}").into_bytes(),
+            utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes),
+            utf16(&text, u16::to_be_bytes),
+            [b"; \xFF\0\xE9 \" ( {\n/* \" } */", text.as_bytes()].concat(),
+        ];
+        for (index, variant) in variants.into_iter().enumerate() {
+            assert_eq!(reprint(variant), clean, "variant {index} of {path:?}");
+        }
+    }
+}
+
+#[test]
+fn bytes_in_strings_are_kept() {
+    assert_eq!(reprint(b"@s = global [4 x i8] c\"\xFF\r\n\0\""), "@s = global [4 x i8] c\"\\FF\\0D\\0A\\00\"\n");
+}
+
+#[test]
+fn an_empty_file_is_an_empty_module() {
+    for text in ["", "\n", "; nothing", "\u{FEFF}"] {
+        assert_eq!(reprint(text), "");
+    }
+}
+
+#[test]
+fn broken_utf16_is_named() {
+    assert!(error_of(b"\xFF\xFE@\0a").contains("not valid UTF-16"));
+    assert!(error_of(b"@\0a\0 \0=\0 \0").contains("UTF-16"));
+}
+
+#[test]
+fn clashing_struct_names_are_settled_by_first_use() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module(""))?;
+    let structs = ["Row", "Row", "Row.0", ""].map(|name| cx.named_struct(name).unwrap());
+    cx.set_struct_body(structs[1], &[cx.i8_type()])?;
+    for index in [1, 0, 2, 3] {
+        module.add_variable("", structs[index])?;
+    }
+    let text = cx.display(module.handle()).to_string();
+    let types = "%0 = type opaque\n%Row = type { i8 }\n%Row.1 = type opaque\n%Row.0 = type opaque\n";
+    assert!(text.starts_with(types), "{text}");
+    Ok(())
+}
+
+#[test]
+fn a_module_that_cannot_be_written_writes_nothing() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let (first, second) = (cx.module(cx.add_module("first"))?, cx.module(cx.add_module("second"))?);
+    let foreign = first.add_variable("foreign", cx.i8_type())?;
+    let table = cx.const_array(cx.ptr_type(), &[foreign.into()])?;
+    second.add(&Symbol { initializer: Some(table), ..Symbol::variable("t", cx.type_of(table)?) })?;
+    first.add_attachment(foreign, "note", cx.md_tuple(&[cx.md_reserve("struct list")?])?)?;
+
+    let mut text = Vec::new();
+    let error = first.write_text(&mut text).unwrap_err();
+    assert_eq!(error.to_string(), "the metadata node reserved as \"struct list\" was never filled");
+    assert!(matches!(second.write_text(&mut text).unwrap_err().kind(), ErrorKind::ForeignGlobal { .. }));
+    assert_eq!(text, b"");
+    Ok(())
+}
+
+#[test]
+fn display_shows_every_kind_of_handle() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.parse_module("", "@0 = global i8 0\ndeclare noundef i8 @f(i8, ptr nonnull) cold")?)?;
+    let unnamed = module.parse_constant("ptr @0")?;
+    assert_eq!(cx.display(unnamed).to_string(), "ptr @0");
+    assert_eq!(cx.display(cx.const_bool(true)).to_string(), "i1 true");
+    assert_eq!(cx.display(cx.named_struct("a b")?).to_string(), "%\"a b\"");
+    assert_eq!(cx.display(cx.md_string("\n")?).to_string(), "!\"\\0A\"");
+    let node = module.parse_metadata("!{!{}, null, ptr @f}")?;
+    assert_eq!(cx.display(node).to_string(), "!0 = !{!1, null, ptr @f}\n!1 = !{}");
+    let list = module.symbol(module.get("f")?.unwrap())?.attributes.unwrap();
+    assert_eq!(cx.display(list).to_string(), "noundef (, nonnull) cold");
+    let foreign = LlvmContext::new().display(unnamed).to_string();
+    assert_eq!(foreign, "<this constant belongs to another context, or has been collected>");
+    Ok(())
+}
+
+/// Each way to nest: what comes first, opens a level, is innermost, closes a level and comes last.
+const NESTINGS: &[[&str; 5]] = &[
+    ["@g = external global ", "[1 x ", "i8", "]", ""],
+    ["@g = external global ", "{ ", "i8", " }", ""],
+    ["@g = external global ", "<{ ", "i8", " }>", ""],
+    ["declare void @f(", "target(\"t\", ", "i8", ")", ")"],
+    ["declare void @f(", "i8 (", "i8", ")*", ")"],
+    ["@g = global ptr ", "getelementptr (i8, ptr ", "@g", ", i64 1)", ""],
+    ["@g = global i64 ", "sub (i64 1, i64 ", "1", ")", ""],
+    ["@g = global ptr ", "bitcast (ptr ", "@g", " to ptr)", ""],
+    ["@g = global ptr ", "ptrauth (ptr ", "@g", ", i32 0)", ""],
+    ["!n = !{", "!{", "i8 0", "}", "}"],
+    ["!n = !{", "!DIDerivedType(tag: DW_TAG_const_type, baseType: ", "null", ")", "}"],
+    ["!n = !{", "!GenericDINode(tag: 1, operands: {", "null", "})", "}"],
+];
+
+#[test]
+fn nesting_up_to_the_limit_fits_a_small_stack() {
+    on_small_stack(|| {
+        for [first, open, innermost, close, last] in NESTINGS {
+            let text = |depth| [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat();
+            assert!(!reprint(text(MAX_NESTING)).is_empty());
+            assert!(error_of(text(MAX_NESTING * 20)).contains("nested more than 1024 deep"), "{open}");
+        }
+    });
+}
+
+#[test]
+fn aggregates_nest_up_to_the_limit_on_a_small_stack() {
+    let text = |depth: usize| {
+        let mut text = "%s0 = type { i8 }\n".to_owned();
+        (1..depth).for_each(|level| writeln!(text, "%s{level} = type {{ %s{} }}", level - 1).unwrap());
+        text += "@g = global ";
+        (0..depth).rev().for_each(|level| write!(text, "%s{level} {{ ").unwrap());
+        text + "i8 1" + &" }".repeat(depth)
+    };
+    on_small_stack(move || {
+        assert_eq!(reprint(text(MAX_NESTING)).lines().last(), text(MAX_NESTING).lines().last());
+        assert!(error_of(text(MAX_NESTING + 1)).contains("nested more than"));
+    });
+}
+
+#[test]
+fn chains_by_reference_have_no_limit() {
+    const LENGTH: usize = 30_000;
+    let mut text = format!("%s{LENGTH} = type {{}}\n@g{LENGTH} = global %s0 zeroinitializer\n!n = !{{!0}}\n");
+    for (this, next) in (0..LENGTH).zip(1..) {
+        writeln!(text, "%s{this} = type {{ %s{next} }}\n@g{this} = alias i8, ptr @g{next}").unwrap();
+        writeln!(text, "!{this} = !{{i32 {this}, !{}}}", next % LENGTH).unwrap();
+    }
+    let lines = text.lines().count();
+    on_small_stack(move || assert_eq!(reprint(text).lines().filter(|line| !line.is_empty()).count(), lines));
+}
+
+#[test]
+fn values_of_any_depth_can_be_displayed() {
+    on_small_stack(|| {
+        let cx = LlvmContext::new();
+        let mut value = cx.const_bool(true);
+        for _ in 0..30_000 {
+            let ty = cx.named_struct("s").unwrap();
+            cx.set_struct_body(ty, &[cx.type_of(value).unwrap()]).unwrap();
+            value = cx.const_struct(ty, &[value]).unwrap();
+        }
+        let expected = ["%s { ".repeat(30_000), "i1 true".into(), " }".repeat(30_000)].concat();
+        assert!(cx.display(value).to_string() == expected);
+    });
+}
+
+#[test]
+fn huge_uniform_values_are_never_expanded() {
+    for text in [
+        "@g = global [4000000000 x i8] zeroinitializer\n",
+        "@g = global <4000000000 x i32> splat (i32 7)\n",
+        "@g = global <4000000000 x ptr> splat (ptr @g)\n",
+        "@g = global i8388608 -1\n",
+    ] {
+        assert_eq!(reprint(text), text);
+    }
+}
+
+#[test]
+fn each_limit_is_named_in_its_error() {
+    assert!(error_of("@g = external global i8388609").contains("8388608"));
+    assert!(error_of("@g = external global ptr addrspace(16777216)").contains("16777215"));
+    assert!(error_of("!4294967296 = !{}").contains("32 bits"));
+    let digits = "1".repeat(MAX_LITERAL_DIGITS + 1);
+    assert!(error_of(format!("@g = global i8 {digits}")).contains(&MAX_LITERAL_DIGITS.to_string()));
+}
+
+#[test]
+fn an_exponentially_long_type_is_an_error() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module(""))?;
+    let leaf = cx.named_struct("a".repeat(1 << 16))?;
+    module.add_variable("g", (0..64).try_fold(leaf, |ty, _| cx.struct_type(&[ty, ty]))?)?;
+    assert!(matches!(module.write_text(std::io::sink()).unwrap_err().kind(), ErrorKind::TypeTooLong));
+    Ok(())
+}
