@@ -16,9 +16,13 @@ pub const MAX_LITERAL_DIGITS: usize = 2_600_000;
 /// The greatest alignment, in bytes. This is LLVM's own limit.
 pub const MAX_ALIGNMENT: u64 = 1 << 32;
 
-/// How deep text may write types, constants and metadata inside each other. Chains that go through
-/// names or numbers, such as `%a` or `!0`, have no limit.
+/// How deep text may write types and aggregates inside each other. Chains that go through names or
+/// numbers, such as `%a` or `!0`, have no limit.
 pub const MAX_NESTING: usize = 1024;
+
+/// How deep text may write constant expressions and metadata nodes inside each other. Each of these
+/// levels counts as four towards [`MAX_NESTING`].
+pub const MAX_EXPRESSION_NESTING: usize = 256;
 
 /// The text of one type, in bytes. A literal type that shares its parts can be exponentially long.
 pub const MAX_TYPE_TEXT_BYTES: usize = 64 << 20;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use llvm_context::limits::{MAX_LITERAL_DIGITS, MAX_NESTING};
+use llvm_context::limits::{MAX_EXPRESSION_NESTING, MAX_LITERAL_DIGITS, MAX_NESTING};
 use llvm_context::{ErrorKind, LlvmContext, Symbol};
 
 use crate::conformance::{inputs, reprint};
@@ -31,7 +31,7 @@ fn an_error_shows_its_place_and_its_line() {
 
 #[test]
 fn each_error_points_at_its_cause() {
-    is_refused("@a = global i8 0\n@a = global i8 0", "2:1: `@a` is defined twice");
+    is_refused("@a = global i8 0\n@a = global i8 0", "2:1: the module already has a global named @a");
     is_refused("@a = global [2 x i8] [i8 1]", "1:22: [2 x i8] takes 2 elements");
     is_refused("@a = global [2 x void] undef", "1:13: an array's element cannot have type void");
     is_refused("@a = global i32 null", "1:17: `null` cannot have type i32");
@@ -176,8 +176,10 @@ fn nesting_up_to_the_limit_fits_a_small_stack() {
     on_small_stack(|| {
         for [first, open, innermost, close, last] in NESTINGS {
             let text = |depth| [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat();
-            assert!(!reprint(text(MAX_NESTING)).is_empty());
-            assert!(error_of(text(MAX_NESTING * 20)).contains("nested more than 1024 deep"), "{open}");
+            let is_type = *innermost == "i8";
+            let limit = if is_type { MAX_NESTING } else { MAX_EXPRESSION_NESTING };
+            assert!(!reprint(text(limit)).is_empty());
+            assert!(error_of(text(limit + 1)).contains("nested too deep"), "{open}");
         }
     });
 }
@@ -193,7 +195,7 @@ fn aggregates_nest_up_to_the_limit_on_a_small_stack() {
     };
     on_small_stack(move || {
         assert_eq!(reprint(text(MAX_NESTING)).lines().last(), text(MAX_NESTING).lines().last());
-        assert!(error_of(text(MAX_NESTING + 1)).contains("nested more than"));
+        assert!(error_of(text(MAX_NESTING + 1)).contains("nested too deep"));
     });
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use super::Reader;
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_EXPRESSION_NESTING, MAX_NESTING};
 use crate::text::lexer::Token;
 use crate::text::parse_error::{ParseError, excerpt};
 use crate::text::token::unescape;
@@ -233,22 +233,38 @@ impl<'a> Reader<'a> {
         Err(self.expected(format_args!("`,` or {}", close.description())))
     }
 
-    /// Runs a rule that may come back to itself, and bounds the depth of that recursion.
+    /// Runs a rule for a type or an aggregate, which may come back to itself, and bounds the depth.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= MAX_NESTING {
+        self.descend(1, read)
+    }
+
+    /// As [`Self::nested`], for an expression or a metadata node, whose rules take more stack.
+    #[inline]
+    pub(super) fn nested_expression<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.descend(MAX_NESTING / MAX_EXPRESSION_NESTING, read)
+    }
+
+    #[inline(always)]
+    fn descend<T>(&mut self, levels: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth + levels > MAX_NESTING {
             return Err(self.too_deep());
         }
-        self.depth += 1;
+        self.depth += levels;
         let result = read(self);
-        self.depth -= 1;
+        self.depth -= levels;
         result
     }
 
     #[cold]
     fn too_deep(&self) -> Error {
-        let message =
-            format_args!("this is nested more than {MAX_NESTING} deep, which is the limit");
+        let message = format_args!(
+            "this is nested too deep: the limit is {MAX_NESTING} levels of types and aggregates, \
+             or {MAX_EXPRESSION_NESTING} of expressions and metadata nodes"
+        );
         self.error_at(self.offset(), message)
     }
 

@@ -36,7 +36,7 @@ pub(super) struct Reader<'a> {
     /// What errors call the source.
     file: &'a [u8],
     lexer: Lexer<'a>,
-    /// How many calls of [`Reader::nested`] are running.
+    /// How many levels of nesting are open.
     depth: usize,
     layout: DataLayout,
     names: Names<'a>,
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
                 | Token::MetadataName
                 | Token::MetadataNumber
         );
-        if is_llvm_name || self.source()[self.offset()..].starts_with(b"/*") {
+        if is_llvm_name || matches!(self.source()[self.offset()..], [b'/', b'*', ..] | [b'!' | b'@' | b'%', ..]) {
             self.expected("a top-level entity, such as `@name = ...`")
         } else {
             self.error_at(self.offset(), message)

@@ -1,7 +1,5 @@
 //! What `%type` and `@global` stand for.
 
-use std::collections::hash_map::Entry;
-
 use ahash::AHashMap;
 
 use super::{Name, Reader};
@@ -87,13 +85,7 @@ impl<'a> Reader<'a> {
             }
             self.names.next_global_number = number.saturating_add(1);
         }
-        match self.names.globals.entry(name) {
-            Entry::Vacant(entry) => entry.insert(global),
-            Entry::Occupied(entry) => {
-                let message = format!("`@{}` is defined twice", entry.key());
-                return Err(self.error_at(start, message));
-            }
-        };
+        self.names.globals.insert(name, global);
         Ok(())
     }
 

@@ -174,7 +174,7 @@ impl Reader<'_> {
     fn read_metadata_in_place(&mut self) -> Result<Operand> {
         match self.token() {
             Token::MetadataName | Token::Bang => {
-                self.nested(|reader| reader.read_node(Target::INLINE))
+                self.nested_expression(|reader| reader.read_node(Target::INLINE))
             }
             Token::MetadataString => {
                 let string = self.read_text(Token::MetadataString)?;
