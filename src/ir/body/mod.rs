@@ -285,12 +285,6 @@ impl BodyData {
         &self.words[value.trailer_start()..]
     }
 
-    /// The ids that a value's trailer starts with.
-    #[inline]
-    pub(crate) fn trailer_ids(&self, value: &ValueData) -> &[u32] {
-        &self.trailer(value)[..value.trailer_ids()]
-    }
-
     /// The blocks, in order.
     #[inline]
     pub(crate) fn block_order(&self) -> impl Iterator<Item = u32> + Clone {

@@ -135,6 +135,7 @@ impl<'a> Printer<'a> {
                 _ => ("{ ", elements(), " }"),
             },
             Tag::Splat => return self.start_splat(node.id_at(0), node.id_at(1), pending),
+            Tag::BlockAddress => return self.write_block_address(id),
             _ => return self.start_expression(id, pending),
         };
         self.put(open);

@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn close_list(&mut self, close: Token) -> Result<()> {
+    pub(super) fn close_list(&mut self, close: Token) -> Result<()> {
         if self.eat(close) {
             return Ok(());
         }

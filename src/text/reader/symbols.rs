@@ -378,7 +378,7 @@ impl<'a> Reader<'a> {
         }
         self.define_symbol(start, global, symbol, &qualifiers, &extras)?;
         if has_body {
-            self.read_body(global, ty, &signature.parameters)?;
+            self.read_body(global, &signature.parameters)?;
         }
         Ok(())
     }
