@@ -1,6 +1,7 @@
 //! Prints an instruction from its opcode to its last operand.
 
 use super::Printer;
+use crate::constants::Uniform;
 use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, MemoryBits, Operand, ValueData};
 use crate::store::Id;
 use crate::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
@@ -39,7 +40,7 @@ impl<'a> Printer<'a> {
             Opcode::ShuffleVector => {
                 self.write_typed_operands(body, &words[..2]);
                 self.put(", ");
-                self.write_shuffle_mask(Id::from_word(words[2]));
+                self.write_lane_choices(Id::from_word(words[2]));
             }
             Opcode::VaArg => {
                 self.write_typed_operands(body, words);
@@ -110,6 +111,28 @@ impl<'a> Printer<'a> {
         self.write_typed_operand(body, Operand(words[0]));
         self.put(", ");
         self.write_operand(body, Operand(words[1]));
+    }
+
+    /// LLVM keeps the mask of a `shufflevector` as numbers, so it shows no `splat` and no `undef`.
+    fn write_lane_choices(&mut self, mask: Id) {
+        let (cx, ty) = (self.cx, self.cx.type_id_of(mask));
+        let lanes = cx.vector_shape(ty).map_or(0, |shape| shape.lanes);
+        let choice = |lane: u32| cx.int_value(cx.element_id(mask, lane.into()).ok()??)?.to_u64();
+        self.write_type(ty);
+        match cx.uniform_of(mask) {
+            Some(Uniform::Zero) => return self.put(" zeroinitializer"),
+            None if (0..lanes).any(|lane| choice(lane).is_some()) => {}
+            _ => return self.put(" poison"),
+        }
+        for lane in 0..lanes {
+            self.put(if lane == 0 { " <i32 " } else { ", i32 " });
+            match choice(lane) {
+                Some(number) => self.put_number(number),
+                None => self.put("poison"),
+            }
+            self.flush_if_full();
+        }
+        self.put(">");
     }
 
     fn write_alloca(&mut self, body: &'a BodyData, alloca: &ValueData) {
