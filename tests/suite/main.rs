@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;
+mod function;
 mod llvm;
 mod round_trip;
 mod text;

@@ -1,0 +1,154 @@
+//! Use lists, and editing a body through them.
+
+use llvm_context::*;
+
+use super::{finished, int, parsed, refused, text_of};
+
+const DIAMOND: &str = "\
+define i32 @f(i32 %x, i1 %c) {
+entry:
+  %a = add i32 %x, %x
+  br i1 %c, label %left, label %join
+left:
+  %b = mul i32 %a, 2
+  br label %join
+join:
+  %p = phi i32 [ %b, %left ], [ %a, %entry ]
+  ret i32 %p
+}
+";
+
+fn open<'cx>(cx: &'cx LlvmContext, text: &str) -> (ModuleRef<'cx>, FunctionBuilder<'cx>) {
+    let module = parsed(cx, text);
+    let body = module.take_body(module.get("f").unwrap().unwrap()).unwrap().unwrap();
+    (module, cx.edit_body(body).unwrap())
+}
+
+fn named<const N: usize>(b: &FunctionBuilder<'_>, names: [&str; N]) -> [Instruction; N] {
+    let find = |name: &str| b.view().all_instructions().find(|it| it.name() == name.as_bytes());
+    names.map(|name| find(name).unwrap().handle())
+}
+
+fn diamond_blocks(b: &FunctionBuilder<'_>) -> [Block; 3] {
+    b.view().blocks().collect::<Vec<_>>().try_into().unwrap()
+}
+
+#[test]
+fn use_lists_follow_every_change() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (_, mut b) = open(&cx, DIAMOND);
+    let ([a, product, phi], x) = (named(&b, ["a", "b", "p"]), b.argument(0)?);
+    let at = |user, operand| Use { user, operand };
+    assert_eq!(b.uses(x)?, [at(a, 0), at(a, 1)]);
+    assert_eq!(b.uses(a)?, [at(product, 0), at(phi, 2)]);
+    assert_eq!(b.uses(int(&cx, 2))?, [at(product, 1)]);
+
+    b.set_operand(product, 1, x)?;
+    b.position_before(product)?;
+    let frozen = b.unary(Opcode::Freeze, x)?.as_instruction().unwrap();
+    assert_eq!(b.uses(x)?, [at(a, 0), at(a, 1), at(product, 1), at(frozen, 0)]);
+    assert!(!b.is_used(int(&cx, 2))?);
+    b.erase(frozen)?;
+    assert_eq!(b.uses(x)?.len(), 3);
+    refused(b.uses(frozen), "has been erased");
+    refused(b.set_operand(product, 2, x), "it has no operand 2");
+    refused(b.set_operand(product, 0, b.argument(1)?), "operand 0 has type i1");
+    Ok(())
+}
+
+#[test]
+fn edges_are_known_both_ways() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (_, mut b) = open(&cx, DIAMOND);
+    let [entry, left, join] = diamond_blocks(&b);
+    assert_eq!(b.successors(entry)?, [left, join]);
+    assert_eq!(b.predecessors(join)?, [entry, left]);
+    let flow = b.view().control_flow();
+    assert!(flow.predecessors(join).eq([entry, left]));
+    assert_eq!(Dominators::new(&flow).immediate_dominator(join), Some(entry));
+    Ok(())
+}
+
+#[test]
+fn erasing_is_refused_until_the_uses_are_replaced() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = open(&cx, DIAMOND);
+    let [a] = named(&b, ["a"]);
+    refused(
+        b.erase(a),
+        "`%a = add` in block %entry: it is still used by `%p = phi` in block %join",
+    );
+    b.replace_all_uses(a, b.argument(0)?)?;
+    b.erase(a)?;
+    let expected = DIAMOND.replace("  %a = add i32 %x, %x\n", "").replace("%a", "%x");
+    assert_eq!(finished(&module, b), expected);
+    Ok(())
+}
+
+#[test]
+fn detached_users_get_poison() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = open(&cx, DIAMOND);
+    b.erase_detaching(named(&b, ["a"])[0])?;
+    let expected = DIAMOND.replace("  %a = add i32 %x, %x\n", "").replace("%a", "poison");
+    assert_eq!(finished(&module, b), expected);
+    Ok(())
+}
+
+#[test]
+fn an_erased_block_leaves_the_phis() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = open(&cx, DIAMOND);
+    let [entry, left, join] = diamond_blocks(&b);
+    refused(b.erase_block(left), "still used by `br`");
+    b.erase(b.view().terminator(entry)?.unwrap().handle())?;
+    b.position_at_end(entry)?;
+    b.br(join)?;
+    b.erase_block(left)?;
+    refused(b.position_at_end(left), "has been erased");
+    assert!(
+        finished(&module, b).contains("  br label %join\njoin:\n  %p = phi i32 [ %a, %entry ]\n")
+    );
+    Ok(())
+}
+
+#[test]
+fn a_debug_record_does_not_keep_a_value() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = open(&cx, include_str!("text/debug.ll"));
+    let [slot, late] = named(&b, ["slot", "late"]);
+    assert!(!b.is_used(slot)?);
+    b.erase(slot)?;
+    b.replace_all_uses(late, b.argument(0)?)?;
+    let text = finished(&module, b);
+    assert!(text.contains("ptr poison, !DIExpression(DW_OP_deref)"), "{text}");
+    assert!(text.contains("!DIArgList(i32 %x, i8 1)"), "{text}");
+    Ok(())
+}
+
+#[test]
+fn a_replacement_that_one_use_cannot_take_changes_none() -> Result<()> {
+    let text = "\
+define i32 @f(i32 %x, ptr %p) {
+  %q = getelementptr { i8, i8 }, ptr %p, i64 0, i32 1
+  ret i32 1
+}
+";
+    let cx = LlvmContext::new();
+    let (module, mut b) = open(&cx, text);
+    refused(b.replace_all_uses(int(&cx, 1), b.argument(0)?), "`%q = getelementptr`");
+    assert_eq!(finished(&module, b), text);
+    Ok(())
+}
+
+#[test]
+fn an_edit_that_fails_leaves_the_module_as_it_was() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = parsed(&cx, DIAMOND);
+    let mut b = cx.edit_body(module.body(module.get("f")?.unwrap())?.unwrap())?;
+    let [a, product] = named(&b, ["a", "b"]);
+    b.set_operand(a, 0, product)?;
+    refused(b.finish(), "does not dominate");
+    assert_eq!(text_of(&module), DIAMOND);
+    Ok(())
+}
