@@ -21,12 +21,18 @@ mod types;
 mod rewrite;
 
 pub mod pass;
+mod debug_info;
+
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
 pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, PtrAuth};
 pub use context::{ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent, Watcher, WeakHandle};
 pub use rewrite::{CollectReport, Importer, User};
+pub use debug_info::{
+    DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember, DebugStruct,
+    DebugUnit, DebugVariable,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use function::{
     Access, Allocation, Assignment, Atomic, Body, BodyView, Bundle, Call, CallView, ControlFlow,

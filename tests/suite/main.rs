@@ -7,3 +7,7 @@ mod function;
 mod llvm;
 mod round_trip;
 mod text;
+mod debug_nodes;
+mod llvm;
+mod metadata;
+mod metadata_text;
