@@ -35,3 +35,6 @@ pub const MAX_BODY_VALUES: usize = 1 << crate::ir::body::Operand::INDEX_BITS;
 
 /// The length of the name of an argument, a block or an instruction. LLVM reads none longer.
 pub const MAX_LOCAL_NAME_BYTES: usize = 1024;
+
+/// How deep debug nodes may be written inside each other in text. Numbered nodes have no limit.
+pub const MAX_INLINE_DEBUG_NODES: usize = 64;

@@ -46,8 +46,11 @@ impl<'cx> DebugNodeBuilder<'cx> {
         let mut words = node.words().to_vec();
         node.references().for_each(|(at, id)| words[at] = cx.current_id(id).word());
         let operands = words.split_off(words.len().min(kind.layout().words));
-        let mut copy = Self { given: u32::MAX, ..Self::new(cx, kind) };
+        let mut copy = Self::new(cx, kind);
         copy.words[..words.len()].copy_from_slice(&words);
+        for spec in kind.layout().fields {
+            copy.given |= u32::from(spec.required || spec.load(&words) != 0) << spec.index;
+        }
         if !operands.is_empty() {
             copy.set_operand_list(OperandList { words: operands, forward: Vec::new() });
         }
@@ -284,9 +287,9 @@ impl DebugNodeBuilder<'_> {
 
     fn check_language(&self) -> Result<()> {
         use DebugField::{Language, SourceLanguageName, SourceLanguageVersion};
-        match [Language, SourceLanguageName, SourceLanguageVersion]
-            .map(|field| self.stored(field) != 0)
-        {
+        let version = self.kind.layout().spec(SourceLanguageVersion);
+        let has_version = version.is_some_and(|spec| self.is_given(spec));
+        match [self.stored(Language) != 0, self.stored(SourceLanguageName) != 0, has_version] {
             [false, false, _] => self.needs(Language),
             [_, false, true] => self.needs(SourceLanguageName),
             [true, true, _] => Err(invalid(

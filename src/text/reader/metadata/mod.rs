@@ -27,6 +27,8 @@ pub(super) struct MetadataState<'a> {
     sparse: AHashMap<u32, u32>,
     /// Where the definitions start, while they are being read. Only then may a node refer forward.
     first_definition: Option<usize>,
+    /// How many debug nodes the reader is inside.
+    open_debug_nodes: usize,
     /// Emptied lists, kept for their memory.
     spare_lists: Vec<OperandList>,
     source: PhantomData<&'a [u8]>,
@@ -176,6 +178,12 @@ impl Reader<'_> {
             Token::MetadataName | Token::Bang => {
                 self.nested_expression(|reader| reader.read_node(Target::INLINE))
             }
+            _ => self.read_string_or_constant(),
+        }
+    }
+
+    fn read_string_or_constant(&mut self) -> Result<Operand> {
+        match self.token() {
             Token::MetadataString => {
                 let string = self.read_text(Token::MetadataString)?;
                 Ok(Operand::Built(self.cx.intern_bytes(Tag::String, [], &string)?))
