@@ -118,6 +118,7 @@ fn faults_are_named_and_placed() {
     refused("!0 = !DIFile(name: \"a\")", "`DIFile` has no field `name`");
     refused("!0 = !DIBasicType(tag: DW_ATE_float)", "expected a DW_TAG code");
     refused("!0 = !DIBasicType(flags: DISPFlagPure)", "expected a DIFlag flag");
+    refused("!0 = !DISubrange(count: -2)", "at least -1");
     refused("!0 = !DIThing()", "expected a kind of debug node");
     refused("!0 = !DIArgList(i32 1)", "can only be an operand of an instruction");
     refused("!0 = !DIExpression(-1)", "expected an integer from 0");
@@ -213,7 +214,12 @@ fn every_field_reads_back_as_it_is_printed() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn every_field_prints_as_in_llvm() {
-    let text = module_of(&nodes_with_one_field_set());
+    // LLVM drops these fields unless the tag or the kind calls for them, and we keep them.
+    let dropped = ["(ptrAuth", "(numerator", "(denominator", "!DIMacroFile(type"];
+    let mut nodes = nodes_with_one_field_set();
+    nodes.retain(|node| !dropped.iter().any(|field| node.contains(field)));
+    nodes.retain(|node| !node.contains("(checksum"));
+    let text = module_of(&nodes);
     let by_llvm = |text: &str| {
         let text = format!("!root = !{{!0}}\n{text}");
         let arguments = ["-d", "-disable-output", "-disable-verify"];

@@ -229,6 +229,13 @@ impl FieldSpec {
         }
     }
 
+    /// Whether text may give this operand as an integer with no type.
+    #[inline(always)]
+    pub(crate) const fn takes_bare_integer(&self) -> bool {
+        !matches!(self.ty, FieldType::Operand(_, Integers::Refused))
+            && !matches!(self.field, DebugField::BitStride)
+    }
+
     const fn is_reference(&self) -> bool {
         matches!(self.ty, FieldType::String | FieldType::Operand(..))
     }

@@ -268,6 +268,7 @@ impl DebugNodeBuilder<'_> {
             }
             DebugKind::File => self.check_checksum().map(|()| false)?,
             DebugKind::Enumerator => self.check_sign().map(|()| false)?,
+            DebugKind::Subrange => self.check_count().map(|()| false)?,
             _ => false,
         };
         if must_be_distinct && uniquing == Uniquing::Uniqued {
@@ -306,6 +307,14 @@ impl DebugNodeBuilder<'_> {
         {
             [false, true] => self.needs(DebugField::ChecksumKind),
             [true, false] => self.needs(DebugField::Checksum),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_count(&self) -> Result<()> {
+        let count = Id::from_word(self.stored(DebugField::Count) as u32);
+        match self.cx.operand_as_integer(Integers::Bound, count) {
+            Some(..-1) => Err(invalid(self.kind, DebugField::Count, format_args!("at least -1"))),
             _ => Ok(()),
         }
     }

@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
         let is_integer = self.token() == Token::Integer;
         match spec.ty {
             FieldType::Operand(_, Integers::Wide) => self.read_wide_integer(node, spec),
-            FieldType::Operand(_, integers) if !is_integer || integers == Integers::Refused => {
+            FieldType::Operand(..) if !is_integer || !spec.takes_bare_integer() => {
                 node.set_operand(spec, self.read_metadata_or_null()?)
             }
             FieldType::String => node.set_string(spec, &self.read_string()?),

@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
                 let number = rest.ended(Rest::number)?;
                 return node.set_operand(spec, self.metadata.operand(number)?).ok();
             }
-            FieldType::Operand(_, Integers::Refused) => {
+            FieldType::Operand(..) if !spec.takes_bare_integer() => {
                 rest.ended(|rest| rest.eat(b"null").then_some(()))?;
                 return node.set_operand(spec, super::Operand::NULL).ok();
             }
