@@ -3,11 +3,10 @@
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;
-mod function;
-mod llvm;
-mod round_trip;
-mod text;
 mod debug_nodes;
+mod function;
 mod llvm;
 mod metadata;
 mod metadata_text;
+mod round_trip;
+mod text;
