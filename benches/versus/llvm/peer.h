@@ -1,0 +1,35 @@
+// What all of LLVM's jobs share. `measure.rs` does each of these in the same way.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+using Arguments = std::vector<std::string>;
+using Figures = std::vector<double>;
+
+// A static one of these makes a job known by its name.
+struct Job {
+  Job(const char *name, Figures (*run)(const Arguments &));
+};
+
+template <class Work> double seconds(Work work) {
+  auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Keeps the compiler from dropping the work behind a value.
+template <class T> void keep(T value) { asm volatile("" : : "r"(value) : "memory"); }
+
+// SplitMix64's output for step `index`.
+inline uint64_t randomAt(uint64_t index) {
+  uint64_t z = (index + 1) * 0x9E3779B97F4A7C15;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
+  z = (z ^ z >> 27) * 0x94D049BB133111EB;
+  return z ^ z >> 31;
+}
+
+double residentBytes();
+Figures medians(const std::vector<Figures> &samples);

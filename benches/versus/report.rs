@@ -1,0 +1,105 @@
+//! Rows, and their tables in Markdown.
+
+use std::fmt;
+
+use crate::measure::median;
+
+/// Two costs. Less is better, so the ratio is theirs over ours.
+pub struct Row {
+    pub label: String,
+    unit: Unit,
+    ours: f64,
+    theirs: f64,
+    /// The least ratio that is aimed for. A row with none is shown, but counts in no median.
+    pub target: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+enum Unit {
+    Seconds,
+    Bytes,
+}
+
+impl Row {
+    pub fn seconds(label: impl Into<String>, ours: f64, theirs: f64) -> Self {
+        Self { label: label.into(), unit: Unit::Seconds, ours, theirs, target: None }
+    }
+
+    pub fn bytes(label: impl Into<String>, ours: f64, theirs: f64) -> Self {
+        Self { unit: Unit::Bytes, ..Self::seconds(label, ours, theirs) }
+    }
+
+    pub fn aiming_at(self, target: impl Into<Option<f64>>) -> Self {
+        Self { target: target.into(), ..self }
+    }
+
+    pub fn ratio(&self) -> f64 {
+        self.theirs / self.ours
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.target.is_some_and(|target| self.ratio() < target)
+    }
+
+    fn amount(&self, value: f64) -> String {
+        let (units, value, step) = match self.unit {
+            Unit::Seconds => (["ns", "µs", "ms", "s"], value * 1e9, 1000.0_f64),
+            Unit::Bytes => (["B", "KiB", "MiB", "GiB"], value, 1024.0),
+        };
+        let scale = value.log(step).floor().clamp(0.0, 3.0);
+        format!("{} {}", three_digits(value / step.powf(scale)), units[scale as usize])
+    }
+}
+
+pub struct Table {
+    pub title: &'static str,
+    pub rows: Vec<Row>,
+}
+
+impl Table {
+    /// The ratios of the rows that have a target.
+    pub fn ratios(&self) -> Vec<f64> {
+        self.rows.iter().filter(|row| row.target.is_some()).map(Row::ratio).collect()
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "### {}\n\n| Row | Ours | Other | Ratio | Target |\n|---|--:|--:|--:|---|",
+            self.title
+        )?;
+        for row in &self.rows {
+            let (ours, theirs) = (row.amount(row.ours), row.amount(row.theirs));
+            let ratio =
+                if row.ratio().is_finite() { three_digits(row.ratio()) + "×" } else { "-".into() };
+            let target = row
+                .target
+                .map_or(String::new(), |target| format!("{}×", (target * 100.0).round() / 100.0));
+            let verdict = if row.is_short() { " **short**" } else { "" };
+            writeln!(f, "| {} | {ours} | {theirs} | {ratio} | {target}{verdict} |", row.label)?;
+        }
+        match self.ratios() {
+            ratios if ratios.len() < 3 => Ok(()),
+            ratios => writeln!(
+                f,
+                "\nMedian of the rows with a target: {}×.",
+                three_digits(median(ratios))
+            ),
+        }
+    }
+}
+
+pub fn three_digits(value: f64) -> String {
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$}")
+}
+
+/// `700000` as `700,000`.
+pub fn with_commas(number: usize) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", with_commas(thousands), number % 1000),
+    }
+}
