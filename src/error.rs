@@ -160,6 +160,8 @@ pub enum ErrorKind {
     Parse(ParseError),
     #[error("this is bitcode, not LLVM assembly; `llvm-dis` turns it into text")]
     BitcodeInput,
+    #[error("bitcode cannot hold {what}")]
+    Unencodable { what: String },
     #[error("this starts with a UTF-16 byte order mark, but is not valid UTF-16")]
     BrokenUtf16,
     #[error("this looks like UTF-16 without a byte order mark; save it as UTF-8")]

@@ -20,6 +20,7 @@ mod types;
 
 mod rewrite;
 
+mod bitcode;
 pub mod pass;
 mod debug_info;
 

@@ -30,6 +30,9 @@ pub const MAX_TYPE_TEXT_BYTES: usize = 64 << 20;
 /// The lanes of a vector that a constant expression is folded on one by one. Splats have no limit.
 pub const MAX_FOLDED_LANES: u32 = 1 << 16;
 
+/// The lanes of a splat of an address or an expression, which bitcode has to list one by one.
+pub const MAX_LISTED_LANES: u32 = 1 << 24;
+
 /// The values of one function body, and its blocks. Erased ones still count.
 pub const MAX_BODY_VALUES: usize = 1 << crate::ir::body::Operand::INDEX_BITS;
 

@@ -146,8 +146,12 @@ impl<'cx> ModuleSnapshot<'cx> {
         members
             .map(|entry| entry.record.comdat)
             .filter(|&name| !name.is_none() && seen.insert(name))
-            .map(|name| (self.cx.name(name), self.comdats.get(&name).copied().unwrap_or_default()))
+            .map(|name| (self.cx.name(name), self.comdat_selection(name)))
             .collect()
+    }
+
+    pub(crate) fn comdat_selection(&self, name: Id) -> ComdatSelection {
+        self.comdats.get(&name).copied().unwrap_or_default()
     }
 
     /// Each list of named metadata, module flags included, in order.

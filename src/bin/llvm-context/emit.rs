@@ -1,12 +1,12 @@
 //! `llvm-context emit`: reads a module and writes it out again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use llvm_context::LlvmContext;
 
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::output::write_to;
+use crate::output::{is_terminal, write_to};
 
 #[derive(clap::Args)]
 pub struct Emit {
@@ -15,12 +15,42 @@ pub struct Emit {
     /// Write to this file, which is replaced only once all went well [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// What to write [default: bc if OUT ends in .bc, otherwise ll]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// LLVM assembly
+    Ll,
+    /// LLVM bitcode
+    Bc,
+}
+
+impl Format {
+    fn of(output: Option<&Path>) -> Format {
+        let extension = output.and_then(Path::extension);
+        if extension.is_some_and(|it| it.eq_ignore_ascii_case("bc")) {
+            Format::Bc
+        } else {
+            Format::Ll
+        }
+    }
 }
 
 impl Emit {
     pub fn run(self) -> Result<(), Failure> {
+        let output = self.output.as_deref();
+        let format = self.format.unwrap_or_else(|| Format::of(output));
+        if format == Format::Bc && is_terminal(output) {
+            return Err(Failure::BinaryToTerminal);
+        }
         let cx = LlvmContext::new();
         let module = cx.module(Input::read(&self.file)?.parse(&cx)?)?;
-        write_to(self.output.as_deref(), |sink| module.write_text(sink))
+        write_to(output, |sink| match format {
+            Format::Ll => module.write_text(sink),
+            Format::Bc => module.write_bitcode(sink),
+        })
     }
 }

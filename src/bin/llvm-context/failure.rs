@@ -12,6 +12,10 @@ pub enum Failure {
     Read { name: String, cause: io::Error },
     #[error("cannot write {name}: {cause}")]
     Write { name: String, cause: io::Error },
+    #[error(
+        "bitcode is binary and would garble the terminal; write it with `-o FILE` or to a pipe"
+    )]
+    BinaryToTerminal,
     /// A fault of a whole file, which has no line and column to name it.
     #[error("{name}: {cause}")]
     InFile { name: String, cause: Error },

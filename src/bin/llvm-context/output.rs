@@ -1,7 +1,7 @@
 //! Writes to standard output, or to a file that is either wholly replaced or left as it was.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use llvm_context::ErrorKind;
@@ -24,6 +24,21 @@ pub fn write_to(
         Ok(error) => Failure::Library(error),
         Err(cause) => Failure::Write { name, cause },
     })
+}
+
+/// Whether [`write_to`] would write to a terminal.
+pub fn is_terminal(path: Option<&Path>) -> bool {
+    let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+        return io::stdout().is_terminal();
+    };
+    // Only a device is opened to ask: closing a named pipe would end its reader's input.
+    #[cfg(unix)]
+    if !fs::metadata(path)
+        .is_ok_and(|it| std::os::unix::fs::FileTypeExt::is_char_device(&it.file_type()))
+    {
+        return false;
+    }
+    OpenOptions::new().append(true).open(path).is_ok_and(|file| file.is_terminal())
 }
 
 fn write_and_flush(

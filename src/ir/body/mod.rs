@@ -285,6 +285,14 @@ impl BodyData {
         &self.words[value.trailer_start()..]
     }
 
+    /// The kind and the node of each attachment of an instruction, in the order first set.
+    #[inline]
+    pub(crate) fn attachments_of(&self, value: &ValueData) -> impl Iterator<Item = (Id, Id)> + Clone {
+        let at = |index: u32| self.attachments[index as usize];
+        links(value.first_attachment, move |index| at(index).next)
+            .map(move |index| (at(index).kind, at(index).node))
+    }
+
     /// The blocks, in order.
     #[inline]
     pub(crate) fn block_order(&self) -> impl Iterator<Item = u32> + Clone {

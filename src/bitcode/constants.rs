@@ -1,0 +1,329 @@
+//! Blocks of constants: one for the module, and one in each function for what its body uses.
+//!
+//! A constant may refer to a later one, so they are simply listed as they are met.
+
+use super::codes::constant;
+use super::function::flag_bits;
+use super::stream::Field::Variable;
+use super::stream::{Abbreviation, Field, Stream, TextAbbreviation, signed};
+use super::table::Table;
+use super::{Writer, characters, unencodable};
+use crate::ir::tag::{Node, Tag};
+use crate::limits::MAX_LISTED_LANES;
+use crate::module::numbering::IdMap;
+use crate::store::Id;
+use crate::{
+    Constant, DataValue, Expression, FloatFormat, FloatValue, IntValue, LlvmContext, Opcode,
+    Result, Shape,
+};
+
+const SET_TYPE: Abbreviation<'_> = Abbreviation::new(4, constant::SET_TYPE, &[Variable(5)]);
+const INTEGER: Abbreviation<'_> = Abbreviation::new(5, constant::INTEGER, &[Variable(8)]);
+const NULL: Abbreviation<'_> = Abbreviation::new(6, constant::NULL, &[]);
+const STRING: TextAbbreviation<'_> = TextAbbreviation::new(7, constant::STRING, &[]);
+const C_STRING: TextAbbreviation<'_> = TextAbbreviation::new(10, constant::C_STRING, &[]);
+/// Defined by each block that needs it, with a width that fits that block.
+const AGGREGATE: Abbreviation<'_> = Abbreviation::new(13, constant::AGGREGATE, &[]);
+
+pub(super) fn abbreviations() -> Vec<Abbreviation<'static>> {
+    [[SET_TYPE, INTEGER, NULL], STRING.all(), C_STRING.all()].concat()
+}
+
+/// The constants of one block. Symbols are not among them: they have their numbers already.
+#[derive(Default)]
+pub(super) struct Constants {
+    first: u32,
+    table: Table<Id>,
+}
+
+impl Constants {
+    /// Empties the block, and sets the value number of its first constant.
+    pub(super) fn restart(&mut self, first: u32) {
+        self.first = first;
+        self.table.clear();
+    }
+
+    /// The value number that follows the block.
+    pub(super) fn end(&self) -> u32 {
+        self.first + self.table.len() as u32
+    }
+
+    /// The value number of a constant, which is added unless it is known.
+    #[inline]
+    pub(super) fn add(&mut self, cx: &LlvmContext, globals: &IdMap, id: Id) -> u32 {
+        let id = cx.current_id(id);
+        globals.get(id).unwrap_or_else(|| self.first + self.table.number(id))
+    }
+
+    /// The value number of a constant that has been added.
+    #[inline]
+    pub(super) fn number(&self, cx: &LlvmContext, globals: &IdMap, id: Id) -> u32 {
+        let id = cx.current_id(id);
+        let added = || self.first + self.table.get(id).expect("a constant is added before its use");
+        globals.get(id).unwrap_or_else(added)
+    }
+}
+
+impl Writer<'_> {
+    /// Adds all that the constants are made of, and writes the block. `user` is the position of the
+    /// function that it is in.
+    pub(super) fn write_constants(
+        &mut self,
+        constants: &mut Constants,
+        user: Option<u32>,
+    ) -> Result<()> {
+        if constants.table.len() == 0 {
+            return Ok(());
+        }
+        let has_aggregates = self.add_operands(constants)?;
+        let aggregate = AGGREGATE.then_array(Field::up_to(u64::from(constants.end()) | 1));
+        let block = self.out.enter(constant::BLOCK);
+        if has_aggregates {
+            self.out.define(&[aggregate]);
+        }
+        // A block starts out with this type.
+        let mut current_type = Id::I32;
+        for &id in constants.table.keys() {
+            let ty = self.cx.type_id_of(id);
+            if std::mem::replace(&mut current_type, ty) != ty {
+                self.out.short(SET_TYPE, &[self.types.number(ty)]);
+            }
+            match id.as_small_int() {
+                Some((_, value)) => write_small_integer(&mut self.out, value),
+                None => self.write_constant(id, constants, aggregate, user)?,
+            }
+        }
+        self.out.end(block);
+        Ok(())
+    }
+
+    /// Also says whether any constant may be written as an aggregate.
+    fn add_operands(&self, constants: &mut Constants) -> Result<bool> {
+        let (cx, mut next, mut has_aggregates) = (self.cx, 0, false);
+        while let Some(&id) = constants.table.keys().get(next) {
+            next += 1;
+            if !id.is_node() {
+                continue;
+            }
+            let node = cx.node(id);
+            let recipe;
+            let operands = match node.tag() {
+                Tag::Global => return Err(cx.not_in_module(cx.handle(id), self.module.name())),
+                Tag::Splat if is_number(cx, node.id_at(1)) => continue,
+                Tag::Splat if let Some(parts) = scalable_splat(cx, node)? => {
+                    recipe = parts;
+                    &recipe[..]
+                }
+                Tag::Array | Tag::Struct | Tag::Vector | Tag::Splat => {
+                    has_aggregates = true;
+                    &node.words()[1..]
+                }
+                Tag::PtrAuth => &node.words()[1..],
+                Tag::DsoLocalEquivalent | Tag::NoCfi | Tag::BlockAddress => &node.words()[1..2],
+                _ => cx.expression(id).map_or(&[][..], |expression| expression.operands().words()),
+            };
+            for word in operands {
+                constants.add(cx, &self.globals, Id::from_word(*word));
+            }
+        }
+        Ok(has_aggregates)
+    }
+
+    fn write_constant(
+        &mut self,
+        id: Id,
+        constants: &Constants,
+        aggregate: Abbreviation<'_>,
+        user: Option<u32>,
+    ) -> Result<()> {
+        let (cx, node) = (self.cx, self.cx.node(id));
+        let number = |word: &u32| constants.number(cx, &self.globals, Id::from_word(*word)).into();
+        let operands = node.words().get(1..).unwrap_or_default();
+        match node.tag() {
+            Tag::Zero | Tag::Null => self.out.short(NULL, &[]),
+            Tag::Undef => self.out.record(constant::UNDEF, &[]),
+            Tag::Poison => self.out.record(constant::POISON, &[]),
+            Tag::Int | Tag::Float => write_number(cx, &mut self.out, id),
+            Tag::Array | Tag::Struct | Tag::Vector => {
+                self.out.array_record(aggregate, operands.iter().map(number));
+            }
+            // A number stands for all the lanes of a vector type.
+            Tag::Splat if is_number(cx, node.id_at(1)) => {
+                write_number(cx, &mut self.out, node.id_at(1))
+            }
+            Tag::Splat if let Some(recipe) = scalable_splat(cx, node)? => {
+                let [left, right, mask] = recipe.each_ref().map(number);
+                let ty = self.types.number(node.id_at(0));
+                self.out.record(constant::SHUFFLE, &[ty, left, right, mask]);
+            }
+            Tag::Splat => {
+                let lanes = cx.vector_shape(node.id_at(0)).map_or(0, |shape| shape.lanes);
+                if lanes > MAX_LISTED_LANES {
+                    let what =
+                        format!("a splat of an address in more than {MAX_LISTED_LANES} lanes");
+                    return Err(unencodable(what));
+                }
+                let lanes = std::iter::repeat_n(number(&operands[0]), lanes as usize);
+                self.out.array_record(aggregate, lanes);
+            }
+            Tag::PtrAuth => self.out.long_record(constant::PTRAUTH, operands.iter().map(number)),
+            tag @ (Tag::DsoLocalEquivalent | Tag::NoCfi) => {
+                let code = if tag == Tag::NoCfi {
+                    constant::NO_CFI
+                } else {
+                    constant::DSO_LOCAL_EQUIVALENT
+                };
+                self.out.record(code, &[self.types.number(node.id_at(0)), number(&operands[0])]);
+            }
+            Tag::BlockAddress => {
+                let block = self.block_addresses.number(self.module, id, user)?;
+                let ty = self.types.number(node.id_at(0));
+                self.out.record(constant::BLOCK_ADDRESS, &[ty, number(&operands[0]), block.into()]);
+            }
+            _ if let Some(data) = cx.data_value(id) => {
+                write_data(
+                    &mut self.out,
+                    data,
+                    cx.array_shape(node.id_at(0)).is_some_and(|it| it.0 == Id::I8),
+                );
+            }
+            _ if let Some(asm) = cx.inline_asm_value(id) => {
+                self.record.clear();
+                self.record.extend([self.types.number(node.id_at(1)), asm.flags.bits().into()]);
+                for text in [asm.template, asm.constraints] {
+                    self.record.extend([text.len() as u64].into_iter().chain(characters(text)));
+                }
+                self.out.record(constant::INLINE_ASM, &self.record);
+            }
+            _ if let Some(expression) = cx.expression(id) => {
+                self.write_expression(expression, constants)?
+            }
+            tag => return Err(unencodable(format!("a {} used as a constant", tag.kind().name()))),
+        }
+        Ok(())
+    }
+
+    fn write_expression(
+        &mut self,
+        expression: Expression<'_>,
+        constants: &Constants,
+    ) -> Result<()> {
+        let (cx, opcode) = (self.cx, expression.opcode());
+        let (operands, flags) =
+            (expression.operands().words(), flag_bits(opcode, expression.flags()));
+        self.record.clear();
+        // Bit `n` says that operand `n` comes with its type. All after the third do.
+        let (code, typed) = match opcode {
+            _ if let Some(source) = expression.source_type() => {
+                self.record.extend([self.types.number(cx.id(source)?), flags]);
+                match expression.in_range() {
+                    None => (constant::GEP, 0b111),
+                    Some(range) => {
+                        let pointer = cx.scalar_type(cx.type_id_of(Id::from_word(operands[0])));
+                        let layout = cx.parsed_layout(self.module.data_layout())?;
+                        let width = layout.index_bits(pointer.address_space().unwrap_or(0));
+                        let [start, end] =
+                            [range.start, range.end].map(|bound| cx.signed_int_id(width, bound));
+                        push_range(cx, [start?, end?], &mut self.record);
+                        (constant::GEP_IN_RANGE, 0b111)
+                    }
+                }
+            }
+            Opcode::ExtractElement => (constant::EXTRACT_ELEMENT, 0b11),
+            Opcode::InsertElement => (constant::INSERT_ELEMENT, 0b100),
+            Opcode::ShuffleVector => (constant::SHUFFLE, 0b1),
+            _ => {
+                self.record.push(opcode.bitcode().into());
+                if opcode.shape() == Shape::Cast {
+                    (constant::CAST, 1)
+                } else {
+                    (constant::BINARY, 0)
+                }
+            }
+        };
+        for (at, id) in operands.iter().map(|word| Id::from_word(*word)).enumerate() {
+            if typed >> at.min(2) & 1 != 0 {
+                self.record.push(self.types.number(cx.type_id_of(id)));
+            }
+            self.record.push(constants.number(cx, &self.globals, id).into());
+        }
+        if code == constant::BINARY && flags != 0 {
+            self.record.push(flags);
+        }
+        self.out.record(code, &self.record);
+        Ok(())
+    }
+}
+
+fn is_number(cx: &LlvmContext, id: Id) -> bool {
+    !id.is_node() || matches!(cx.node(id).tag(), Tag::Int | Tag::Float)
+}
+
+/// The operands of the `shufflevector` that LLVM has for a splat, if the splat is scalable.
+fn scalable_splat(cx: &LlvmContext, splat: Node<'_>) -> Result<Option<[u32; 3]>> {
+    let Some(shape) = cx.vector_shape(splat.id_at(0)).filter(|shape| shape.is_scalable) else {
+        return Ok(None);
+    };
+    let poison = cx.const_poison(cx.handle(splat.id_at(0)))?;
+    let (lane, first): (Constant, _) = (cx.handle(splat.id_at(1)), cx.const_int(cx.i64_type(), 0)?);
+    let insertion = cx.const_insert_element(poison, lane, first)?;
+    let mask = cx.const_zero(cx.scalable_vector_type(cx.i32_type(), shape.lanes)?)?;
+    Ok(Some([cx.id(insertion)?, cx.id(poison)?, cx.id(mask)?].map(Id::word)))
+}
+
+#[inline]
+fn write_small_integer(out: &mut Stream, value: i64) {
+    match value {
+        0 => out.short(NULL, &[]),
+        _ => out.short(INTEGER, &[signed(value)]),
+    }
+}
+
+fn write_number(cx: &LlvmContext, out: &mut Stream, id: Id) {
+    if let Some(integer) = cx.int_value(id) {
+        match integer.to_i64() {
+            Some(value) => write_small_integer(out, value),
+            None => out.record(constant::WIDE_INTEGER, &wide_words(integer)),
+        }
+    } else if let Some(FloatValue { format, bits }) = cx.float_value(id) {
+        let (low, high) = (bits as u64, (bits >> 64) as u64);
+        match format {
+            FloatFormat::X86Fp80 => {
+                out.record(constant::FLOAT, &[(bits >> 16) as u64, low & 0xFFFF])
+            }
+            FloatFormat::Fp128 | FloatFormat::PpcFp128 => out.record(constant::FLOAT, &[low, high]),
+            _ if bits == 0 => out.short(NULL, &[]),
+            _ => out.record(constant::FLOAT, &[low]),
+        }
+    }
+}
+
+fn write_data(out: &mut Stream, data: DataValue<'_>, is_string: bool) {
+    match data.bytes() {
+        _ if !is_string => out.long_record(constant::DATA, data.elements()),
+        [text @ .., 0] if !text.is_empty() => out.text(C_STRING, &[], text),
+        bytes => out.text(STRING, &[], bytes),
+    }
+}
+
+/// The words of an integer, but for the zeros at the top.
+fn wide_words(integer: IntValue<'_>) -> Vec<u64> {
+    let words = match integer.is_negative() {
+        true => integer.to_words(),
+        false => integer.signed_words().collect(),
+    };
+    words.into_iter().map(|word| signed(word as i64)).collect()
+}
+
+/// Adds the width and the bounds of a range of integers to `record`.
+pub(super) fn push_range(cx: &LlvmContext, bounds: [Id; 2], record: &mut Vec<u64>) {
+    let [Some(start), Some(end)] = bounds.map(|bound| cx.int_value(bound)) else { return };
+    record.push(start.width().into());
+    if start.width() <= 64 {
+        record.extend([start, end].iter().filter_map(|bound| bound.to_i64()).map(signed));
+    } else {
+        let (start, end) = (wide_words(start), wide_words(end));
+        record.push(start.len() as u64 | (end.len() as u64) << 32);
+        record.extend(start.into_iter().chain(end));
+    }
+}

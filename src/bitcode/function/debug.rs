@@ -1,0 +1,171 @@
+//! Metadata in a body: values used as metadata, locations, and debug records.
+
+use super::super::codes::metadata;
+use super::super::debug_records::field_value;
+use super::super::metadata::VALUE;
+use super::BodyWriter;
+use super::layouts::{LOCATION_AGAIN, LOCATION_FIELDS};
+use crate::Opcode;
+use crate::ir::body::{Operand, OperandKind, Place, ValueData};
+use crate::ir::debug::{FieldSpec, LOCATION};
+use crate::store::Id;
+
+/// Metadata that belongs to one function. Its numbers follow the module's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum LocalMetadata<'a> {
+    Value(Operand),
+    /// A `DIArgList` of these operands.
+    List(&'a [u32]),
+}
+
+const LOCATION_SPECS: [&FieldSpec; LOCATION_FIELDS.len()] = {
+    let (mut specs, mut at) = ([&LOCATION.fields[0]; LOCATION_FIELDS.len()], 0);
+    while at < specs.len() {
+        specs[at] = LOCATION.spec(LOCATION_FIELDS[at]).unwrap();
+        at += 1;
+    }
+    specs
+};
+
+impl<'a> BodyWriter<'_, 'a> {
+    /// What an operand is as metadata: something local, or else a node of the module.
+    #[inline]
+    fn as_metadata(&self, operand: Operand) -> Result<LocalMetadata<'a>, Id> {
+        let OperandKind::Metadata(index) = operand.kind() else {
+            return Ok(LocalMetadata::Value(operand));
+        };
+        let value = self.body.value(index);
+        match value.place {
+            Place::NODE => Err(Id::from_word(self.body.trailer(value)[0])),
+            Place::WRAPPER => Ok(LocalMetadata::Value(Operand(self.body.operand_words(value)[0]))),
+            _ => Ok(LocalMetadata::List(self.body.operand_words(value))),
+        }
+    }
+
+    /// Numbers the operands of a debug record.
+    #[inline]
+    pub(super) fn number_described(&mut self, record: &ValueData) {
+        for operand in self.body.operands(record) {
+            // A `dbg_value` can name an earlier value directly.
+            match (record.opcode, operand.kind()) {
+                (Opcode::DbgValue, OperandKind::Constant(id)) => self.add_constant(id),
+                (Opcode::DbgValue, OperandKind::Argument(_)) => {}
+                (Opcode::DbgValue, OperandKind::Instruction(index))
+                    if self.locals.results[index as usize] != u32::MAX => {}
+                _ => self.add_metadata(operand),
+            }
+        }
+    }
+
+    pub(super) fn add_metadata(&mut self, operand: Operand) {
+        let Ok(local) = self.as_metadata(operand) else { return };
+        match local {
+            LocalMetadata::Value(value) => {
+                value.as_constant().into_iter().for_each(|id| self.add_constant(id))
+            }
+            // The members are plain values, so this goes one level deep.
+            LocalMetadata::List(words) => {
+                words.iter().for_each(|word| self.add_metadata(Operand(*word)))
+            }
+        }
+        self.locals.metadata.number(local);
+    }
+
+    #[inline(never)]
+    pub(super) fn metadata_number(&self, operand: Operand) -> u32 {
+        match self.as_metadata(operand) {
+            Ok(local) => {
+                let number =
+                    self.locals.metadata.get(local).expect("metadata is added before its use");
+                self.writer.metadata.count() + number
+            }
+            Err(node) => self.writer.metadata.number(node) as u32,
+        }
+    }
+
+    pub(super) fn write_local_metadata(&mut self) {
+        if self.locals.metadata.len() == 0 {
+            return;
+        }
+        let block = self.out().enter(metadata::BLOCK);
+        for at in 0..self.locals.metadata.len() {
+            match self.locals.metadata.keys()[at] {
+                LocalMetadata::Value(value) => {
+                    let record = [self.type_of(value), self.number(value).into()];
+                    self.out().short(VALUE, &record);
+                }
+                LocalMetadata::List(words) => {
+                    self.writer.record.clear();
+                    for word in words {
+                        let member = self.metadata_number(Operand(*word));
+                        self.writer.record.push(member.into());
+                    }
+                    self.writer.out.record(metadata::ARG_LIST, &self.writer.record);
+                }
+            }
+        }
+        self.out().end(block);
+    }
+
+    /// Gives the last instruction its location. `last` is the one that was written before.
+    #[inline(always)]
+    pub(super) fn write_location(&mut self, location: Id, last: &mut Id) {
+        if std::mem::replace(last, location) == location {
+            return self.out().short(LOCATION_AGAIN, &[]);
+        }
+        let words = self.writer.cx.node(location).words();
+        let reference = |word| self.writer.metadata.reference(word);
+        let mut operands = [0; LOCATION_SPECS.len()];
+        for (operand, spec) in operands.iter_mut().zip(LOCATION_SPECS) {
+            *operand = field_value(spec, words, reference);
+        }
+        let [_, _, _, inlined_at, implicit, group, rank] = operands;
+        let layout = self.layouts.location(inlined_at != 0, implicit | group | rank != 0);
+        self.writer.out.fitted(layout.id, layout.fields.iter().copied().zip(operands));
+    }
+
+    /// Writes the records that precede the last instruction.
+    pub(super) fn write_debug_records(&mut self) {
+        for at in 0..self.locals.records.len() {
+            self.write_debug_record(self.locals.records[at]);
+        }
+        self.locals.records.clear();
+    }
+
+    #[inline]
+    fn write_debug_record(&mut self, record: &ValueData) {
+        let (layouts, code) = (self.layouts, record.opcode.bitcode().into());
+        let trailer = self.body.trailer(record);
+        let node = |at: usize| self.writer.metadata.number(Id::from_word(trailer[at]));
+        let operand = |at: usize| Operand(self.body.operand_words(record)[at]);
+        let described = |at| u64::from(self.metadata_number(operand(at)));
+        let (location, variable) = (self.writer.metadata.number(record.location), node(0));
+        match record.opcode {
+            Opcode::DbgLabel => self.writer.out.record(code, &[location, variable]),
+            Opcode::DbgAssign => {
+                let operands =
+                    [location, variable, node(1), described(0), node(2), node(3), described(1)];
+                self.writer.out.short(layouts.debug_assign(), &operands);
+            }
+            Opcode::DbgValue
+                if !matches!(operand(0).kind(), OperandKind::Metadata(_))
+                    && let Some(distance @ 1..) =
+                        self.next_value.checked_sub(self.number(operand(0))) =>
+            {
+                let operands = [location, variable, node(1), distance.into()];
+                self.writer.out.short(layouts.simple_debug_value(), &operands);
+            }
+            opcode => {
+                let operands = [location, variable, node(1), described(0)];
+                let layout = if opcode == Opcode::DbgValue {
+                    layouts.debug_value()
+                } else {
+                    layouts.debug_declare()
+                };
+                if !self.writer.out.try_short(layout, code, &operands) {
+                    self.writer.out.record(code, &operands);
+                }
+            }
+        }
+    }
+}
