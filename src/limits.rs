@@ -41,3 +41,7 @@ pub const MAX_LOCAL_NAME_BYTES: usize = 1024;
 
 /// How deep debug nodes may be written inside each other in text. Numbered nodes have no limit.
 pub const MAX_INLINE_DEBUG_NODES: usize = 64;
+
+/// How deep `strip-debug` follows the hints of a loop. Unlike the other limits this gives no
+/// error: a deeper hint, which is only advice, is dropped.
+pub const MAX_LOOP_HINT_NESTING: usize = 64;

@@ -25,6 +25,7 @@ mod variables;
 mod verify;
 mod view;
 
+pub(crate) use verify::verify;
 pub use attach::Body;
 pub use builder::FunctionBuilder;
 pub use calls::{Bundle, Call};

@@ -11,7 +11,7 @@ use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Pl
 use crate::ir::opcode::{OpFlags, Opcode};
 use crate::store::Id;
 
-pub(super) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
+pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
     let body = view.data;
     if body.first_block == NIL {
         return Err(view.error_in("its body".into(), None, invalid("it has no blocks")));

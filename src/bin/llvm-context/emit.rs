@@ -7,6 +7,7 @@ use llvm_context::LlvmContext;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output::{is_terminal, write_to};
+use crate::passes::Pipeline;
 
 #[derive(clap::Args)]
 pub struct Emit {
@@ -18,6 +19,8 @@ pub struct Emit {
     /// What to write [default: bc if OUT ends in .bc, otherwise ll]
     #[arg(long, value_enum)]
     format: Option<Format>,
+    #[command(flatten)]
+    pipeline: Pipeline,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -46,8 +49,10 @@ impl Emit {
         if format == Format::Bc && is_terminal(output) {
             return Err(Failure::BinaryToTerminal);
         }
-        let cx = LlvmContext::new();
-        let module = cx.module(Input::read(&self.file)?.parse(&cx)?)?;
+        let mut cx = LlvmContext::new();
+        let module = Input::read(&self.file)?.parse(&cx)?;
+        self.pipeline.run(&mut cx, module)?;
+        let module = cx.module(module)?;
         write_to(output, |sink| match format {
             Format::Ll => module.write_text(sink),
             Format::Bc => module.write_bitcode(sink),

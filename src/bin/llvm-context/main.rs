@@ -4,6 +4,7 @@ mod emit;
 mod failure;
 mod input;
 mod output;
+mod passes;
 
 use std::process::ExitCode;
 
@@ -21,11 +22,14 @@ struct Arguments {
 enum Command {
     /// Read a module of LLVM assembly, and write it out again
     Emit(emit::Emit),
+    /// List the passes that `emit --passes` can run
+    Passes,
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Emit(emit) => emit.run(),
+        Command::Passes => passes::list(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

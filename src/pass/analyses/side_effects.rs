@@ -1,0 +1,128 @@
+//! The group `side-effects`, and its two implementations.
+
+use ahash::AHashMap;
+
+use crate::pass::{
+    AnalysisGroup, DeclaredPass, Pass, PassContext, PassInfo, PassRegistry, Preserved,
+};
+use crate::store::Id;
+use crate::{
+    AtomicOrdering, Attribute, Constant, InstructionKind, InstructionView, LlvmContext, OpFlags,
+    Opcode, Result, Shape, SymbolKind, Type,
+};
+
+/// The analysis group `side-effects`. Its default is [`AttributeEffects`].
+pub trait SideEffects {
+    /// Whether the instruction must stay even if its result is not used.
+    fn must_keep(&self, cx: &LlvmContext, instruction: InstructionView<'_>) -> bool;
+}
+
+impl AnalysisGroup for dyn SideEffects {
+    const NAME: &'static str = "side-effects";
+
+    fn initialize_default(registry: &PassRegistry) -> Result<()> {
+        registry.initialize::<AttributeEffects>()
+    }
+}
+
+/// The analysis `opcode-effects`, which trusts no attribute and so keeps every call.
+pub struct OpcodeEffects;
+
+impl SideEffects for OpcodeEffects {
+    fn must_keep(&self, _: &LlvmContext, instruction: InstructionView<'_>) -> bool {
+        match instruction.opcode() {
+            Opcode::Alloca => false,
+            Opcode::Call | Opcode::VaArg => true,
+            Opcode::Load => {
+                instruction.flags().contains(OpFlags::VOLATILE)
+                    || matches!(instruction.kind(), InstructionKind::Load { atomic: Some(atomic), .. }
+                        if atomic.ordering != AtomicOrdering::Unordered)
+            }
+            opcode => matches!(
+                opcode.shape(),
+                Shape::Terminator | Shape::Memory | Shape::Pad | Shape::DebugRecord
+            ),
+        }
+    }
+}
+
+impl DeclaredPass for OpcodeEffects {
+    fn info() -> PassInfo {
+        PassInfo::analysis("opcode-effects", "Side effects, by opcode alone", |_| Ok(Self))
+            .implements::<dyn SideEffects>(|analysis| analysis)
+            .build()
+    }
+}
+
+impl Pass for OpcodeEffects {
+    fn run(&mut self, _: &mut PassContext<'_>) -> Result<Preserved> {
+        Ok(Preserved::all())
+    }
+}
+
+/// The analysis `attribute-effects`. It lets a call go if its attributes and its callee's together
+/// promise that it writes no memory, does not unwind, and returns.
+#[derive(Default)]
+pub struct AttributeEffects {
+    callees: AHashMap<Constant, (Type, Promises)>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    struct Promises: u8 {
+        const NO_WRITE = 1;
+        const NO_UNWIND = 2;
+        const RETURNS = 4;
+    }
+}
+
+impl Promises {
+    fn of(cx: &LlvmContext, list: Id) -> Self {
+        let attributes = cx.attributes_of(cx.attribute_sets_of(list).function_id());
+        let promise = |attribute| match attribute {
+            Attribute::Memory(effects) if !effects.may_write() => Self::NO_WRITE,
+            Attribute::ReadNone | Attribute::ReadOnly => Self::NO_WRITE,
+            Attribute::NoUnwind => Self::NO_UNWIND,
+            Attribute::WillReturn => Self::RETURNS,
+            _ => Self::empty(),
+        };
+        attributes.map(promise).collect()
+    }
+}
+
+impl SideEffects for AttributeEffects {
+    fn must_keep(&self, cx: &LlvmContext, instruction: InstructionView<'_>) -> bool {
+        let InstructionKind::Call(call) = instruction.kind() else {
+            return OpcodeEffects.must_keep(cx, instruction);
+        };
+        let mut promises = Promises::of(cx, cx.id(call.attributes()).unwrap_or(Id::NONE));
+        if let Some(&(ty, more)) = call.callee().as_constant().and_then(|it| self.callees.get(&it))
+            && ty == call.function_type()
+        {
+            promises |= more;
+        }
+        !promises.is_all() || call.bundles().len() > 0
+    }
+}
+
+impl DeclaredPass for AttributeEffects {
+    fn info() -> PassInfo {
+        let name = "Side effects, by opcode and the attributes of calls";
+        PassInfo::analysis("attribute-effects", name, |_| Ok(Self::default()))
+            .default_for::<dyn SideEffects>(|analysis| analysis)
+            .build()
+    }
+}
+
+impl Pass for AttributeEffects {
+    fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
+        let (cx, module) = (run.context(), run.module()?.snapshot()?);
+        // The debug intrinsics promise all three, and are there only to describe.
+        let functions = module.symbols(SymbolKind::Function);
+        for entry in functions.filter(|entry| !entry.name().starts_with(b"llvm.dbg.")) {
+            let (ty, list) = (cx.handle(entry.record.value_type), entry.record.attributes);
+            self.callees.insert(entry.global().into(), (ty, Promises::of(cx, list)));
+        }
+        Ok(Preserved::all())
+    }
+}

@@ -1,0 +1,233 @@
+//! `constmerge`: makes constants with equal initializers one.
+//!
+//! A merge can make more initializers equal. After the first round only the constants that held a
+//! merged one are looked at again, so a long chain of them takes linear time.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{FixedConstants, keeping_functions};
+use crate::pass::analyses::{address_holder, visit_operands};
+use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, UnusedVariables};
+use crate::store::Id;
+use crate::{
+    DataLayout, Global, Linkage, LlvmContext, ModuleRef, ModuleSnapshot, Result, SymbolKind,
+    ThreadLocal, UnnamedAddr,
+};
+
+/// The pass `constmerge`. As in LLVM, it first erases the [`UnusedVariables`]. It needs the
+/// context's only owner.
+pub struct ConstMerge {
+    layout: DataLayout,
+}
+
+impl DeclaredPass for ConstMerge {
+    fn info() -> PassInfo {
+        PassInfo::transform("constmerge", "Merge constants with equal initializers", |setup| {
+            Ok(Self { layout: setup.layout().clone() })
+        })
+        .requires::<UnusedVariables>()
+        .build()
+    }
+}
+
+impl Pass for ConstMerge {
+    fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
+        let unused = run.analysis::<UnusedVariables>()?;
+        run.context_mut().discard_globals(unused.variables())?;
+        let mut merger = Merger::new(&run.module()?)?;
+        let mut pending: Vec<usize> = (0..merger.candidates.len()).collect();
+        let mut has_changed = !unused.variables().is_empty();
+        loop {
+            let merges = merger.choose(run.context(), pending);
+            if merges.is_empty() {
+                return Ok(if has_changed { keeping_functions() } else { Preserved::all() });
+            }
+            has_changed = true;
+            pending = merger.holders_of(run.context(), &merges);
+            let module = run.module()?;
+            for &(old, new) in &merges {
+                merger.absorb(&module, &self.layout, old, new)?;
+            }
+            for (old, new) in merges {
+                let (old, new) = (merger.candidates[old].global, merger.candidates[new].global);
+                run.context_mut().replace_global(old, new)?;
+            }
+        }
+    }
+}
+
+/// A constant that may absorb others, or, if it is local, be absorbed.
+#[derive(Clone, Copy)]
+struct Candidate {
+    global: Global,
+    initializer: Id,
+    align: Option<u64>,
+    is_local: bool,
+    /// Whether its address may be another's too.
+    is_unnamed: bool,
+    has_debug_info: bool,
+    is_merged: bool,
+}
+
+struct Merger {
+    candidates: Vec<Candidate>,
+    /// For each initializer, the candidate that the others become.
+    survivors: AHashMap<Id, usize>,
+    /// For each global, the candidates whose initializer holds it. Made at the first merge.
+    holders: Option<AHashMap<Global, Vec<usize>>>,
+}
+
+impl Merger {
+    fn new(module: &ModuleRef<'_>) -> Result<Self> {
+        let (cx, fixed, snapshot) =
+            (module.context(), FixedConstants::of(module)?, module.snapshot()?);
+        let pinned = pinned_globals(module, &snapshot)?;
+        let mut candidates = Vec::new();
+        for entry in snapshot.symbols(SymbolKind::Variable) {
+            let symbol = entry.symbol();
+            let may_merge = fixed.includes(&symbol)
+                && !matches!(symbol.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
+                && symbol.address_space == 0
+                && symbol.section.is_empty()
+                && symbol.thread_local == ThreadLocal::No
+                && !pinned.contains(&entry.record.global)
+                && entry.attachments().all(|(kind, _)| kind == b"dbg");
+            if may_merge {
+                candidates.push(Candidate {
+                    global: entry.global(),
+                    initializer: cx.current_id(entry.record.initializer),
+                    align: symbol.align,
+                    is_local: symbol.linkage.is_local(),
+                    is_unnamed: symbol.unnamed_addr == UnnamedAddr::Global,
+                    has_debug_info: entry.attachments().len() > 0,
+                    is_merged: false,
+                });
+            }
+        }
+        Ok(Self { survivors: AHashMap::with_capacity(candidates.len()), candidates, holders: None })
+    }
+
+    /// Each of `pending` that is to be merged, with the candidate that it becomes.
+    fn choose(&mut self, cx: &LlvmContext, mut pending: Vec<usize>) -> Vec<(usize, usize)> {
+        let mut displaced = Vec::new();
+        for &index in &pending {
+            let initializer = &mut self.candidates[index].initializer;
+            *initializer = cx.current_id(*initializer);
+            let survivor = self.survivors.entry(*initializer).or_insert(index);
+            let (this, other) = (&self.candidates[index], &self.candidates[*survivor]);
+            let is_better =
+                if this.is_local == other.is_local { this.is_unnamed } else { other.is_local };
+            if is_better && *survivor != index {
+                displaced.push(std::mem::replace(survivor, index));
+            }
+        }
+        // Those displaced in the first round are all pending already.
+        if self.holders.is_some() {
+            pending.extend(displaced);
+        }
+        let mut merges = Vec::new();
+        for old in pending {
+            let this = self.candidates[old];
+            let new = self.survivors[&this.initializer];
+            // Two addresses that both matter must stay apart.
+            if old != new
+                && this.is_local
+                && !this.is_merged
+                && (this.is_unnamed || self.candidates[new].is_unnamed)
+            {
+                self.candidates[new].is_unnamed &= this.is_unnamed;
+                self.candidates[old].is_merged = true;
+                merges.push((old, new));
+            }
+        }
+        merges
+    }
+
+    /// The candidates whose initializers the merges will change, in order.
+    fn holders_of(&mut self, cx: &LlvmContext, merges: &[(usize, usize)]) -> Vec<usize> {
+        let candidates = &self.candidates;
+        let holders = self.holders.get_or_insert_with(|| index_holders(cx, candidates));
+        let mut changed = Vec::new();
+        for &(old, new) in merges {
+            if let Some(moved) = holders.remove(&candidates[old].global) {
+                changed.extend(moved.iter().filter(|&&holder| !candidates[holder].is_merged));
+                holders.entry(candidates[new].global).or_default().extend(moved);
+            }
+        }
+        changed.sort_unstable();
+        changed.dedup();
+        changed
+    }
+
+    /// Gives `new` what the users of `old` rely on.
+    fn absorb(
+        &mut self,
+        module: &ModuleRef<'_>,
+        layout: &DataLayout,
+        old: usize,
+        new: usize,
+    ) -> Result<()> {
+        let (cx, old, new) = (module.context(), self.candidates[old], &mut self.candidates[new]);
+        let mut align = new.align;
+        if old.align != new.align {
+            let unstated =
+                layout.preferred_variable_align(cx, cx.handle(cx.type_id_of(old.initializer)))?;
+            align = Some(old.align.unwrap_or(unstated).max(new.align.unwrap_or(unstated)));
+        }
+        if align != new.align || !old.is_unnamed {
+            new.align = align;
+            module.update(new.global, |symbol| {
+                symbol.align = align;
+                if !old.is_unnamed {
+                    symbol.unnamed_addr = UnnamedAddr::None;
+                }
+            })?;
+        }
+        if old.has_debug_info {
+            new.has_debug_info = true;
+            for (kind, node) in module.attachments(old.global)? {
+                module.add_attachment(new.global, kind, node)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The globals that `@llvm.used` and `@llvm.compiler.used` list.
+fn pinned_globals(module: &ModuleRef<'_>, snapshot: &ModuleSnapshot<'_>) -> Result<AHashSet<Id>> {
+    let (cx, mut pinned) = (module.context(), AHashSet::new());
+    for name in ["llvm.used", "llvm.compiler.used"] {
+        let Some(list) = module.get(name)? else { continue };
+        let list = cx.current_id(snapshot.entry(list)?.record.initializer);
+        visit_operands(cx, list, |entry| _ = pinned.insert(cx.base_of_address(entry)));
+    }
+    Ok(pinned)
+}
+
+fn index_holders(cx: &LlvmContext, candidates: &[Candidate]) -> AHashMap<Global, Vec<usize>> {
+    let mut holders = AHashMap::<Global, Vec<usize>>::new();
+    let (mut pending, mut last_holder) = (Vec::new(), crate::module::numbering::IdMap::default());
+    for (index, candidate) in candidates.iter().enumerate().filter(|(_, it)| !it.is_merged) {
+        pending.push(candidate.initializer);
+        while let Some(id) = pending.pop() {
+            let Some(id) = address_holder(cx, id) else { continue };
+            if last_holder.get(id) == Some(index as u32) {
+                continue;
+            }
+            last_holder.insert(id, index as u32);
+            if cx.node(id).tag() == crate::ir::tag::Tag::Global {
+                holders.entry(cx.handle(id)).or_default().push(index);
+            }
+            visit_operands(cx, id, |operand| pending.push(operand));
+        }
+    }
+    holders
+}
+
+impl DataLayout {
+    /// The alignment that code generation gives to a variable that states none.
+    fn preferred_variable_align(&self, cx: &LlvmContext, ty: crate::Type) -> Result<u64> {
+        let least = if self.size_in_bits(cx, ty)? > 128 { 16 } else { 1 };
+        Ok(self.preferred_align(cx, ty)?.max(least))
+    }
+}
