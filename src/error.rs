@@ -104,6 +104,8 @@ pub enum ErrorKind {
     InvalidShuffleMask { lane: u32, choices: u64 },
     #[error("the deactivation symbol of `ptrauth` must be a global or null")]
     InvalidDeactivationSymbol,
+    #[error("a value covers bytes {start} to {end}, but the next value or the end is at {limit}")]
+    NoRoom { start: u64, end: u64, limit: u64 },
 
     // Modules and attributes
     #[error("this module has been removed")]

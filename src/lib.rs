@@ -27,7 +27,7 @@ mod debug_info;
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
-pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, PtrAuth};
+pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, Padding, Relocation, PtrAuth};
 pub use context::{ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent, Watcher, WeakHandle};
 pub use rewrite::{CollectReport, Importer, User};
 pub use debug_info::{

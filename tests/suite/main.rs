@@ -3,10 +3,13 @@
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;
+mod data_layout;
 mod debug_nodes;
+mod expressions;
 mod function;
 mod llvm;
 mod metadata;
 mod metadata_text;
+mod random_expressions;
 mod round_trip;
 mod text;

@@ -41,14 +41,11 @@ impl LlvmContext {
             return Ok(Some(value));
         }
         match self.uniform_of(value) {
-            Some(Uniform::Zero) if opcode == Opcode::AddrSpaceCast || to == Id::X86_AMX => {
-                return Ok(None);
-            }
+            Some(Uniform::Zero) if opcode == Opcode::AddrSpaceCast || to == Id::X86_AMX => {}
             Some(uniform) => return self.uniform_id(uniform, to).map(Some),
             None => {}
         }
-        let inner = self.expression(value);
-        if let Some(inner) = inner.filter(|inner| absorbs(inner.opcode, opcode)) {
+        if let Some(inner) = self.expression(value).filter(|inner| absorbs(inner.opcode, opcode)) {
             // Two address-space casts can undo each other, which one cannot express.
             let original = inner.operand(0);
             if self.type_id_of(original) == to {
@@ -60,7 +57,6 @@ impl LlvmContext {
             let cast = |lane| self.cast_id(opcode, lane, self.scalar_type(to));
             return match self.splat_lane(value)? {
                 Some(lane) => self.splat_id(to, cast(lane)?).map(Some),
-                None if inner.is_some() => Ok(None),
                 None => self.vector_by_lane(to, |lane| cast(self.lane(value, lane)?)),
             };
         }

@@ -40,14 +40,14 @@ impl LlvmContext {
     pub(super) fn extract_id(&self, mut vector: Id, index: Id) -> Result<Id> {
         let vector_type = self.type_id_of(vector);
         let ty = self.extract_element_type(vector_type, self.type_id_of(index))?;
-        if self.is_no_lane(vector_type, index) {
+        if self.uniform_of(vector) == Some(Uniform::Undef) && !self.is_undefined(index) {
+            return self.uniform_id(Uniform::Undef, ty);
+        }
+        if self.is_no_lane(vector_type, index) || self.is_undefined(vector) {
             return self.uniform_id(Uniform::Poison, ty);
         }
         let Some(number) = self.int_value(index) else {
-            return match self.uniform_of(vector) {
-                Some(uniform @ (Uniform::Undef | Uniform::Poison)) => self.uniform_id(uniform, ty),
-                _ => self.unfolded(ty, Opcode::ExtractElement, [vector, index]),
-            };
+            return self.unfolded(ty, Opcode::ExtractElement, [vector, index]);
         };
         // Descend through insertions and the bases of `getelementptr`s, then redo the latter on one lane.
         let mut geps = Vec::new();
