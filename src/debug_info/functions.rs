@@ -4,7 +4,7 @@ use super::DebugInfoBuilder;
 use crate::DebugField as Field;
 use crate::module::invalid_symbol;
 use crate::{
-    DebugFlags, DebugKind, DebugValue, FunctionBuilder, Global, Instruction, Metadata,
+    DebugFlags, DebugKind, DebugValue, ErrorKind, FunctionBuilder, Global, Instruction, Metadata,
     MetadataKind, Opcode, Result, SubprogramFlags, Symbol, SymbolKind, TypeKind, Value,
 };
 
@@ -139,7 +139,7 @@ impl DebugInfoBuilder<'_> {
             .cx
             .debug_node(DebugKind::LexicalBlock)
             .set(Field::Scope, parent)?
-            .set(Field::File, self.file_of(parent)?)?
+            .set(Field::File, self.file_of(DebugKind::LexicalBlock, parent)?)?
             .set(Field::Line, line)?
             .set(Field::Column, column)?
             .build_distinct()?;
@@ -161,7 +161,7 @@ impl DebugInfoBuilder<'_> {
             .set(Field::Name, about.name)?
             .set(Field::Argument, about.parameter.map_or(0, |index| u32::from(index) + 1))?
             .set(Field::Scope, about.scope)?
-            .set(Field::File, self.file_of(about.scope)?)?
+            .set(Field::File, self.file_of(DebugKind::LocalVariable, about.scope)?)?
             .set(Field::Line, about.line)?
             .set(Field::Type, about.ty)?
             .set(Field::Flags, about.flags)?
@@ -221,7 +221,14 @@ impl DebugInfoBuilder<'_> {
         Ok(node)
     }
 
-    fn file_of(self, scope: Metadata) -> Result<Metadata> {
+    /// The file of a function or a lexical block.
+    fn file_of(self, kind: DebugKind, scope: Metadata) -> Result<Metadata> {
+        // While it is reserved, the unit would pass for any kind of node.
+        if scope == self.info.unit {
+            let field = Field::Scope;
+            let expected = "a subprogram or a lexical block, not the unit".to_owned();
+            return Err(ErrorKind::InvalidDebugField { kind, field, expected }.into());
+        }
         if let MetadataKind::Debug(scope) = self.cx.metadata_kind(scope)?
             && let Some(DebugValue::Node(file)) = scope.get(Field::File)
         {
