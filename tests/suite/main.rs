@@ -4,11 +4,10 @@
 mod command_line;
 mod conformance;
 mod data_layout;
-mod debug_nodes;
-mod expressions;
 mod debug_info;
 mod debug_nodes;
 mod examples;
+mod expressions;
 mod function;
 mod llvm;
 mod metadata;
