@@ -7,9 +7,9 @@
 use std::any::{Any, TypeId, type_name};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::registry::State;
+use super::registry::{Notice, State};
 use super::{AnalysisGroup, DeclaredPass, PassInfoRef, PassRegistry};
-use crate::sync::{MutexGuard, ThreadId, current_thread_id};
+use crate::sync::{ThreadId, current_thread_id};
 use crate::{ErrorKind, Result};
 
 impl PassRegistry {
@@ -29,7 +29,7 @@ impl PassRegistry {
             info.requirements.iter().try_for_each(|initialize| initialize(self))?;
             Ok(info)
         };
-        self.once(key, name, prepare, |state, info| self.insert_and_announce(state, info))
+        self.once(key, name, prepare, |state, info| self.insert(state, info).map(Some))
     }
 
     /// Registers the group `G` unless it is there already, after its default implementation.
@@ -39,17 +39,17 @@ impl PassRegistry {
             key,
             G::NAME,
             || G::initialize_default(self),
-            |mut state, ()| self.catalog_mut(&mut state).insert_group(key, G::NAME),
+            |state, ()| self.catalog_mut(state).insert_group(key, G::NAME).map(|()| None),
         )
     }
 
     /// Unless `key` is registered, runs `prepare` under a claim and no lock, and then `commit`.
-    fn once<'a, T>(
-        &'a self,
+    fn once<T>(
+        &self,
         key: TypeId,
         name: &'static str,
         prepare: impl Fn() -> Result<T>,
-        commit: impl FnOnce(MutexGuard<'a, State>, &T) -> Result<()>,
+        commit: impl Fn(&mut State, &T) -> Result<Option<Notice>>,
     ) -> Result<()> {
         while let Some(shutdowns) = self.claim(key, name)? {
             let outcome = catch_unwind(AssertUnwindSafe(&prepare)).unwrap_or_else(|panic| {
@@ -57,13 +57,18 @@ impl PassRegistry {
                     .into())
             });
             let mut state = self.state.lock();
-            state.initializers.release(key);
+            let mut notices = state.initializers.release(key);
             self.initializer_ended.notify_all();
-            // Borrowed, so that a description that is not needed is dropped after the guard.
-            let Ok(prepared) = &outcome else { return outcome.map(drop) };
             // A shutdown meanwhile has taken the requirements away, so they are made again.
-            if state.shutdowns == shutdowns && !is_registered(&state, key) {
-                return commit(state, prepared);
+            let is_due = state.shutdowns == shutdowns && !is_registered(&state, key);
+            let committed = match &outcome {
+                Ok(prepared) if is_due => commit(&mut state, prepared).map(|it| notices.extend(it)),
+                _ => Ok(()),
+            };
+            self.announce(state, notices);
+            outcome.and(committed)?;
+            if is_due {
+                break;
             }
         }
         Ok(())
@@ -75,7 +80,8 @@ impl PassRegistry {
         let mut state = self.state.lock();
         while !is_registered(&state, key) {
             if state.initializers.position(key).is_none() {
-                state.initializers.claims.push(Claim { key, name, thread, waits_for: None });
+                let claim = Claim { key, name, thread, waits_for: None, notices: Vec::new() };
+                state.initializers.claims.push(claim);
                 return Ok(Some(state.shutdowns));
             }
             if let Some(cycle) = state.initializers.cycle_through(key, thread) {
@@ -111,6 +117,8 @@ struct Claim {
     thread: ThreadId,
     /// Set on a thread's innermost claim while that thread is blocked.
     waits_for: Option<TypeId>,
+    /// What has been registered under this claim.
+    notices: Vec<Notice>,
 }
 
 impl Initializers {
@@ -118,13 +126,23 @@ impl Initializers {
         self.claims.iter().position(|claim| claim.key == key)
     }
 
-    fn release(&mut self, key: TypeId) {
-        self.claims.retain(|claim| claim.key != key);
+    fn release(&mut self, key: TypeId) -> Vec<Notice> {
+        let claim = self.position(key).map(|position| self.claims.remove(position));
         self.claims.shrink_to_fit();
+        claim.map(|claim| claim.notices).unwrap_or_default()
+    }
+
+    /// Where this thread keeps its notices, if it is inside an initialiser.
+    pub(super) fn deferred_notices(&mut self) -> Option<&mut Vec<Notice>> {
+        self.innermost(current_thread_id()).map(|claim| &mut claim.notices)
+    }
+
+    fn innermost(&mut self, thread: ThreadId) -> Option<&mut Claim> {
+        self.claims.iter_mut().rfind(|claim| claim.thread == thread)
     }
 
     fn set_wait(&mut self, thread: ThreadId, key: Option<TypeId>) {
-        if let Some(claim) = self.claims.iter_mut().rfind(|claim| claim.thread == thread) {
+        if let Some(claim) = self.innermost(thread) {
             claim.waits_for = key;
         }
     }

@@ -47,6 +47,12 @@ pub(super) struct State {
 
 type Listener = dyn Fn(&PassRegistry, &PassInfoRef) + Send + Sync;
 
+/// A registration of which some listeners have yet to hear.
+pub(super) struct Notice {
+    info: PassInfoRef,
+    listeners: Vec<ListenerId>,
+}
+
 /// Names a listener, for [`PassRegistry::remove_listener`]. No two are ever equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ListenerId(u64);
@@ -79,7 +85,9 @@ impl PassRegistry {
     /// Fails if the argument or the type is taken, or if it would give a group a second default.
     pub fn register(&self, info: impl Into<PassInfoRef>) -> Result<PassInfoRef> {
         let info = info.into();
-        self.insert_and_announce(self.state.lock(), &info)?;
+        let mut state = self.state.lock();
+        let notice = self.insert(&mut state, &info)?;
+        self.announce(state, vec![notice]);
         Ok(info)
     }
 
@@ -176,17 +184,23 @@ impl PassRegistry {
         drop(contents);
     }
 
-    /// Takes the guard, so that the listeners told are those of the moment of insertion.
-    pub(super) fn insert_and_announce(
-        &self,
-        mut state: MutexGuard<'_, State>,
-        info: &PassInfoRef,
-    ) -> Result<()> {
-        self.catalog_mut(&mut state).insert(info)?;
-        let listeners: Vec<_> = state.listeners.iter().map(|entry| entry.0).collect();
+    /// Adds a pass, and says whom to tell: the listeners of this moment.
+    pub(super) fn insert(&self, state: &mut State, info: &PassInfoRef) -> Result<Notice> {
+        self.catalog_mut(state).insert(info)?;
+        let listeners = state.listeners.iter().map(|entry| entry.0).collect();
+        Ok(Notice { info: info.clone(), listeners })
+    }
+
+    /// Tells the listeners, unless this thread is inside an initialiser. Then they are told when
+    /// that ends, since one of them might want the very pass that is being initialised.
+    pub(super) fn announce(&self, mut state: MutexGuard<'_, State>, notices: Vec<Notice>) {
+        if let Some(deferred) = state.initializers.deferred_notices() {
+            return deferred.extend(notices);
+        }
         drop(state);
-        listeners.into_iter().for_each(|id| self.tell(id, info));
-        Ok(())
+        for Notice { info, listeners } in notices {
+            listeners.into_iter().for_each(|id| self.tell(id, &info));
+        }
     }
 
     pub(super) fn catalog_mut<'a>(&self, state: &'a mut State) -> &'a mut Catalog {

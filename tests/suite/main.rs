@@ -1,5 +1,6 @@
 //! The integration tests, as one binary so that they link once.
 
+mod attributes;
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;
@@ -10,6 +11,8 @@ mod examples;
 mod expressions;
 mod function;
 mod llvm;
+mod modules;
+mod passes;
 mod metadata;
 mod metadata_text;
 mod random_expressions;

@@ -69,6 +69,13 @@ struct Candidate {
     is_merged: bool,
 }
 
+impl Candidate {
+    /// The fittest survives. As in LLVM, that is the last unnamed one, or else the first.
+    fn fitness(&self, index: usize) -> impl Ord {
+        (!self.is_local, self.is_unnamed, if self.is_unnamed { index } else { !index })
+    }
+}
+
 struct Merger {
     candidates: Vec<Candidate>,
     /// For each initializer, the candidate that the others become.
@@ -114,10 +121,8 @@ impl Merger {
             let initializer = &mut self.candidates[index].initializer;
             *initializer = cx.current_id(*initializer);
             let survivor = self.survivors.entry(*initializer).or_insert(index);
-            let (this, other) = (&self.candidates[index], &self.candidates[*survivor]);
-            let is_better =
-                if this.is_local == other.is_local { this.is_unnamed } else { other.is_local };
-            if is_better && *survivor != index {
+            let fitness = |index: usize| self.candidates[index].fitness(index);
+            if fitness(index) > fitness(*survivor) {
                 displaced.push(std::mem::replace(survivor, index));
             }
         }

@@ -29,6 +29,10 @@ impl Printer<'_> {
                 self.put_number(convention.number());
             }
         }
+        // LLVM prints a second space after these two.
+        if matches!(convention, CallingConvention::AVR_INTR | CallingConvention::AVR_SIGNAL) {
+            self.put(" ");
+        }
     }
 
     #[inline]

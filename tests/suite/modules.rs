@@ -1,0 +1,284 @@
+//! Symbols, flags and attachments, and one module built by many threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use llvm_context::{
+    CodeModel, ComdatSelection, ErrorKind, FlagBehavior, Linkage, LlvmContext, ModuleRef, PicLevel,
+    Result, Symbol, Visibility,
+};
+
+pub fn text_of(module: &ModuleRef<'_>) -> Result<String> {
+    let mut text = Vec::new();
+    module.write_text(&mut text)?;
+    Ok(String::from_utf8(text).unwrap())
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T>, message: &str) {
+    let error = result.err().expect("it was accepted").to_string();
+    assert!(error.contains(message), "{error}");
+}
+
+#[test]
+fn a_second_symbol_of_one_name_is_refused_and_not_renamed() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let x = module.add_variable("x", cx.i32_type())?;
+    let y = module.add_variable("y", cx.i32_type())?;
+    assert_refused(module.add_variable("x", cx.i32_type()), "already has a global named @x");
+    assert_refused(module.rename(y, "x"), "already has a global named @x");
+    assert_eq!(module.get_or_declare(&Symbol::variable("x", cx.i32_type()))?, x);
+    assert_refused(
+        module.get_or_declare(&Symbol::variable("x", cx.i64_type())),
+        "@x is already a variable of type i32",
+    );
+    module.rename(x, "z")?;
+    assert_eq!((module.get("x")?, module.get("z")?), (None, Some(x)));
+    assert_eq!(text_of(&module)?, "@z = external global i32\n@y = external global i32\n");
+    Ok(())
+}
+
+#[test]
+fn a_declaration_becomes_a_definition_of_another_type_and_keeps_its_users() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let table = module.reserve("table", 0)?;
+    module.set_initializer(module.add_variable("user", cx.ptr_type())?, table)?;
+    let content = cx.const_data(&[1u16, 2])?;
+    let definition = Symbol::variable("table", cx.type_of(content)?);
+    module.define(table, &Symbol { initializer: Some(content), ..definition })?;
+    assert_eq!(
+        text_of(&module)?,
+        "@table = global [2 x i16] [i16 1, i16 2]\n@user = global ptr @table\n"
+    );
+    assert_refused(
+        module.define(table, &Symbol { address_space: 1, ..definition }),
+        "cannot change",
+    );
+    Ok(())
+}
+
+#[test]
+fn a_symbol_that_contradicts_itself_is_refused_at_the_call() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let variable = Symbol::variable("v", cx.i32_type());
+    let function = Symbol::function("f", cx.function_type(cx.void_type(), &[])?);
+    let wide = Some(cx.const_int(cx.i64_type(), 1)?);
+    for (symbol, message) in [
+        (
+            Symbol { initializer: wide, ..variable },
+            "initializer of @v has type i64, but must have type i32",
+        ),
+        (Symbol { align: Some(3), ..variable }, "power of two"),
+        (Symbol { gc: b"shadow-stack", ..variable }, "a variable cannot have `gc`"),
+        (Symbol { name: b"a\0b", ..variable }, "NUL"),
+        (
+            Symbol { linkage: Linkage::Private, visibility: Visibility::Hidden, ..variable },
+            "visibility",
+        ),
+        (Symbol { value_type: cx.void_type(), ..variable }, "cannot have type void"),
+        (Symbol { value_type: cx.i8_type(), ..function }, "cannot have type i8"),
+        (Symbol { linkage: Linkage::Common, ..function }, "only a variable"),
+        (Symbol { initializer: wide, ..function }, "a function cannot have `initializer`"),
+    ] {
+        assert_refused(module.add(&symbol), message);
+    }
+    assert_eq!(text_of(&module)?, "");
+    Ok(())
+}
+
+#[test]
+fn a_symbol_that_is_never_defined_is_named_when_the_module_is_written() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let symbol = Symbol { linkage: Linkage::Internal, ..Symbol::variable("later", cx.i8_type()) };
+    let later = module.add(&symbol)?;
+    assert_refused(text_of(&module), "@later is invalid: it is never defined");
+    module.set_initializer(later, cx.const_int(cx.i8_type(), 1)?)?;
+    assert_eq!(text_of(&module)?, "@later = internal global i8 1\n");
+    Ok(())
+}
+
+const UNFINISHED: [(&str, &str); 9] = [
+    ("@d = external global i8\n@a = alias i8, ptr @d", "must lead to a definition"),
+    ("@a = alias i8, ptr @b\n@b = alias i8, getelementptr (i8, ptr @a, i64 1)", "cycle of aliases"),
+    ("@g = global i8 0\n@w = weak alias i8, ptr @g\n@a = alias i8, ptr @w", "may be interposed"),
+    ("@a = alias i8, ptr null", "must be a global or a constant expression"),
+    ("@c = common global i8 1", "must be zero"),
+    ("@a = appending global i8 1", "must be an array"),
+    ("$c = comdat any\n@c = external global i8, comdat", "cannot be in a comdat"),
+    ("declare ptr @r()\n@i = ifunc void (), ptr @r", "resolver must be a function that is defined"),
+    ("!llvm.module.flags = !{!0, !0}\n!0 = !{i32 1, !\"k\", i32 1}", "repeats the key k"),
+];
+
+#[test]
+fn rules_of_the_whole_module_are_checked() {
+    for (text, message) in UNFINISHED {
+        assert_refused(LlvmContext::new().parse_module("a.ll", text), message);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_has_the_same_rules_of_the_whole_module() {
+    for (text, _) in UNFINISHED {
+        let output = crate::llvm::run("llvm-as-22", &["-disable-output"], text.as_bytes());
+        assert!(!output.status.success(), "{text}");
+    }
+}
+
+#[test]
+fn a_global_of_another_module_is_named_with_both_modules() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (home, away) = (cx.module(cx.add_module("home"))?, cx.module(cx.add_module("away"))?);
+    let global = home.add_variable("g", cx.i8_type())?;
+    let message = "@g belongs to the module home, and cannot be used in the module away";
+    assert_refused(away.symbol(global), message);
+    away.private_constant(cx.const_array(cx.ptr_type(), &[global.into()])?)?;
+    assert_refused(text_of(&away), message);
+    Ok(())
+}
+
+#[test]
+fn handles_of_a_removed_module_or_another_context_are_refused() -> Result<()> {
+    let (cx, other) = (LlvmContext::new(), LlvmContext::new());
+    let [first, second, third] = ["a", "b", "c"].map(|name| cx.add_module(name));
+    let module = cx.module(second)?;
+    let global = module.add_variable("g", cx.i8_type())?;
+    assert_refused(other.module(second), "another context");
+    assert_refused(other.symbol(global), "another context");
+    cx.remove_module(second)?;
+    assert_eq!(cx.modules(), [first, third]);
+    for error in [module.get("g").err(), cx.symbol(global).err(), cx.remove_module(second).err()] {
+        assert!(matches!(error.unwrap().kind(), ErrorKind::RemovedModule));
+    }
+    Ok(())
+}
+
+#[test]
+fn there_is_one_private_constant_per_content_until_it_is_changed() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let (hello, world) = (cx.const_bytes("hello")?, cx.const_bytes("world")?);
+    let first = module.private_constant(hello)?;
+    assert_eq!(module.private_constant(hello)?, first);
+    assert_ne!(module.private_constant(world)?, first);
+    module.update(first, |symbol| symbol.is_constant = false)?;
+    assert_ne!(module.private_constant(hello)?, first);
+    Ok(())
+}
+
+#[test]
+fn pic_and_code_model_flags_are_written_once() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    module.set_pic_level(PicLevel::Small)?;
+    module.set_pie_level(PicLevel::Big)?;
+    module.set_code_model(CodeModel::Large)?;
+    module.set_pic_level(PicLevel::Big)?;
+    let expected = "!llvm.module.flags = !{!0, !1, !2}\n\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n\
+                    !1 = !{i32 7, !\"PIE Level\", i32 2}\n!2 = !{i32 1, !\"Code Model\", i32 4}\n";
+    assert_eq!(text_of(&module)?.trim_start(), expected);
+    Ok(())
+}
+
+#[test]
+fn only_nodes_can_be_attached_or_listed() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let (global, string) = (module.add_variable("g", cx.i8_type())?, cx.md_string("s")?);
+    assert_refused(module.add_attachment(global, "kind", string), "must be a metadata node");
+    assert_refused(module.add_named_metadata("list", &[string]), "must be a metadata node");
+    let node = cx.md_tuple(&[string])?;
+    for kind in ["a", "b", "a"] {
+        module.add_attachment(global, kind, node)?;
+    }
+    module.set_attachment(global, "a", None)?;
+    assert_eq!(module.attachments(global)?, [(&b"b"[..], node)]);
+    Ok(())
+}
+
+const JOBS: usize = 96;
+
+/// Touches all that `sort_symbols` must order, and shares most of it with other jobs.
+fn run_job(module: &ModuleRef<'_>, job: usize) -> Result<()> {
+    let cx = module.context();
+    let row = cx.named_struct_by_key(format!("row {}", job % 5), "Row")?;
+    cx.set_struct_body(row, &vec![cx.i8_type(); 1 + job % 5])?;
+    let signature = cx.function_type(cx.ptr_type(), &[cx.ptr_type()])?;
+    let callee =
+        module.get_or_declare(&Symbol::function(&format!("callee{}", job % 7), signature))?;
+    let text = module.private_constant(cx.const_bytes(format!("text {}", job % 11))?)?;
+    let unused = module.private_constant(cx.const_bytes(format!("unused {}", job % 13))?)?;
+    module.private_constant(cx.const_array(cx.ptr_type(), &[unused.into()])?)?;
+    module.private_constant(cx.const_zero(row)?)?;
+
+    let (name, comdat) = (format!("job{job}"), format!("comdat{}", job % 3));
+    module.set_comdat(&comdat, ComdatSelection::Largest)?;
+    let function = Symbol { comdat: Some(comdat.as_bytes()), ..Symbol::function(&name, signature) };
+    let function = module.add(&function)?;
+    let mut builder = cx.build_function(function)?;
+    let entry = builder.add_block("entry")?;
+    builder.position_at_end(entry)?;
+    let result = builder.call(signature, callee, &[text.into()])?;
+    builder.ret(result)?;
+    module.attach_body(function, builder.finish()?)?;
+
+    let note = cx.md_tuple(&[cx.md_string(&name)?])?;
+    module.add_attachment(function, format!("kind{}", job % 4), note)?;
+    module.add_named_metadata("llvm.ident", &[note])?;
+    module.add_named_metadata(format!("list{job}"), &[note])?;
+    module.set_flag(FlagBehavior::Warning, format!("flag{}", job % 6), cx.const_bool(true))
+}
+
+/// `stride` is coprime to [`JOBS`], and shuffles them.
+fn built_by(threads: usize, stride: usize) -> Result<String> {
+    let cx = LlvmContext::new();
+    let (module, next) = (cx.add_module("m"), &AtomicUsize::new(0));
+    std::thread::scope(|scope| {
+        for worker in std::iter::repeat_n(cx.clone(), threads) {
+            scope.spawn(move || {
+                let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                for turn in turns.take_while(|&turn| turn < JOBS) {
+                    run_job(&worker.module(module).unwrap(), (turn + 1) * stride % JOBS).unwrap();
+                }
+            });
+        }
+    });
+    let module = cx.module(module)?;
+    module.sort_symbols()?;
+    text_of(&module)
+}
+
+#[test]
+fn one_two_and_eight_threads_with_shuffled_work_give_the_same_bytes() -> Result<()> {
+    let expected = built_by(1, 1)?;
+    assert_eq!(expected.matches("\ndefine ").count(), JOBS);
+    for (threads, stride) in [(1, 95), (2, 7), (2, 41), (8, 13), (8, 59)] {
+        assert_eq!(built_by(threads, stride)?, expected, "{threads} threads");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_accepts_a_module_that_threads_built() -> Result<()> {
+    crate::llvm::output_of("llvm-as-22", &["-disable-output"], built_by(8, 5)?.as_bytes());
+    Ok(())
+}
+
+#[test]
+fn sorting_follows_a_long_chain_of_unused_constants_without_recursion() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let mut link = module.private_constant(cx.const_bool(true))?;
+    for _ in 0..30_000 {
+        link = module.private_constant(link.into())?;
+    }
+    module.sort_symbols()?;
+    let sorted = text_of(&module)?;
+    module.sort_symbols()?;
+    assert_eq!((sorted.lines().count(), text_of(&module)?), (30_001, sorted));
+    Ok(())
+}
