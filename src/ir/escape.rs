@@ -1,25 +1,88 @@
 //! How LLVM's text spells names and strings. The result is printable ASCII, whatever the input.
 
-/// Appends `bytes` as they stand between quotes.
-pub(crate) fn write_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
-    let needs_escape = |byte: &u8| !matches!(byte, b' '..=b'~') | matches!(byte, b'"' | b'\\');
-    // With no early exit this vectorises, and most strings need no escape.
-    if !bytes.iter().fold(false, |found, byte| found | needs_escape(byte)) {
-        return out.extend_from_slice(bytes);
-    }
-    for &byte in bytes {
-        match byte {
-            b'\\' => out.extend_from_slice(b"\\\\"),
-            _ if needs_escape(&byte) => write_hex_escape(out, byte),
-            _ => out.push(byte),
+/// How many bytes at the start of `bytes` are plain. `is_plain` must not branch, so that the
+/// compiler tests sixteen bytes at a time.
+#[inline(always)]
+pub(crate) fn plain_run(bytes: &[u8], is_plain: impl Fn(u8) -> bool) -> usize {
+    let mut rest = bytes;
+    while let Some((chunk, after)) = rest.split_first_chunk::<16>() {
+        let mut stops = [0u8; 16];
+        for (stop, byte) in stops.iter_mut().zip(chunk) {
+            *stop = if is_plain(*byte) { 0 } else { 0xFF };
+        }
+        match u128::from_le_bytes(stops) {
+            0 => rest = after,
+            stops => return bytes.len() - rest.len() + stops.trailing_zeros() as usize / 8,
         }
     }
+    bytes.len() - rest.len() + rest.iter().take_while(|byte| is_plain(**byte)).count()
+}
+
+/// Whether a name may hold this byte and still be printed without quotes.
+#[inline(always)]
+pub(crate) const fn is_bare_name_byte(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'0') < 10)
+        | (byte.wrapping_sub(b'-') < 2)
+        | (byte == b'_')
+}
+
+#[inline(always)]
+const fn needs_no_escape(byte: u8) -> bool {
+    (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
+}
+
+/// As `all`, sixteen or four bytes at a time. The last chunk overlaps, so no byte is left over.
+#[inline(always)]
+fn are_all(bytes: &[u8], test: impl Fn(u8) -> bool + Copy) -> bool {
+    #[inline(always)]
+    fn by_chunks<const N: usize>(bytes: &[u8], test: impl Fn(u8) -> bool) -> Option<bool> {
+        let passes = |chunk: &[u8; N]| chunk.iter().fold(true, |all, byte| all & test(*byte));
+        Some(passes(bytes.last_chunk()?) && bytes.as_chunks().0.iter().all(passes))
+    }
+    by_chunks::<16>(bytes, test)
+        .or_else(|| by_chunks::<4>(bytes, test))
+        .unwrap_or_else(|| bytes.iter().all(|byte| test(*byte)))
+}
+
+/// Appends `bytes` as they stand between quotes.
+pub(crate) fn write_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
+    /// Each byte's spelling, and its length in the last place.
+    static SPELLINGS: [[u8; 4]; 256] = {
+        let mut spellings = [[0; 4]; 256];
+        let mut index = 0;
+        while index < spellings.len() {
+            spellings[index] = match (index as u8, hex_escape(index as u8)) {
+                (b'\\', _) => [b'\\', b'\\', 0, 2],
+                (byte, _) if needs_no_escape(byte) => [byte, 0, 0, 1],
+                (_, [slash, high, low]) => [slash, high, low, 3],
+            };
+            index += 1;
+        }
+        spellings
+    };
+
+    if are_all(bytes, needs_no_escape) {
+        return out.extend_from_slice(bytes);
+    }
+    let mut end = out.len();
+    out.resize(end + 3 * bytes.len() + 1, 0);
+    for byte in bytes {
+        let spelling = &SPELLINGS[usize::from(*byte)];
+        out[end..end + 4].copy_from_slice(spelling);
+        end += usize::from(spelling[3]);
+    }
+    out.truncate(end);
+}
+
+const fn hex_escape(byte: u8) -> [u8; 3] {
+    const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+    [b'\\', DIGITS[byte as usize >> 4], DIGITS[byte as usize & 15]]
 }
 
 /// Appends `\XX`.
 pub(crate) fn write_hex_escape(out: &mut Vec<u8>, byte: u8) {
-    let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
-    out.extend_from_slice(&[b'\\', digit(byte >> 4), digit(byte & 15)]);
+    out.extend_from_slice(&hex_escape(byte));
 }
 
 pub(crate) fn write_quoted(out: &mut Vec<u8>, bytes: &[u8]) {
@@ -30,9 +93,8 @@ pub(crate) fn write_quoted(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Appends the name that follows a sigil, in quotes if it needs them.
 pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.' | b'_');
     if name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name.iter().fold(true, |all, byte| all & is_plain(byte))
+        && are_all(name, is_bare_name_byte)
     {
         out.extend_from_slice(name);
     } else {

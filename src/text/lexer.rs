@@ -4,6 +4,7 @@
 //! fault becomes [`Token::Invalid`], which no rule of the reader accepts.
 
 pub(super) use super::token::Token;
+use crate::ir::escape::{is_bare_name_byte, plain_run};
 
 /// Stands for an integer literal that needs the general conversion.
 const NOT_SMALL: i64 = i64::MIN;
@@ -99,8 +100,20 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves to the next token.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn advance(&mut self) {
         self.previous_start = self.start;
+        // One token in five is a comma, and each caller predicts its own.
+        if self.byte(self.end) == b',' {
+            (self.token, self.start, self.end) = (Token::Comma, self.end, self.end + 1);
+        } else {
+            self.lex();
+        }
+    }
+
+    /// Each kind of token is a tail call away, so that none pays for another's registers.
+    #[inline(never)]
+    fn lex(&mut self) {
         let mut at = self.end;
         at += usize::from(self.byte(at) == b' ');
         loop {
@@ -135,20 +148,23 @@ impl<'a> Lexer<'a> {
                     }
                     continue;
                 }
-                _ => match comment_end(self.source, at) {
-                    Some(end) => {
-                        at = end;
-                        continue;
-                    }
-                    None if self.source[at..].starts_with(b"/*") => {
-                        return self.invalid("this comment is never closed");
-                    }
-                    None => return self.invalid("this character starts no token"),
-                },
+                _ => return self.lex_after_comments(at),
             };
             self.token = token;
             self.end = at + 1;
             return;
+        }
+    }
+
+    #[inline(never)]
+    fn lex_after_comments(&mut self, at: usize) {
+        self.end = self.skip_trivia(at);
+        if self.end > at {
+            self.lex();
+        } else if self.source[at..].starts_with(b"/*") {
+            self.invalid("this comment is never closed");
+        } else {
+            self.invalid("this character starts no token");
         }
     }
 
@@ -199,11 +215,19 @@ impl<'a> Lexer<'a> {
         (last, value): (usize, i64),
         end: usize,
     ) {
-        if last - first > 9 && !fits_u32(&self.source[first..last]) {
-            return self.invalid("this number does not fit 32 bits");
-        }
         self.value = value;
         self.set(token, first, last, end);
+        if last - first > 9 {
+            self.check_long_number();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_long_number(&mut self) {
+        if !str::from_utf8(self.text).is_ok_and(|digits| digits.parse::<u32>().is_ok()) {
+            self.invalid("this number does not fit 32 bits");
+        }
     }
 
     #[inline(always)]
@@ -222,7 +246,7 @@ impl<'a> Lexer<'a> {
         is_label
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn lex_int_type(&mut self, start: usize) {
         let digits @ (end, _) = self.digits(start + 1);
         if end == start + 1 || is(self.byte(end), NAME | COLON) {
@@ -231,7 +255,7 @@ impl<'a> Lexer<'a> {
         self.set_numbered(Token::IntType, start + 1, digits, end);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn lex_word(&mut self, start: usize) {
         let end = self.skip_while(start + 1, WORD);
         let next = self.byte(end);
@@ -245,6 +269,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Handles what only starts like a word: `a.b:`, `c"..."` and `u0x1F`.
+    #[inline(never)]
     fn revise_word(&mut self, start: usize, end: usize) {
         if self.try_label(start) {
             return;
@@ -266,7 +291,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn lex_number(&mut self, start: usize) {
         let sign = self.byte(start);
         let first = start + usize::from(sign < b'0');
@@ -282,6 +307,7 @@ impl<'a> Lexer<'a> {
         self.set(Token::Integer, start, end, end);
     }
 
+    #[inline(never)]
     fn lex_float_or_label(&mut self, start: usize, first_digit: usize) {
         let digits @ (mut end, _) = self.digits(first_digit);
         if first_digit == start && self.byte(end) == b':' {
@@ -310,7 +336,7 @@ impl<'a> Lexer<'a> {
         self.set(Token::Float, start, end, end);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn lex_name(&mut self, first: usize, named: Token, numbered: Token) {
         if self.byte(first).is_ascii_digit() {
             self.lex_numbered(first, numbered);
@@ -319,11 +345,19 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn lex_text_name(&mut self, first: usize, token: Token) {
-        let end = self.skip_while(first, NAME);
+        let end = first + plain_run(self.source.get(first..).unwrap_or_default(), is_name_byte);
         if end > first {
             self.set(token, first, end, end);
-        } else if self.byte(first) == b'"' {
+        } else {
+            self.lex_quoted_name(first, token);
+        }
+    }
+
+    #[inline(never)]
+    fn lex_quoted_name(&mut self, first: usize, token: Token) {
+        if self.byte(first) == b'"' {
             self.lex_quoted(first, token);
             self.refuse_nul();
         } else {
@@ -331,7 +365,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn lex_metadata(&mut self, first: usize) {
         if self.byte(first).is_ascii_digit() {
             return self.lex_numbered(first, Token::MetadataNumber);
@@ -340,6 +374,11 @@ impl<'a> Lexer<'a> {
         if end > first {
             return self.set(Token::MetadataName, first, end, end);
         }
+        self.lex_after_bang(first);
+    }
+
+    #[inline(never)]
+    fn lex_after_bang(&mut self, first: usize) {
         let next = self.skip_trivia(first);
         match self.byte(next) {
             b'"' => self.lex_quoted(next, Token::MetadataString),
@@ -348,6 +387,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn lex_string(&mut self, quote: usize) {
         self.lex_quoted(quote, Token::String);
         if self.byte(self.end) == b':' {
@@ -372,6 +412,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn lex_rare(&mut self, start: usize) {
         let first = start + 1;
         match (self.byte(start), self.byte(first)) {
@@ -421,9 +462,9 @@ pub(super) fn string_end(source: &[u8], quote: usize) -> Option<usize> {
     Some(quote + 2 + memchr::memchr(b'"', &source[quote + 1..])?)
 }
 
-#[cold]
-fn fits_u32(digits: &[u8]) -> bool {
-    str::from_utf8(digits).is_ok_and(|digits| digits.parse::<u32>().is_ok())
+#[inline(always)]
+const fn is_name_byte(byte: u8) -> bool {
+    is_bare_name_byte(byte) | (byte == b'$')
 }
 
 const WORD: u8 = 1;
@@ -440,7 +481,7 @@ fn is(byte: u8, class: u8) -> bool {
         while byte < classes.len() {
             classes[byte] = match byte as u8 {
                 b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
-                b'-' | b'$' | b'.' => NAME,
+                other if is_name_byte(other) => NAME,
                 b':' => COLON,
                 b'\\' => BACKSLASH,
                 b' ' | b'\t' | b'\r' | b'\n' => SPACE,

@@ -108,7 +108,7 @@ impl Token {
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself, as in LLVM.
 #[inline]
 pub(super) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
-    if text.contains(&b'\\') { Cow::Owned(decode_escapes(text)) } else { Cow::Borrowed(text) }
+    if memchr::memchr(b'\\', text).is_some() { Cow::Owned(decode_escapes(text)) } else { Cow::Borrowed(text) }
 }
 
 fn decode_escapes(mut text: &[u8]) -> Vec<u8> {

@@ -49,7 +49,8 @@ impl Emit {
         if format == Format::Bc && is_terminal(output) {
             return Err(Failure::BinaryToTerminal);
         }
-        let mut cx = LlvmContext::new();
+        // The process ends next, which frees it all at once.
+        let mut cx = std::mem::ManuallyDrop::new(LlvmContext::new());
         let module = Input::read(&self.file)?.parse(&cx)?;
         self.pipeline.run(&mut cx, module)?;
         let module = cx.module(module)?;

@@ -197,22 +197,39 @@ impl<'a> Printer<'a> {
             return self.write_string(data.bytes());
         }
         self.put(if is_vector { "<" } else { "[" });
-        for (index, bits) in data.elements().enumerate() {
-            if index > 0 {
-                self.put(", ");
-            }
-            self.write_type(element);
-            self.out.push(b' ');
-            match element.float_format() {
-                Some(format) => float_literal::write(&mut self.out, format, bits.into()),
-                None => {
-                    let spare = 64 - element.int_width().unwrap_or(64);
-                    self.put_number((bits << spare).cast_signed() >> spare);
+        self.write_type(element);
+        self.out.push(b' ');
+        match (element.float_format(), element.int_width()) {
+            (Some(format), _) => self.write_elements(data, |printer, bits, is_first| {
+                if !is_first {
+                    [", ", format.keyword(), " "].into_iter().for_each(|text| printer.put(text));
                 }
-            }
-            self.flush_if_full();
+                float_literal::write(&mut printer.out, format, bits.into());
+            }),
+            (_, Some(8)) => self.write_integers(data, ", i8 ", |bits| (bits as i8).into()),
+            (_, Some(16)) => self.write_integers(data, ", i16 ", |bits| (bits as i16).into()),
+            (_, Some(32)) => self.write_integers(data, ", i32 ", |bits| (bits as i32).into()),
+            _ => self.write_integers(data, ", i64 ", u64::cast_signed),
         }
         self.put(if is_vector { ">" } else { "]" });
+    }
+
+    #[inline(always)]
+    fn write_integers(&mut self, data: DataValue<'_>, between: &str, signed: impl Fn(u64) -> i64) {
+        self.write_elements(data, |printer, bits, is_first| {
+            if !is_first {
+                printer.put(between);
+            }
+            printer.put_number(signed(bits));
+        });
+    }
+
+    #[inline(always)]
+    fn write_elements(&mut self, data: DataValue<'_>, write: impl Fn(&mut Self, u64, bool)) {
+        for (index, bits) in data.elements().enumerate() {
+            write(self, bits, index == 0);
+            self.flush_if_full();
+        }
     }
 
     fn write_string(&mut self, bytes: &[u8]) {

@@ -73,7 +73,29 @@ impl<'a> Printer<'a> {
     }
 
     #[inline(always)]
-    fn put_number(&mut self, number: impl itoa::Integer) {
+    fn put_number(&mut self, number: impl itoa::Integer + TryInto<u32>) {
+        match number.try_into() {
+            Ok(digit @ 0..10) => self.out.push(b'0' + digit as u8),
+            Ok(short @ ..100_000_000) => self.put_short_number(short),
+            _ => self.put_long_number(number),
+        }
+    }
+
+    /// Works out all eight digits at once, and copies a fixed size, so that nothing branches.
+    fn put_short_number(&mut self, number: u32) {
+        let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+        let high = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+        let pairs = high | (fours - 100 * high) << 16;
+        let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
+        let digits = tens | (pairs - 10 * tens) << 8;
+        let zeros = digits.trailing_zeros() as usize / 8;
+        let end = self.out.len() + 8 - zeros;
+        self.put_bytes(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+        self.out.truncate(end);
+    }
+
+    #[inline(never)]
+    fn put_long_number(&mut self, number: impl itoa::Integer) {
         self.put(itoa::Buffer::new().format(number));
     }
 

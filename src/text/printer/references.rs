@@ -15,6 +15,8 @@ use crate::{ErrorKind, ModuleSnapshot, Result};
 /// A longer spelling is worked out again at each use, so that the cache stays small.
 const LONGEST_CACHED: usize = 4096;
 
+const I16: Id = Id::int_type(16);
+
 #[derive(Default)]
 pub(super) struct References {
     /// The number of each attribute group, unnamed global and unnamed struct.
@@ -66,6 +68,7 @@ impl Printer<'_> {
             Id::PTR => self.put("ptr"),
             Id::I32 => self.put("i32"),
             Id::I64 => self.put("i64"),
+            I16 => self.put("i16"),
             Id::I8 => self.put("i8"),
             Id::I1 => self.put("i1"),
             Id::VOID => self.put("void"),

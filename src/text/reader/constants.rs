@@ -1,11 +1,11 @@
-//! Reads numbers, aggregates and the other constants that are not expressions.
+//! Reads numbers and the other constants that have no operands.
 
 use super::Reader;
 use crate::constants::Uniform;
 use crate::store::Id;
 use crate::text::lexer::Token;
 use crate::text::{float_literal, int_literal};
-use crate::{Constant, Error, Result, Type, TypeKind};
+use crate::{Constant, Error, Result, Type};
 
 impl Reader<'_> {
     #[inline]
@@ -21,7 +21,7 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn read_constant_id(&mut self, ty: Id) -> Result<Id> {
+    pub(super) fn read_constant_id(&mut self, ty: Id) -> Result<Id> {
         if let (Some(value), Some(width @ ..=64)) = (self.lexer.small_integer(), ty.int_width()) {
             self.advance();
             return self.cx.int_id(width, value.cast_unsigned());
@@ -119,81 +119,8 @@ impl Reader<'_> {
         self.cx.splat_id(ty, self.cx.id(lane)?)
     }
 
-    fn read_aggregate(&mut self, ty: Id) -> Result<Id> {
-        let close = self.open_aggregate(ty)?;
-        let first = self.elements.len();
-        self.read_list(close, |reader| reader.read_element(ty, first))?;
-        self.close_aggregate(ty, first)
-    }
-
-    /// Takes the opening bracket, which must suit `ty`, and gives the token that ends the list.
-    fn open_aggregate(&mut self, ty: Id) -> Result<Token> {
-        let is_angled = self.eat(Token::Less);
-        let (close, what, suits) = match (is_angled, self.token(), self.cx.type_kind_of(ty)) {
-            (_, Token::OpenBrace, kind) => (
-                Token::CloseBrace,
-                if is_angled { "a packed struct" } else { "a struct that is not packed" },
-                matches!(kind, TypeKind::Struct(body) if body.is_packed == is_angled),
-            ),
-            (true, _, kind) => {
-                (Token::Greater, "a vector", matches!(kind, TypeKind::Vector { .. }))
-            }
-            (false, _, kind) => {
-                (Token::CloseBracket, "an array", matches!(kind, TypeKind::Array { .. }))
-            }
-        };
-        if !suits {
-            return Err(self.cannot_be(what, ty));
-        }
-        if close != Token::Greater {
-            self.advance();
-        }
-        Ok(close)
-    }
-
-    #[inline]
-    fn read_element(&mut self, aggregate: Id, first: usize) -> Result<()> {
-        let start = self.offset();
-        let ty = self.cx.id(self.read_type()?)?;
-        self.check_element(start, aggregate, self.elements.len() - first, ty)?;
-        let element = self.read_constant_id(ty)?;
-        self.elements.push(element.word());
-        Ok(())
-    }
-
-    /// The aggregate would refuse the element too, but could not point at it.
-    #[inline]
-    fn check_element(&self, start: usize, aggregate: Id, index: usize, found: Id) -> Result<()> {
-        match self.cx.element_type(aggregate, index as u64) {
-            Some(expected) if expected != found => self
-                .at(start, Err(self.cx.type_mismatch(format!("element {index}"), expected, found))),
-            _ => Ok(()),
-        }
-    }
-
-    fn close_aggregate(&mut self, ty: Id, first: usize) -> Result<Id> {
-        let cx = self.cx;
-        let elements = &self.elements[first..];
-        let id = match cx.type_kind_of(ty) {
-            // LLVM reads `[]` as poison, though its API makes an empty array zero.
-            TypeKind::Array { length: 0, .. } if elements.is_empty() => {
-                cx.uniform_id(Uniform::Poison, ty)?
-            }
-            TypeKind::Struct(body) => {
-                let id = cx.struct_id(ty, elements)?;
-                if body.is_packed {
-                    self.expect(Token::Greater)?;
-                }
-                id
-            }
-            _ => cx.sequence_id(ty, elements)?,
-        };
-        self.elements.truncate(first);
-        Ok(id)
-    }
-
     #[cold]
-    fn cannot_be(&self, what: &str, ty: Id) -> Error {
+    pub(super) fn cannot_be(&self, what: &str, ty: Id) -> Error {
         self.cx.unsuitable_type(what, ty)
     }
 }

@@ -3,6 +3,7 @@
 //! The sections of the [`outline`] are read in an order that puts definitions before their uses.
 //! Only metadata nodes still refer forward, to each other, and `blockaddress` to its block.
 
+mod aggregates;
 mod attributes;
 mod body;
 mod constants;
@@ -20,6 +21,7 @@ use std::ops::Range;
 
 use ahash::AHashSet;
 
+use self::aggregates::Spellings;
 use self::attributes::AttributeState;
 use self::body::BodyState;
 use self::cursor::Name;
@@ -43,6 +45,7 @@ pub(super) struct Reader<'a> {
     comdats: AHashSet<Cow<'a, [u8]>>,
     /// The elements read so far of every aggregate that is still open, innermost last.
     elements: Vec<u32>,
+    spellings: Box<Spellings<'a>>,
     /// The global of each `dso_local_equivalent`, and where it stands.
     local_equivalents: Vec<(usize, crate::Global)>,
     /// Where `!llvm.module.flags` is defined.
@@ -65,6 +68,7 @@ impl<'a> Reader<'a> {
             names: Names::default(),
             comdats: AHashSet::new(),
             elements: Vec::new(),
+            spellings: Spellings::new(),
             local_equivalents: Vec::new(),
             flags_start: 0,
             metadata_count: 0,

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::Reader;
 use crate::Result;
+use crate::ir::escape::plain_run;
 use crate::text::lexer::{Token, comment_end, string_end};
 
 /// The groups of entities, in the order in which they are read.
@@ -169,21 +170,9 @@ fn bracket_end<const OPEN: u8, const CLOSE: u8>(source: &[u8], open: usize) -> O
     Some(at)
 }
 
-/// The first of `needles` at or after `at`. `memchr` stops at three needles; this is written so
-/// that the compiler compares sixteen bytes at a time.
+/// The first of `needles` at or after `at`. `memchr` stops at three needles.
 #[inline(always)]
-fn find_any<const N: usize>(source: &[u8], mut at: usize, needles: [u8; N]) -> Option<usize> {
-    while let Some(chunk) = source[at..].first_chunk::<16>() {
-        let mut hits = [0u8; 16];
-        for needle in needles {
-            for (hit, byte) in hits.iter_mut().zip(chunk) {
-                *hit |= if *byte == needle { 0xFF } else { 0 };
-            }
-        }
-        match u128::from_le_bytes(hits) {
-            0 => at += 16,
-            hits => return Some(at + hits.trailing_zeros() as usize / 8),
-        }
-    }
-    Some(at + source[at..].iter().position(|byte| needles.contains(byte))?)
+fn find_any<const N: usize>(source: &[u8], at: usize, needles: [u8; N]) -> Option<usize> {
+    let is_other = |byte| needles.iter().fold(true, |all, needle| all & (byte != *needle));
+    Some(at + plain_run(&source[at..], is_other)).filter(|found| *found < source.len())
 }

@@ -175,7 +175,7 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn at_type_suffix(&self) -> bool {
+    pub(super) fn at_type_suffix(&self) -> bool {
         matches!(self.token(), Token::OpenParen | Token::Star) || self.word() == b"addrspace"
     }
 
