@@ -1,8 +1,10 @@
 //! The sections of the report, each with our side of its jobs.
 
+mod building;
 mod command_line;
 mod interning;
 mod lifetime;
+mod text;
 mod workloads;
 
 use crate::Section;
@@ -12,5 +14,8 @@ pub const SECTIONS: &[Section] = &[
     interning::MEMORY,
     interning::SLICE,
     lifetime::SECTION,
+    building::SECTION,
+    text::READING,
+    text::PRINTING,
     command_line::SECTION,
 ];

@@ -10,8 +10,9 @@ use smallvec::SmallVec;
 use super::{Name, Reader};
 use crate::text::lexer::Token;
 use crate::{
-    Attributes, CodeModel, Constant, DllStorage, Global, Linkage, Metadata, Result, Sanitizer,
-    Symbol, SymbolKind, ThreadLocal, Type, TypeKind, UnnamedAddr, Visibility,
+    Attribute, AttributeKind, Attributes, CodeModel, Constant, DllStorage, Global, Linkage,
+    Metadata, Result, Sanitizer, Symbol, SymbolKind, ThreadLocal, Type, TypeKind, UnnamedAddr,
+    Visibility,
 };
 
 /// A parameter in a function's header.
@@ -362,7 +363,10 @@ impl<'a> Reader<'a> {
         qualifiers.unnamed_addr = self.read_unnamed_addr();
         let address_space =
             self.read_address_space()?.unwrap_or(self.layout.program_address_space());
-        let (attributes, align) = self.read_header_attributes()?;
+        let (mut attributes, align) = self.read_header_attributes()?;
+        if extras.name.starts_with(b"llvm.") {
+            attributes = attributes.map(|set| self.intrinsic_attributes(set)).transpose()?;
+        }
         let attributes =
             self.cx.attribute_list(attributes, result_attributes, &signature.attributes);
         let mut symbol = Symbol {
@@ -381,6 +385,17 @@ impl<'a> Reader<'a> {
             self.read_body(global, &signature.parameters)?;
         }
         Ok(())
+    }
+
+    /// LLVM's optimiser adds `mustprogress` to an intrinsic, and its reader takes that off again.
+    /// Nothing is lost, since `willreturn` implies it.
+    fn intrinsic_attributes(&self, set: Attributes) -> Result<Attributes> {
+        let attributes = self.cx.attributes(set)?;
+        if !attributes.contains(AttributeKind::WillReturn) {
+            return Ok(set);
+        }
+        let kept: Vec<_> = attributes.filter(|it| *it != Attribute::MustProgress).collect();
+        self.cx.attribute_set(&kept)
     }
 
     fn read_function_qualifiers(&mut self, has_body: bool) -> Result<Qualifiers> {

@@ -168,6 +168,14 @@ fn a_text_with_any_one_word_missing_is_read_or_refused() {
 }
 
 #[test]
+fn an_intrinsic_loses_the_mustprogress_that_the_optimiser_gave_it() {
+    let text = "declare void @llvm.donothing() mustprogress willreturn
+                declare void @other() mustprogress willreturn";
+    let groups = "attributes #0 = { willreturn }\nattributes #1 = { mustprogress willreturn }\n";
+    assert!(text_of(&parsed(&LlvmContext::new(), text)).ends_with(groups));
+}
+
+#[test]
 fn a_long_chain_of_blocks_needs_no_stack() {
     let chain = (1..30_000).map(|n| format!("br i1 %c, label %{n}, label %end\n"));
     let text = function_with(&(chain.collect::<String>() + "br label %end\nend: ret i32 0"));

@@ -1,0 +1,50 @@
+//! Reading whole modules from text in memory, and printing them to a sink that drops the text.
+
+use llvm_context::LlvmContext;
+
+use crate::bench::{Bench, corpus};
+use crate::measure::timed;
+use crate::report::Row;
+use crate::{Result, Section};
+
+pub const READING: Section = Section {
+    name: "reading",
+    title: "Reading text, against `LLParser`",
+    jobs: &[("read", read)],
+    add_rows: |bench| add_rows(bench, "read", 5.0),
+};
+
+pub const PRINTING: Section = Section {
+    name: "printing",
+    title: "Printing text, against `Module::print`",
+    jobs: &[("print", print)],
+    add_rows: |bench| add_rows(bench, "print", 4.0),
+};
+
+fn add_rows(bench: &mut Bench, job: &str, target: f64) -> Result<()> {
+    let mut files = corpus("data")?;
+    files.extend(corpus("full")?);
+    files.dedup();
+    for (name, path) in files {
+        let [ours, llvm] = bench.both(&[job, &path])?;
+        let folder = std::path::Path::new(&path).parent().and_then(|folder| folder.file_name());
+        let label = format!("{}/{name}", folder.unwrap_or_default().display());
+        bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(target));
+    }
+    Ok(())
+}
+
+fn read(arguments: &[String]) -> Result<Vec<f64>> {
+    let (cx, text) = (LlvmContext::new(), std::fs::read(&arguments[0])?);
+    let (module, seconds) = timed(|| cx.parse_module(&arguments[0], &text));
+    module?;
+    Ok(vec![seconds])
+}
+
+fn print(arguments: &[String]) -> Result<Vec<f64>> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.parse_module(&arguments[0], std::fs::read(&arguments[0])?)?)?;
+    let (outcome, seconds) = timed(|| module.write_text(std::io::sink()));
+    outcome?;
+    Ok(vec![seconds])
+}
