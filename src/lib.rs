@@ -69,3 +69,11 @@ pub use module::{
 };
 pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/frontend-guide.md")]
+mod frontend_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/from-inkwell.md")]
+mod from_inkwell {}

@@ -60,7 +60,9 @@ pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), F
     module.set_pic_level(PicLevel::Big)?;
     // Debuggers know nothing of Tiny, and C is close enough.
     let unit = DebugUnit::new(dwarf::DW_LANG_C11, &options.path, ".");
-    let info = module.add_debug_info(&DebugUnit { producer: "tiny", ..unit })?;
+    // With version 4, `llvm-dwarfdump --verify` also passes on what GNU ld links.
+    let unit = DebugUnit { producer: "tiny", dwarf_version: Some(4), ..unit };
+    let info = module.add_debug_info(&unit)?;
     let names = Declarations::new(&program, &module, info.builder(&cx)?)?;
 
     // Each thread gets its own owner of the context, and takes the next function that is left.

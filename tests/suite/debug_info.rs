@@ -100,8 +100,9 @@ fn gdb_reads_every_kind_of_type() -> Result<()> {
     for is_optimized in [false, true] {
         let text = every_kind_of_type(is_optimized)?;
         crate::llvm::reprint(&text);
+        let object = link("debug-types.o", text.as_bytes(), &["-Wno-override-module", "-c"]);
+        crate::llvm::output_of("llvm-dwarfdump-22", &["--verify", &object], b"");
         let program = link("debug-types", text.as_bytes(), &["-Wno-override-module"]);
-        crate::llvm::output_of("llvm-dwarfdump-22", &["--verify", &program], b"");
         let shown = debug(&program, &["print all"]);
         let all = "{color = BLUE, pair = {4, 5}, either = {whole = 19, nibble = 3}, next = 0x0}";
         assert!(shown.contains(all), "{shown}");

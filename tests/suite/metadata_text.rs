@@ -214,11 +214,10 @@ fn every_field_reads_back_as_it_is_printed() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn every_field_prints_as_in_llvm() {
-    // LLVM drops these fields unless the tag or the kind calls for them, and we keep them.
-    let dropped = ["(ptrAuth", "(numerator", "(denominator", "!DIMacroFile(type"];
+    // LLVM loses these values, or refuses them without a partner field.
+    let dropped = ["(ptrAuth", "(numerator", "(denominator", "!DIMacroFile(type", "(spFlags: 70000", "(checksum"];
     let mut nodes = nodes_with_one_field_set();
     nodes.retain(|node| !dropped.iter().any(|field| node.contains(field)));
-    nodes.retain(|node| !node.contains("(checksum"));
     let text = module_of(&nodes);
     let by_llvm = |text: &str| {
         let text = format!("!root = !{{!0}}\n{text}");
