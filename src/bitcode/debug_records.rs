@@ -6,7 +6,7 @@ use self::Column::{AbsentAs, Constant, Header, Index, Is, Language, PlusOne, Poi
 
 use super::stream::Field;
 use crate::ir::debug::DebugField::{self, *};
-use crate::ir::debug::{DebugKind, FieldSpec, FieldType, Layout};
+use crate::ir::debug::{DebugKind, FieldSpec, Layout};
 
 /// One operand of a record.
 #[derive(Clone, Copy)]
@@ -196,7 +196,7 @@ impl Column {
                 Field::up_to(version | u64::from(flag.is_some()) << 1 | 1)
             }
             (_, None) => Field::Literal(self.value(layout, &[], |_| 0)),
-            (_, Some(spec)) if is_reference(spec) => node,
+            (_, Some(spec)) if spec.is_reference() => node,
             (Is(_), Some(spec)) => Field::up_to(spec.load(seen) | u64::from(spec.default)),
             _ => Field::Variable(6),
         }
@@ -206,16 +206,11 @@ impl Column {
 /// The value of [`Column::Is`].
 #[inline(always)]
 pub(super) fn field_value(spec: &FieldSpec, words: &[u32], reference: impl Fn(u32) -> u64) -> u64 {
-    if is_reference(spec) {
+    if spec.is_reference() {
         reference(words.get(spec.word()).copied().unwrap_or(0))
     } else {
         spec.number(words).unwrap_or(0)
     }
-}
-
-#[inline(always)]
-fn is_reference(spec: &FieldSpec) -> bool {
-    matches!(spec.ty, FieldType::String | FieldType::Operand(..))
 }
 
 #[cfg(test)]

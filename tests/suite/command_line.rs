@@ -108,3 +108,33 @@ fn writing_through_a_link_keeps_the_link_and_the_mode() {
 fn a_full_disk_is_an_error() {
     assert_fails(emit(&["-", "-o", "/dev/full"], INPUT), 1, "No space left");
 }
+
+#[test]
+fn the_format_is_the_one_asked_for_or_else_follows_the_extension() {
+    let folder = tempfile::tempdir().unwrap();
+    let bitcode = emit(&["-", "--format", "bc"], INPUT).stdout;
+    assert_eq!(bitcode, crate::bitcode::assemble(INPUT));
+    for (file, options, expected) in [
+        ("a.bc", &[][..], &bitcode[..]),
+        ("a.bc", &["--format", "text"], PRINTED),
+        ("a.bc.ll", &[], PRINTED),
+        ("a.o", &["--format", "bc"], &bitcode),
+    ] {
+        let file = folder.path().join(file);
+        assert!(emit(&[&["-", "-o", name(&file)], options].concat(), INPUT).status.success());
+        assert_eq!(fs::read(&file).unwrap(), expected, "{file:?} {options:?}");
+    }
+    assert_fails(emit(&["-"], &bitcode), 1, "llvm-dis");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bitcode_is_not_written_to_a_terminal() {
+    // Opening this makes a new terminal.
+    const TERMINAL: &str = "/dev/ptmx";
+    let terminal = fs::OpenOptions::new().write(true).open(TERMINAL).unwrap();
+    let mut command = Command::new(BINARY);
+    command.args(["emit", "-", "--format", "bc"]).stdin(Stdio::null()).stdout(terminal);
+    assert_fails(command.output().unwrap(), 1, "terminal");
+    assert_fails(emit(&["-", "--format", "bc", "-o", TERMINAL], b""), 1, "terminal");
+}

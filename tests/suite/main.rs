@@ -1,6 +1,7 @@
 //! The integration tests, as one binary so that they link once.
 
 mod attributes;
+mod bitcode;
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;

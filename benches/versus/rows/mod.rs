@@ -1,5 +1,6 @@
 //! The sections of the report, each with our side of its jobs.
 
+mod bitcode;
 mod building;
 mod command_line;
 mod interning;
@@ -17,5 +18,6 @@ pub const SECTIONS: &[Section] = &[
     building::SECTION,
     text::READING,
     text::PRINTING,
+    bitcode::SECTION,
     command_line::SECTION,
 ];

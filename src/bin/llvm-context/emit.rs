@@ -16,7 +16,7 @@ pub struct Emit {
     /// Write to this file, which is replaced only once all went well [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// What to write [default: bc if OUT ends in .bc, otherwise ll]
+    /// What to write [default: bc if OUT ends in .bc, otherwise text]
     #[arg(long, value_enum)]
     format: Option<Format>,
     #[command(flatten)]
@@ -26,7 +26,8 @@ pub struct Emit {
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// LLVM assembly
-    Ll,
+    #[value(alias = "ll")]
+    Text,
     /// LLVM bitcode
     Bc,
 }
@@ -37,7 +38,7 @@ impl Format {
         if extension.is_some_and(|it| it.eq_ignore_ascii_case("bc")) {
             Format::Bc
         } else {
-            Format::Ll
+            Format::Text
         }
     }
 }
@@ -55,7 +56,7 @@ impl Emit {
         self.pipeline.run(&mut cx, module)?;
         let module = cx.module(module)?;
         write_to(output, |sink| match format {
-            Format::Ll => module.write_text(sink),
+            Format::Text => module.write_text(sink),
             Format::Bc => module.write_bitcode(sink),
         })
     }

@@ -3,11 +3,12 @@
 use super::super::codes::metadata;
 use super::super::debug_records::field_value;
 use super::super::metadata::VALUE;
+use super::super::stream::Abbreviation;
 use super::BodyWriter;
 use super::layouts::{LOCATION_AGAIN, LOCATION_FIELDS};
 use crate::Opcode;
 use crate::ir::body::{Operand, OperandKind, Place, ValueData};
-use crate::ir::debug::{FieldSpec, LOCATION};
+use crate::ir::debug::LOCATION;
 use crate::store::Id;
 
 /// Metadata that belongs to one function. Its numbers follow the module's.
@@ -17,15 +18,6 @@ pub(super) enum LocalMetadata<'a> {
     /// A `DIArgList` of these operands.
     List(&'a [u32]),
 }
-
-const LOCATION_SPECS: [&FieldSpec; LOCATION_FIELDS.len()] = {
-    let (mut specs, mut at) = ([&LOCATION.fields[0]; LOCATION_FIELDS.len()], 0);
-    while at < specs.len() {
-        specs[at] = LOCATION.spec(LOCATION_FIELDS[at]).unwrap();
-        at += 1;
-    }
-    specs
-};
 
 impl<'a> BodyWriter<'_, 'a> {
     /// What an operand is as metadata: something local, or else a node of the module.
@@ -108,20 +100,30 @@ impl<'a> BodyWriter<'_, 'a> {
     }
 
     /// Gives the last instruction its location. `last` is the one that was written before.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn write_location(&mut self, location: Id, last: &mut Id) {
         if std::mem::replace(last, location) == location {
             return self.out().short(LOCATION_AGAIN, &[]);
         }
         let words = self.writer.cx.node(location).words();
         let reference = |word| self.writer.metadata.reference(word);
-        let mut operands = [0; LOCATION_SPECS.len()];
-        for (operand, spec) in operands.iter_mut().zip(LOCATION_SPECS) {
-            *operand = field_value(spec, words, reference);
+        // With the field a constant, finding its bits takes no look-up.
+        macro_rules! operands {
+            ($($at:literal)*) => {
+                [$(field_value(const { LOCATION.spec(LOCATION_FIELDS[$at]).unwrap() }, words, reference)),*]
+            };
         }
-        let [_, _, _, inlined_at, implicit, group, rank] = operands;
-        let layout = self.layouts.location(inlined_at != 0, implicit | group | rank != 0);
-        self.writer.out.fitted(layout.id, layout.fields.iter().copied().zip(operands));
+        let [line, column, scope, inlined_at, implicit, group, rank] = operands!(0 1 2 3 4 5 6);
+        let has_rare_fields = implicit | group | rank != 0;
+        let Abbreviation { id, fields, .. } =
+            self.layouts.location(inlined_at != 0, has_rare_fields);
+        let usual =
+            [(fields[0], line), (fields[1], column), (fields[2], scope), (fields[3], inlined_at)];
+        let rare = [(fields[4], implicit), (fields[5], group), (fields[6], rank)];
+        match has_rare_fields {
+            false => self.writer.out.fitted(id, usual.iter().copied()),
+            true => self.writer.out.fitted(id, usual.into_iter().chain(rare)),
+        }
     }
 
     /// Writes the records that precede the last instruction.

@@ -123,6 +123,7 @@ impl<'a> BodyWriter<'_, 'a> {
     }
 
     /// Numbers blocks, results and constants, and returns the number of blocks.
+    #[inline(never)]
     fn number_locals(&mut self) -> u32 {
         let body = self.body;
         let Locals { results, blocks, constants, metadata, attached, .. } = &mut *self.locals;

@@ -7,7 +7,7 @@ pub(super) use numbers::MetadataNumbers;
 use super::Writer;
 use super::codes::metadata;
 use super::constants::Constants;
-use super::debug_records::{self, Column, field_value};
+use super::debug_records::{self, Column};
 use super::stream::Field::{Literal, Variable};
 use super::stream::{Abbreviation, Field, Tail, packed_numbers, signed};
 use crate::ir::debug::{DebugField, DebugKind, FieldSpec};
@@ -33,12 +33,16 @@ struct DebugLayout {
 
 /// A [`Column`], with the look-up of its field done for the usual case.
 enum Source {
-    Field(&'static FieldSpec),
+    /// The word that holds an id.
+    Reference(usize),
+    Number(&'static FieldSpec),
+    Index(usize),
     Constant(u64),
     Other(Column),
 }
 
 impl Writer<'_> {
+    #[inline(never)]
     pub(super) fn write_metadata(&mut self, constants: &Constants) -> Result<()> {
         let cx = self.cx;
         let block = self.out.enter(metadata::BLOCK);
@@ -67,7 +71,9 @@ impl Writer<'_> {
             let mut distinct = u64::from(node.is_distinct());
             let operands = layout.varying.iter().map(|(field, source)| {
                 let value = match source {
-                    Source::Field(spec) => field_value(spec, node.words(), reference),
+                    Source::Reference(word) => reference(node.word_at(*word)),
+                    Source::Number(spec) => spec.number(node.words()).unwrap_or(0),
+                    Source::Index(word) => reference(node.word_at(*word)).saturating_sub(1),
                     Source::Constant(value) => *value,
                     Source::Other(column) => column.value(kind.layout(), node.words(), reference),
                 };
@@ -99,7 +105,15 @@ impl Writer<'_> {
             let id = ids.next()?;
             self.out.define(&[Abbreviation::new(id, code, &fields)]);
             let source = |column| match column {
-                Column::Is(field) if let Some(spec) = layout.spec(field) => Source::Field(spec),
+                Column::Is(field) if let Some(spec) = layout.spec(field) => {
+                    match spec.is_reference() {
+                        true => Source::Reference(spec.word()),
+                        false => Source::Number(spec),
+                    }
+                }
+                Column::Index(field) if let Some(spec) = layout.spec(field) => {
+                    Source::Index(spec.word())
+                }
                 Column::Header(version, None) => Source::Constant(version),
                 _ => Source::Other(column),
             };

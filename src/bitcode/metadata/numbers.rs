@@ -197,6 +197,7 @@ impl<'a> MetadataNumbers<'a> {
         }
     }
 
+    #[inline(never)]
     fn visit_body(&mut self, body: &BodyData) {
         let mut location = Id::NONE;
         for block in body.block_order() {

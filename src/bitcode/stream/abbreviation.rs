@@ -1,5 +1,7 @@
 //! Abbreviations: record layouts that a stream declares once, so that records can be short.
 
+use super::bits::Run;
+
 /// How one operand is stored.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Field {
@@ -7,7 +9,7 @@ pub(crate) enum Field {
     Literal(u64),
     /// In this many bits, from 1 to 32.
     Fixed(u32),
-    /// In chunks of this many bits, from 2 to 32.
+    /// In chunks of this many bits, from 2 to 28.
     Variable(u32),
 }
 
@@ -18,6 +20,15 @@ impl Field {
             None => Self::Literal(0),
             Some(top @ ..32) => Self::Fixed(top + 1),
             Some(_) => Self::Variable(6),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn write(self, value: u64, run: &mut Run<'_>) {
+        match self {
+            Self::Literal(_) => {}
+            Self::Fixed(width) => run.fixed(value, width),
+            Self::Variable(width) => run.variable(value, width),
         }
     }
 

@@ -34,36 +34,47 @@ impl Bits {
         self.partial_width = width % 8;
     }
 
+    #[inline(never)]
+    fn spill(&mut self, value: u64, width: u32) {
+        self.fixed(value, width);
+    }
+
     #[cold]
     fn grow_and_store(&mut self, bits: u64) {
         self.bytes.resize(self.length + 8 + (self.length + 64).min(GROWTH), 0);
         self.bytes[self.length..][..8].copy_from_slice(&bits.to_le_bytes());
     }
 
-    /// Writes `value` in chunks of `width` bits, each but the last with its top bit set.
+    /// As [`Run::variable`].
     #[inline(always)]
     pub(super) fn variable(&mut self, value: u64, width: u32) {
-        if value >> (width - 1) == 0 {
-            self.fixed(value, width);
-        } else {
-            self.chunks(value, width);
-        }
+        let mut run = self.run(0, 0);
+        run.variable(value, width);
+        run.finish();
     }
 
+    /// Starts a run with a number of `width` bits.
+    #[inline(always)]
+    pub(super) fn run(&mut self, bits: u64, width: u32) -> Run<'_> {
+        Run { out: self, bits, width }
+    }
+
+    /// Adds a long number to the `used` bits of a run, and returns those that are not yet written.
     #[inline(never)]
-    fn chunks(&mut self, mut value: u64, width: u32) {
+    fn chunks(&mut self, mut bits: u64, mut used: u32, mut value: u64, width: u32) -> (u64, u32) {
         let more = 1 << (width - 1);
-        let (mut bits, mut used) = (0, 0);
-        while value >= more {
-            bits |= (value & (more - 1) | more) << used;
-            value >>= width - 1;
-            used += width;
+        loop {
             if used + width > MAX_PUT {
                 self.fixed(bits, used);
                 (bits, used) = (0, 0);
             }
+            if value < more {
+                return (bits | value << used, used + width);
+            }
+            bits |= (value & (more - 1) | more) << used;
+            value >>= width - 1;
+            used += width;
         }
-        self.fixed(bits | value << used, used + width);
     }
 
     /// Pads to a whole 32-bit word.
@@ -93,5 +104,45 @@ impl Bits {
 
     pub(super) fn overwrite(&mut self, at: usize, word: u32) {
         self.bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
+    }
+}
+
+/// Gathers neighbouring numbers in a register, so that a short record takes one store.
+#[must_use]
+pub(super) struct Run<'a> {
+    out: &'a mut Bits,
+    bits: u64,
+    width: u32,
+}
+
+impl Run<'_> {
+    /// As [`Bits::fixed`].
+    #[inline(always)]
+    pub(super) fn fixed(&mut self, value: u64, width: u32) {
+        debug_assert!(width <= MAX_PUT && value >> width == 0);
+        if self.width + width > MAX_PUT {
+            self.out.spill(self.bits, self.width);
+            (self.bits, self.width) = (0, 0);
+        }
+        self.bits |= value << self.width;
+        self.width += width;
+    }
+
+    /// Adds `value` in chunks of `width` bits, each but the last with its top bit set.
+    #[inline(always)]
+    pub(super) fn variable(&mut self, value: u64, width: u32) {
+        let more = 1 << (width - 1);
+        if value < more * more {
+            // Whether a second chunk is needed is as good as random, so it is not a branch.
+            let (high, is_long) = (value & !(more - 1), value >= more);
+            self.fixed((value + high) | (more * u64::from(is_long)), width << u32::from(is_long));
+        } else {
+            (self.bits, self.width) = self.out.chunks(self.bits, self.width, value, width);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self) {
+        self.out.fixed(self.bits, self.width);
     }
 }

@@ -8,7 +8,7 @@ mod bits;
 pub(super) use abbreviation::{Abbreviation, Field, Tail, TextAbbreviation};
 
 use abbreviation::Alphabet;
-use bits::Bits;
+use bits::{Bits, Run};
 
 const END_BLOCK: u32 = 0;
 const ENTER_BLOCK: u32 = 1;
@@ -172,9 +172,10 @@ impl Stream {
     /// As [`Self::record`], for operands that are too many to gather first.
     #[inline]
     pub(super) fn long_record(&mut self, code: u32, operands: impl ExactSizeIterator<Item = u64>) {
-        self.start(UNABBREVIATED);
-        self.bits.variable(code.into(), 6);
-        self.array(Field::Variable(6), operands);
+        let mut run = self.begin(UNABBREVIATED);
+        run.variable(code.into(), 6);
+        write_array(Field::Variable(6), operands, &mut run);
+        run.finish();
     }
 
     /// Writes a record that is only text, with no abbreviation.
@@ -193,10 +194,11 @@ impl Stream {
         let fits = abbreviation.fits(code, operands);
         if fits {
             let (fields, rest) = operands.split_at(abbreviation.fields.len());
-            self.fields(abbreviation, fields);
+            let mut run = self.fields(abbreviation, fields);
             if let Tail::Array(element) = abbreviation.tail {
-                self.array(element, rest.iter().copied());
+                write_array(element, rest.iter().copied(), &mut run);
             }
+            run.finish();
         }
         fits
     }
@@ -213,10 +215,11 @@ impl Stream {
     /// Literals may be left out.
     #[inline(always)]
     pub(super) fn fitted(&mut self, id: u32, operands: impl Iterator<Item = (Field, u64)>) {
-        self.start(id);
+        let mut run = self.begin(id);
         for (field, value) in operands {
-            self.field(field, value);
+            field.write(value, &mut run);
         }
+        run.finish();
     }
 
     /// Writes a record that is only an array, of elements that are known to fit.
@@ -229,20 +232,22 @@ impl Stream {
         let Tail::Array(element) = abbreviation.tail else {
             return self.long_record(abbreviation.code, elements);
         };
-        self.fields(abbreviation, &[]);
-        self.array(element, elements);
+        let mut run = self.fields(abbreviation, &[]);
+        write_array(element, elements, &mut run);
+        run.finish();
     }
 
     /// Writes a record that ends in text, in the narrowest alphabet. The operands must fit.
     #[inline(always)]
     pub(super) fn text(&mut self, family: TextAbbreviation<'_>, operands: &[u64], text: &[u8]) {
         let alphabet = Alphabet::of(text);
-        self.fields(family.of(alphabet), operands);
+        let mut run = self.fields(family.of(alphabet), operands);
+        run.variable(text.len() as u64, 6);
+        run.finish();
         self.characters(alphabet, text);
     }
 
     fn characters(&mut self, alphabet: Alphabet, text: &[u8]) {
-        self.bits.variable(text.len() as u64, 6);
         match alphabet {
             Alphabet::Identifier => self.pack::<9>(text, 6, |c| Alphabet::CODES[usize::from(c)]),
             Alphabet::Ascii => self.pack::<8>(text, 7, |byte| byte),
@@ -268,7 +273,7 @@ impl Stream {
         length: usize,
         pieces: impl IntoIterator<Item = &'a [u8]>,
     ) {
-        self.fields(abbreviation, operands);
+        self.fields(abbreviation, operands).finish();
         self.bits.variable(length as u64, 6);
         self.bits.align();
         pieces.into_iter().for_each(|piece| self.bits.append(piece));
@@ -281,27 +286,26 @@ impl Stream {
     }
 
     #[inline(always)]
-    fn fields(&mut self, abbreviation: Abbreviation<'_>, operands: &[u64]) {
+    fn begin(&mut self, id: u32) -> Run<'_> {
+        self.bits.run(id.into(), self.id_width)
+    }
+
+    #[inline(always)]
+    fn fields(&mut self, abbreviation: Abbreviation<'_>, operands: &[u64]) -> Run<'_> {
         debug_assert!(abbreviation.fits(abbreviation.code, operands));
-        self.fitted(
-            abbreviation.id,
-            abbreviation.fields.iter().copied().zip(operands.iter().copied()),
-        );
-    }
-
-    #[inline(always)]
-    fn array(&mut self, element: Field, values: impl ExactSizeIterator<Item = u64>) {
-        self.bits.variable(values.len() as u64, 6);
-        values.for_each(|value| self.field(element, value));
-    }
-
-    #[inline(always)]
-    fn field(&mut self, field: Field, value: u64) {
-        match field {
-            Field::Literal(_) => {}
-            Field::Fixed(width) => self.bits.fixed(value, width),
-            Field::Variable(width) => self.bits.variable(value, width),
+        let mut run = self.begin(abbreviation.id);
+        for (field, value) in abbreviation.fields.iter().zip(operands) {
+            field.write(*value, &mut run);
         }
+        run
+    }
+}
+
+#[inline(always)]
+fn write_array(element: Field, values: impl ExactSizeIterator<Item = u64>, run: &mut Run<'_>) {
+    run.variable(values.len() as u64, 6);
+    for value in values {
+        element.write(value, run);
     }
 }
 

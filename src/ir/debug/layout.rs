@@ -236,7 +236,8 @@ impl FieldSpec {
             && !matches!(self.field, DebugField::BitStride)
     }
 
-    const fn is_reference(&self) -> bool {
+    #[inline(always)]
+    pub(crate) const fn is_reference(&self) -> bool {
         matches!(self.ty, FieldType::String | FieldType::Operand(..))
     }
 
