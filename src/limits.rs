@@ -16,11 +16,11 @@ pub const MAX_LITERAL_DIGITS: usize = 2_600_000;
 /// The greatest alignment, in bytes. This is LLVM's own limit.
 pub const MAX_ALIGNMENT: u64 = 1 << 32;
 
-/// How deep text may write types and aggregates inside each other. Chains that go through names or
-/// numbers, such as `%a` or `!0`, have no limit.
+/// How deep text may write types, aggregates and metadata tuples inside each other. Chains that go
+/// through names or numbers, such as `%a` or `!0`, have no limit.
 pub const MAX_NESTING: usize = 1024;
 
-/// How deep text may write constant expressions and metadata nodes inside each other. Each of these
+/// How deep text may write constant expressions and debug nodes inside each other. Each of these
 /// levels counts as four towards [`MAX_NESTING`].
 pub const MAX_EXPRESSION_NESTING: usize = 256;
 
@@ -38,9 +38,6 @@ pub const MAX_BODY_VALUES: usize = 1 << crate::ir::body::Operand::INDEX_BITS;
 
 /// The length of the name of an argument, a block or an instruction. LLVM reads none longer.
 pub const MAX_LOCAL_NAME_BYTES: usize = 1024;
-
-/// How deep debug nodes may be written inside each other in text. Numbered nodes have no limit.
-pub const MAX_INLINE_DEBUG_NODES: usize = 64;
 
 /// How deep `strip-debug` follows the hints of a loop. Unlike the other limits this gives no
 /// error: a deeper hint, which is only advice, is dropped.

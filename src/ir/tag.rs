@@ -21,6 +21,24 @@ impl<'a> Node<'a> {
         let positions = self.tag().references().positions(self.words().len());
         positions.map(move |at| (at, self.id_at(at))).filter(|(_, id)| !id.is_none())
     }
+
+    /// Pushes the referenced nodes that `is_wanted` accepts, so that they pop in their own order.
+    #[inline(always)]
+    pub(crate) fn push_references(self, stack: &mut Vec<Id>, mut is_wanted: impl FnMut(Id) -> bool) {
+        let References { mut mask, from } = self.tag().references();
+        let mut push = |id: Id| {
+            if id.is_node() && is_wanted(id) {
+                stack.push(id);
+            }
+        };
+        for word in self.words().get(from..).unwrap_or_default().iter().rev() {
+            push(Id::from_word(*word));
+        }
+        while let Some(position) = mask.checked_ilog2() {
+            mask ^= 1 << position;
+            push(self.id_at(position as usize));
+        }
+    }
 }
 
 /// Which of a node's words are ids.

@@ -232,6 +232,17 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn lex_numbered(&mut self, first: usize, token: Token) {
+        match self.source.get(first..).and_then(leading_digits) {
+            Some((count @ ..8, number)) => {
+                self.value = number.into();
+                self.set(token, first, first + count, first + count);
+            }
+            _ => self.lex_long_numbered(first, token),
+        }
+    }
+
+    #[inline(never)]
+    fn lex_long_numbered(&mut self, first: usize, token: Token) {
         let digits = self.digits(first);
         self.set_numbered(token, first, digits, digits.0);
     }
@@ -257,7 +268,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn lex_word(&mut self, start: usize) {
-        let end = self.skip_while(start + 1, WORD);
+        let end = start + plain_run(&self.source[start..], is_word_byte);
         let next = self.byte(end);
         if next == b':' {
             return self.set(Token::Label, start, end, end + 1);
@@ -370,7 +381,9 @@ impl<'a> Lexer<'a> {
         if self.byte(first).is_ascii_digit() {
             return self.lex_numbered(first, Token::MetadataNumber);
         }
-        let end = self.skip_while(first, NAME | BACKSLASH);
+        // Nearly every instruction has one.
+        let is_location = self.source[first..].starts_with(b"dbg ");
+        let end = if is_location { first + 3 } else { self.skip_while(first, NAME | BACKSLASH) };
         if end > first {
             return self.set(Token::MetadataName, first, end, end);
         }
@@ -444,6 +457,21 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// How many of the first eight bytes are digits, and their value, unless none is or `text` is
+/// shorter. They are converted all at once, since a loop would mispredict on their number.
+#[inline(always)]
+pub(super) fn leading_digits(text: &[u8]) -> Option<(usize, u32)> {
+    const EACH_BYTE: u64 = u64::MAX / 0xFF;
+    let digits = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+    // A carry spoils only the bytes after one that is no digit.
+    let others = (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xF0);
+    let count = others.trailing_zeros() / 8;
+    let digits = digits.checked_shl(64 - 8 * count)?;
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some((count as usize, (quads.wrapping_mul(10_000 << 32 | 1) >> 32) as u32))
+}
+
 /// Where the comment that starts at `at` ends, if a whole one starts there.
 #[inline]
 pub(super) fn comment_end(source: &[u8], at: usize) -> Option<usize> {
@@ -460,6 +488,11 @@ pub(super) fn comment_end(source: &[u8], at: usize) -> Option<usize> {
 #[inline]
 pub(super) fn string_end(source: &[u8], quote: usize) -> Option<usize> {
     Some(quote + 2 + memchr::memchr(b'"', &source[quote + 1..])?)
+}
+
+#[inline(always)]
+const fn is_word_byte(byte: u8) -> bool {
+    is_bare_name_byte(byte) & (byte >= b'0')
 }
 
 #[inline(always)]
@@ -480,7 +513,7 @@ fn is(byte: u8, class: u8) -> bool {
         let mut byte = 0;
         while byte < classes.len() {
             classes[byte] = match byte as u8 {
-                b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
+                word if is_word_byte(word) => WORD | NAME,
                 other if is_name_byte(other) => NAME,
                 b':' => COLON,
                 b'\\' => BACKSLASH,

@@ -112,20 +112,34 @@ pub(super) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 fn decode_escapes(mut text: &[u8]) -> Vec<u8> {
-    let hex = |digit: u8| (digit & 0xF) + 9 * (digit >> 6);
-    let mut bytes = Vec::with_capacity(text.len());
-    loop {
-        let (byte, rest) = match text {
+    /// The value of each hexadecimal digit, and more than a byte holds for any other character.
+    static DIGITS: [u16; 256] = {
+        let mut digits = [0x100; 256];
+        let mut byte = 0;
+        while byte < digits.len() {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                digits[byte] = digit as u16;
+            }
+            byte += 1;
+        }
+        digits
+    };
+
+    let mut bytes = vec![0; text.len()];
+    let mut length = 0;
+    for slot in &mut bytes {
+        (*slot, text) = match text {
+            [] => break,
             [b'\\', high, low, rest @ ..]
-                if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() =>
+                if let Ok(byte) = u8::try_from(DIGITS[usize::from(*high)] << 4 | DIGITS[usize::from(*low)]) =>
             {
-                (hex(*high) << 4 | hex(*low), rest)
+                (byte, rest)
             }
             [b'\\', b'\\', rest @ ..] => (b'\\', rest),
             [byte, rest @ ..] => (*byte, rest),
-            [] => return bytes,
         };
-        bytes.push(byte);
-        text = rest;
+        length += 1;
     }
+    bytes.truncate(length);
+    bytes
 }

@@ -140,22 +140,6 @@ fn chains_and_cycles_have_no_limit() {
     }
 }
 
-#[test]
-fn inline_nesting_has_a_named_limit() {
-    use llvm_context::limits::{MAX_INLINE_DEBUG_NODES, MAX_NESTING};
-    for (open, close, limit) in [
-        ("!{", "}", MAX_NESTING),
-        ("!DINamespace(scope: ", ")", MAX_INLINE_DEBUG_NODES),
-        ("!GenericDINode(tag: 1, operands: {", "})", MAX_INLINE_DEBUG_NODES),
-    ] {
-        let nest = |depth| format!("!0 = {}null{}", open.repeat(depth), close.repeat(depth));
-        assert_eq!(reprint(&nest(limit)).unwrap().lines().count(), limit);
-        refused(&nest(limit + 2), "nested more than");
-    }
-    let mixed = format!("{}{}", "!DINamespace(scope: ".repeat(MAX_INLINE_DEBUG_NODES), "!{".repeat(MAX_NESTING));
-    refused(&format!("!0 = {mixed}{}{}", "}".repeat(MAX_NESTING), ")".repeat(MAX_INLINE_DEBUG_NODES)), "nested more than");
-}
-
 /// Each kind's required fields.
 fn required_fields(kind: DebugKind) -> &'static [&'static str] {
     match kind.name().trim_start_matches("DI") {

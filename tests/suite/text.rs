@@ -176,8 +176,8 @@ fn nesting_up_to_the_limit_fits_a_small_stack() {
     on_small_stack(|| {
         for [first, open, innermost, close, last] in NESTINGS {
             let text = |depth| [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat();
-            let is_type = *innermost == "i8";
-            let limit = if is_type { MAX_NESTING } else { MAX_EXPRESSION_NESTING };
+            let is_type_or_tuple = innermost.starts_with("i8");
+            let limit = if is_type_or_tuple { MAX_NESTING } else { MAX_EXPRESSION_NESTING };
             assert!(!reprint(text(limit)).is_empty());
             assert!(error_of(text(limit + 1)).contains("nested too deep"), "{open}");
         }

@@ -161,13 +161,7 @@ impl<'a> Survey<'a> {
                 }
                 Tag::Placeholder => return Err(self.cx.unfilled_placeholder(node)),
                 tag if tag.kind() == NodeKind::Type => self.explore_type(id),
-                _ => {
-                    let first = self.pending.len();
-                    let references = node.references().map(|(_, id)| id);
-                    self.pending
-                        .extend(references.filter(|id| id.is_node() && !self.seen.contains(*id)));
-                    self.pending[first..].reverse();
-                }
+                _ => node.push_references(&mut self.pending, |id| !self.seen.contains(id)),
             }
         }
         Ok(())
@@ -180,16 +174,7 @@ impl<'a> Survey<'a> {
             if self.cx.is_named_struct(ty) {
                 self.structs.push(ty);
             }
-            let first = self.pending_types.len();
-            self.pending_types.extend(self.cx.node(ty).references().map(|(_, part)| part));
-            self.pending_types[first..].reverse();
-            let mut kept = first;
-            for at in first..self.pending_types.len() {
-                let part = self.pending_types[at];
-                self.pending_types[kept] = part;
-                kept += usize::from(self.seen.insert(part));
-            }
-            self.pending_types.truncate(kept);
+            self.cx.node(ty).push_references(&mut self.pending_types, |part| self.seen.insert(part));
         }
     }
 }

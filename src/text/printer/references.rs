@@ -221,10 +221,7 @@ impl Printer<'_> {
             }
             node_numbers.insert(id, nodes.len() as u32);
             nodes.push(id);
-            let first = pending.len();
-            let operands = node.references().map(|(_, operand)| operand);
-            pending.extend(operands.filter(|id| id.is_node() && node_numbers.get(*id).is_none()));
-            pending[first..].reverse();
+            node.push_references(pending, |operand| node_numbers.get(operand).is_none());
         }
     }
 

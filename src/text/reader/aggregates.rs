@@ -6,7 +6,7 @@
 use super::Reader;
 use crate::constants::Uniform;
 use crate::store::Id;
-use crate::text::lexer::Token;
+use crate::text::lexer::{Token, leading_digits};
 use crate::{Result, TypeKind};
 
 const SPELLING_BITS: u32 = 7;
@@ -117,12 +117,9 @@ impl<'a> Reader<'a> {
     fn scan_integer(&self, ty: Id, text: &[u8]) -> Option<(Id, usize)> {
         let width = ty.int_width().filter(|width| *width <= 64)?;
         let sign = usize::from(text.first() == Some(&b'-'));
-        let (mut end, mut magnitude) = (sign, 0u64);
-        while let digit @ 0..=9 = text.get(end)?.wrapping_sub(b'0') {
-            magnitude = magnitude.wrapping_mul(10).wrapping_add(digit.into());
-            end += 1;
-        }
-        if !(1..=20).contains(&(end - sign)) || !text[end..].starts_with(b", ") {
+        let (digits, magnitude) = leading_digits(&text[sign..])?;
+        let (end, magnitude) = (sign + digits, u64::from(magnitude));
+        if !text[end..].starts_with(b", ") {
             return None;
         }
         let value = if sign == 0 { magnitude } else { magnitude.wrapping_neg() };

@@ -233,13 +233,13 @@ impl<'a> Reader<'a> {
         Err(self.expected(format_args!("`,` or {}", close.description())))
     }
 
-    /// Runs a rule for a type or an aggregate, which may come back to itself, and bounds the depth.
+    /// Runs a rule for a type, aggregate or tuple, which may come back to itself, and bounds the depth.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.descend(1, read)
     }
 
-    /// As [`Self::nested`], for an expression or a metadata node, whose rules take more stack.
+    /// As [`Self::nested`], for an expression or a debug node, whose rules take more stack.
     #[inline]
     pub(super) fn nested_expression<T>(
         &mut self,
@@ -262,8 +262,8 @@ impl<'a> Reader<'a> {
     #[cold]
     fn too_deep(&self) -> Error {
         let message = format_args!(
-            "this is nested too deep: the limit is {MAX_NESTING} levels of types and aggregates, \
-             or {MAX_EXPRESSION_NESTING} of expressions and metadata nodes"
+            "this is nested too deep: the limit is {MAX_NESTING} levels of types, aggregates and tuples, \
+             or {MAX_EXPRESSION_NESTING} of expressions and debug nodes"
         );
         self.error_at(self.offset(), message)
     }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Reader, Target};
 use crate::ir::debug::{CodeSet, FieldSpec, FieldType, FlagNames, Integers, expression};
-use crate::limits::{MAX_INLINE_DEBUG_NODES, MAX_INT_WIDTH};
+use crate::limits::MAX_INT_WIDTH;
 use crate::metadata::draft::Operand;
 use crate::text::int_literal;
 use crate::text::lexer::Token;
@@ -75,13 +75,7 @@ impl<'a> Reader<'a> {
             return Err(self.expected_field());
         }
         let mut unstored = Unstored::default();
-        // These rules take more stack than others do, so they have a lower limit.
-        if self.metadata.open_debug_nodes == MAX_INLINE_DEBUG_NODES {
-            return Err(self.debug_nodes_too_deep());
-        }
-        self.metadata.open_debug_nodes += 1;
         self.read_list(Token::CloseParen, |reader| reader.read_field(node, &mut unstored))?;
-        self.metadata.open_debug_nodes -= 1;
         if let Some(spec) = node.kind().layout().spec(DebugField::SubprogramFlags)
             && !node.is_given(spec)
         {
@@ -240,13 +234,6 @@ impl<'a> Reader<'a> {
             Ok(())
         })?;
         self.define_node(target, DebugKind::Expression.tag(), &halves, &[])
-    }
-
-    #[cold]
-    fn debug_nodes_too_deep(&self) -> Error {
-        let limit = MAX_INLINE_DEBUG_NODES;
-        let message = format_args!("debug nodes are nested more than {limit} deep, which is the limit");
-        self.error_at(self.offset(), message)
     }
 
     #[cold]

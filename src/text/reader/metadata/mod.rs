@@ -27,8 +27,6 @@ pub(super) struct MetadataState<'a> {
     sparse: AHashMap<u32, u32>,
     /// Where the definitions start, while they are being read. Only then may a node refer forward.
     first_definition: Option<usize>,
-    /// How many debug nodes the reader is inside.
-    open_debug_nodes: usize,
     /// Emptied lists, kept for their memory.
     spare_lists: Vec<OperandList>,
     source: PhantomData<&'a [u8]>,
@@ -175,9 +173,8 @@ impl Reader<'_> {
 
     fn read_metadata_in_place(&mut self) -> Result<Operand> {
         match self.token() {
-            Token::MetadataName | Token::Bang => {
-                self.nested_expression(|reader| reader.read_node(Target::INLINE))
-            }
+            Token::Bang => self.nested(|reader| reader.read_node(Target::INLINE)),
+            Token::MetadataName => self.nested_expression(|reader| reader.read_node(Target::INLINE)),
             _ => self.read_string_or_constant(),
         }
     }

@@ -7,7 +7,7 @@ use super::{Reader, Target};
 use crate::ir::debug::{FieldSpec, FieldType, FlagNames, Integers, each_location_field};
 use crate::metadata::draft::OperandList;
 use crate::store::Uniquing;
-use crate::text::lexer::Token;
+use crate::text::lexer::{Token, leading_digits};
 use crate::{DebugFlags, DebugKind, DebugNodeBuilder, Result, SubprogramFlags};
 
 /// The text that is not scanned yet.
@@ -151,19 +151,12 @@ impl<'a> Rest<'a> {
         scan(self).filter(|_| matches!(self.0, [b',' | b')', ..]))
     }
 
-    /// Up to eight digits, converted all at once: a loop would mispredict on their number.
+    /// Up to eight digits.
     #[inline(always)]
     fn number(&mut self) -> Option<u32> {
-        const EACH_BYTE: u64 = u64::MAX / 0xFF;
-        let digits = u64::from_le_bytes(*self.0.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
-        // A carry spoils only the bytes after one that is no digit.
-        let others = (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xF0);
-        let count = others.trailing_zeros() / 8;
-        let digits = digits.checked_shl(64 - 8 * count)?;
-        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-        let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-        self.0 = &self.0[count as usize..];
-        Some((quads.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+        let (count, number) = leading_digits(self.0)?;
+        self.0 = &self.0[count..];
+        Some(number)
     }
 
     /// A string that has no escape.
