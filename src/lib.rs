@@ -24,6 +24,7 @@ mod bitcode;
 pub mod pass;
 mod debug_info;
 
+mod profile;
 mod text;
 
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
@@ -66,6 +67,10 @@ pub use metadata::{
 pub use module::{
     AttributeIter, AttributeSets, FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol,
     SymbolEntry,
+};
+pub use profile::{
+    CallSiteCost, Footprint, GrowthPoint, Incidents, KindStats, KindTime, ModuleSharing, Phase,
+    PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
 };
 pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};

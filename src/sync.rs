@@ -22,6 +22,12 @@ impl<T> Mutex<T> {
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Under loom it waits, since trying first would only multiply the schedules to check.
+    #[inline]
+    pub(crate) fn lock_if_free(&self) -> Option<MutexGuard<'_, T>> {
+        if cfg!(loom) { Some(self.lock()) } else { self.0.try_lock().ok() }
+    }
 }
 
 /// The condition variable that goes with [`Mutex`].

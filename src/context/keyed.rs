@@ -27,6 +27,11 @@ impl KeyedNodes {
         Ok((id, true))
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let nodes = self.0.lock();
+        nodes.allocation_size() + nodes.keys().map(|key| key.len()).sum::<usize>()
+    }
+
     pub(crate) fn retain(&self, mut keep: impl FnMut(&mut Id) -> bool) {
         let mut nodes = self.0.lock();
         nodes.retain(|_, id| keep(id));

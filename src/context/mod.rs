@@ -24,7 +24,7 @@ pub(crate) use uses::{Use, UseIndex};
 pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
 pub use view::ContextView;
 
-use crate::store::{Id, Owner};
+use crate::store::{Id, Owner, Profiler};
 use crate::sync::Mutex;
 
 /// One owner of a context, which interns types, constants and metadata, and owns modules.
@@ -74,11 +74,31 @@ pub(crate) struct Records {
 impl LlvmContext {
     /// Makes an empty context.
     pub fn new() -> Self {
-        Self::from_owner(Owner::new(Records::default()))
+        Self::profiled_by(None)
+    }
+
+    pub(crate) fn profiled_by(profiler: Option<std::sync::Arc<Profiler>>) -> Self {
+        Self::from_owner(Owner::new(Records::default(), profiler))
     }
 
     fn from_owner(store: Owner<Records>) -> Self {
         Self { store, type_traits: RefCell::default(), measures: RefCell::default() }
+    }
+
+    /// The bytes that are in no node, map or module.
+    pub(crate) fn bookkeeping_bytes(&self) -> usize {
+        let records = self.records();
+        let parts = [
+            self.store.bookkeeping_bytes(),
+            self.type_traits.borrow().allocation_size(),
+            self.measures.borrow().heap_bytes(),
+            records.value_cells.heap_bytes(),
+            records.keyed_structs.heap_bytes(),
+            records.keyed_metadata.heap_bytes(),
+        ];
+        let embedded = records.embedded_structs.lock().allocation_size();
+        let uses = records.uses.lock().as_ref().map_or(0, |index| index.heap_bytes());
+        size_of::<Records>() + parts.iter().sum::<usize>() + embedded + uses
     }
 
     /// Empties this owner's caches, which are keyed by id.

@@ -45,6 +45,11 @@ impl ModuleTable {
         all.into_iter().map(|(id, (_, module))| (id, module)).collect()
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let table = self.0.lock().by_id.allocation_size();
+        table + self.all().iter().map(|(_, module)| module.lock().heap_bytes()).sum::<usize>()
+    }
+
     /// Takes a module's content out. Threads that still hold the module find it removed.
     pub(crate) fn remove(&self, id: Id) -> Option<ModuleData> {
         let (_, module) = self.0.lock().by_id.remove(&id)?;

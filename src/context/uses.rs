@@ -50,6 +50,14 @@ pub(crate) struct UseIndex {
 }
 
 impl UseIndex {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.heads.allocation_size()
+            + crate::store::capacity_bytes(&self.entries)
+            + self.readings.allocation_size()
+            + self.aggregate_progress.allocation_size()
+    }
+
     /// Records the operands of the nodes that are new, for `value` among others.
     pub(crate) fn read_nodes(&mut self, cx: &LlvmContext, value: Id) {
         let needed = cx.coverage_for(value);

@@ -57,6 +57,11 @@ impl Table {
 }
 
 impl ValueCells {
+    /// Without the cells, which belong to their handles.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.0.lock().by_value.allocation_size()
+    }
+
     pub(super) fn add(&self, value: Id, cell: Arc<ValueCell>) {
         let mut table = self.0.lock();
         if table.additions_until_prune == 0 {

@@ -14,7 +14,7 @@ use super::linkage::{
     CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
     Visibility,
 };
-use crate::store::Id;
+use crate::store::{Id, capacity_bytes};
 
 /// The four kinds of global, in the order in which a module lists them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -241,6 +241,24 @@ impl ModuleData {
         let slots = std::mem::take(&mut self.slots);
         (0..).zip(&slots).for_each(|(index, record)| self.enter(index, record));
         self.slots = slots;
+    }
+
+    /// The bytes that the module holds, its own and its bodies' included.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let of_symbol = |record: &SymbolRecord| {
+            let rare = record.rare.as_ref().map_or(0, |_| size_of::<RareFields>());
+            rare + record.body.as_ref().map_or(0, |body| body.heap_bytes())
+        };
+        let lists = self.named_metadata.values().map(|list| capacity_bytes(&list.operands));
+        size_of::<Self>()
+            + capacity_bytes(&self.header.asm)
+            + capacity_bytes(&self.slots)
+            + capacity_bytes(&self.vacant)
+            + self.by_name.allocation_size()
+            + self.by_content.allocation_size()
+            + self.comdats.allocation_size()
+            + self.named_metadata.allocation_size()
+            + self.slots.iter().map(of_symbol).chain(lists).sum::<usize>()
     }
 
     /// Visits the symbols that may have changed since the last call, or else `all`.

@@ -163,7 +163,7 @@ impl<'cx> ModuleRef<'cx> {
 
     #[inline]
     pub(crate) fn lock(&self) -> Result<MutexGuard<'_, ModuleData>> {
-        let data = self.data.lock();
+        let data = self.cx.store.lock(&self.data);
         if data.is_removed { Err(ErrorKind::RemovedModule.into()) } else { Ok(data) }
     }
 

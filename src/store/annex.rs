@@ -7,7 +7,7 @@ use bumpalo::Bump;
 
 use super::pages::{View, layout_of};
 use super::stamp::Stamp;
-use super::{Id, KINDS};
+use super::{Id, KINDS, capacity_bytes};
 
 #[derive(Default)]
 pub(super) struct Annex {
@@ -30,6 +30,11 @@ impl Annex {
         // SAFETY: the arena just gave out these words, and nothing else points to them.
         write(unsafe { std::slice::from_raw_parts_mut(start.cast(), words) });
         View { start, low: 0, words: words as u32, stamp: Stamp::MIN }
+    }
+
+    /// Without the arenas, which count for their kinds.
+    pub(super) fn heap_bytes(&self) -> usize {
+        capacity_bytes(&self.contents) + capacity_bytes(&self.filled)
     }
 
     pub(super) fn copy(&mut self, kind: usize, stored: &[u32]) -> View {

@@ -3,6 +3,7 @@
 // Not loom's: counters order nothing.
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::recording::Work;
 use super::{KINDS, Store};
 
 /// One kind's totals over all owners.
@@ -21,6 +22,31 @@ pub(crate) struct KindUsage {
     pub(crate) table_bytes: u64,
     /// The bytes that the arenas hold, used or not.
     pub(crate) reserved_bytes: u64,
+    pub(crate) growths: IncidentTotal,
+    pub(crate) waits: IncidentTotal,
+}
+
+#[derive(Clone, Copy, Default, Debug)]
+pub(crate) struct IncidentTotal {
+    pub(crate) count: u64,
+    /// Zero with no profiler.
+    pub(crate) nanos: u64,
+}
+
+/// Events that are rare enough to time each one.
+#[derive(Default)]
+pub(super) struct Incidents {
+    pub(super) count: Counter,
+    pub(super) nanos: Counter,
+}
+
+impl Incidents {
+    fn total<'a>(all: impl Iterator<Item = &'a Self>) -> IncidentTotal {
+        all.fold(IncidentTotal::default(), |sum, each| IncidentTotal {
+            count: sum.count + each.count.get(),
+            nanos: sum.nanos + each.nanos.get(),
+        })
+    }
 }
 
 /// A number with one writer, which therefore needs no locked instruction. Sums wrap, since one
@@ -43,7 +69,7 @@ impl Counter {
     }
 
     #[inline(always)]
-    fn get(&self) -> u64 {
+    pub(super) fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }
 }
@@ -58,6 +84,8 @@ pub(super) struct KindCounters {
     pub(super) removed_words: Counter,
     /// The size of this owner's own table.
     pub(super) table_bytes: Counter,
+    pub(super) growths: Incidents,
+    pub(super) waits: Incidents,
 }
 
 impl KindCounters {
@@ -89,6 +117,27 @@ impl KindCounters {
 pub(super) struct Counters {
     pub(super) kinds: [KindCounters; KINDS],
     immediates: Counter,
+    pub(super) tenant_waits: Incidents,
+    /// The time that the profiler's samples stand for.
+    pub(super) sampled_nanos: Counter,
+}
+
+/// Reads one owner's totals, without borrowing that owner.
+pub(crate) struct WorkMeter(std::sync::Arc<Counters>);
+
+impl WorkMeter {
+    pub(crate) fn read(&self) -> Work {
+        let total = |count: fn(&KindCounters) -> u64| {
+            self.0.kinds.iter().map(count).fold(0, u64::wrapping_add)
+        };
+        Work {
+            requests: total(|kind| kind.requests.get()),
+            misses: total(|kind| kind.created.get()),
+            created_bytes: total(|kind| kind.created_words.get()).wrapping_mul(4),
+            nanos: self.0.sampled_nanos.get()
+                + total(|kind| kind.growths.nanos.get() + kind.waits.nanos.get()),
+        }
+    }
 }
 
 impl Store {
@@ -100,6 +149,25 @@ impl Store {
 
     pub(crate) fn immediate_requests(&self) -> u64 {
         self.shared.roster.lock().counters.iter().map(|counters| counters.immediates.get()).sum()
+    }
+
+    pub(crate) fn work_meter(&self) -> WorkMeter {
+        WorkMeter(self.counters.clone())
+    }
+
+    pub(crate) fn tenant_waits(&self) -> IncidentTotal {
+        Incidents::total(self.shared.roster.lock().counters.iter().map(|it| &it.tenant_waits))
+    }
+
+    /// By kind. Quicker than [`Self::usage`], which locks every table.
+    pub(crate) fn node_bytes(&self) -> [u64; KINDS] {
+        let roster = self.shared.roster.lock();
+        std::array::from_fn(|kind| {
+            let owners = roster.counters.iter().map(|owner| &owner.kinds[kind]);
+            let words =
+                owners.map(|it| it.created_words.get().wrapping_sub(it.removed_words.get()));
+            4 * words.fold(0, u64::wrapping_add).cast_signed().max(0).cast_unsigned()
+        })
     }
 
     /// Exact while no other owner is at work.
@@ -115,12 +183,16 @@ impl Store {
             KindUsage {
                 requests: total(|c| &c.requests),
                 misses,
-                requested_bytes: 4 * total(|c| &c.requested_words),
-                created_bytes: 4 * created_words,
+                requested_bytes: total(|c| &c.requested_words).wrapping_mul(4),
+                created_bytes: created_words.wrapping_mul(4),
                 nodes: misses.saturating_sub(total(|c| &c.removed)),
-                node_bytes: 4 * created_words.saturating_sub(total(|c| &c.removed_words)),
+                node_bytes: created_words
+                    .saturating_sub(total(|c| &c.removed_words))
+                    .wrapping_mul(4),
                 table_bytes: total(|c| &c.table_bytes) + self.shard_bytes(kind) as u64,
                 reserved_bytes: 0,
+                growths: Incidents::total(roster.iter().map(|owner| &owner.kinds[kind].growths)),
+                waits: Incidents::total(roster.iter().map(|owner| &owner.kinds[kind].waits)),
             }
         });
         for (usage, arena) in usage.iter_mut().zip(&self.shared.annex.lock().arenas) {

@@ -24,6 +24,10 @@ impl Forwards {
         self.root(id).1
     }
 
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.links.allocation_size()
+    }
+
     /// From now on `old`, and all that led to it, leads to `new`.
     pub(super) fn insert(&mut self, old: Id, new: Id) {
         let (old_root, _, old_size) = self.root(old);

@@ -63,6 +63,14 @@ impl Store {
     /// The one node that equals `key`.
     #[inline(always)]
     pub(crate) fn intern(&self, key: impl Key) -> Result<Id, Full> {
+        if self.is_sample_due(key) {
+            return self.sample(key, |key| self.intern_untimed(key));
+        }
+        self.intern_untimed(key)
+    }
+
+    #[inline(always)]
+    fn intern_untimed(&self, key: impl Key) -> Result<Id, Full> {
         match self.probe(key) {
             Ok(id) => Ok(id),
             Err(hash) => self.intern_missed(key, hash),
@@ -73,6 +81,18 @@ impl Store {
     /// another node. So checks cost nothing on a hit. `instead` must not intern this key.
     #[inline(always)]
     pub(crate) fn intern_unless<E: From<Full>>(
+        &self,
+        key: impl Key,
+        instead: impl FnOnce() -> Result<Option<Id>, E>,
+    ) -> Result<Id, E> {
+        if self.is_sample_due(key) {
+            return self.sample(key, move |key| self.intern_untimed_unless(key, instead));
+        }
+        self.intern_untimed_unless(key, instead)
+    }
+
+    #[inline(always)]
+    fn intern_untimed_unless<E: From<Full>>(
         &self,
         key: impl Key,
         instead: impl FnOnce() -> Result<Option<Id>, E>,
@@ -259,7 +279,7 @@ impl Store {
         let mut shards = map.shards.borrow_mut();
         let shards = shards
             .get_or_insert_with(|| self.shared.shards.lock()[kind].get_or_insert_default().clone());
-        work(&mut shards.for_hash(hash).lock())
+        work(&mut self.lock_counting(&self.counters.kinds[kind].waits, shards.for_hash(hash)))
     }
 
     /// Runs `work`, which must use no other table, on the owner's own.
@@ -277,7 +297,17 @@ impl Store {
 
     #[inline(always)]
     fn insert(&self, table: &mut Table, hash: u64, id: Id) {
+        if table.len() == table.capacity() {
+            self.grow(table, id);
+        }
         table.insert_unique(hash, id, |id| self.hash_of(*id));
+    }
+
+    /// Does what inserting `next` is about to, where the profiler can see it.
+    #[cold]
+    fn grow(&self, table: &mut Table, next: Id) {
+        let growths = &self.counters.kinds[self.node(next).header.kind()].growths;
+        self.time_incident(growths, || table.reserve(1, |id| self.hash_of(*id)));
     }
 
     #[inline(always)]

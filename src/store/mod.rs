@@ -24,17 +24,21 @@ mod node;
 mod owner;
 mod pages;
 mod read;
+mod recording;
+mod sampler;
 mod scan;
 mod stamp;
 mod sweep;
 mod write;
 
-pub(crate) use counters::KindUsage;
+pub(crate) use counters::{IncidentTotal, KindUsage, WorkMeter};
 pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};
 pub(crate) use key::{Bytes, Key, Word, Words};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};
+pub(crate) use recording::{Estimate, Recording, Work};
+pub(crate) use sampler::Profiler;
 pub(crate) use scan::Scan;
 pub(crate) use sweep::IdSet;
 pub(crate) use write::{FillError, Uniquing};
@@ -47,4 +51,9 @@ pub(crate) const KINDS: usize = 24;
 pub(crate) enum Full {
     NodeTooLarge,
     Exhausted,
+}
+
+/// The bytes that `items` has from the allocator.
+pub(crate) fn capacity_bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
 }

@@ -12,9 +12,10 @@ use super::counters::Counters;
 use super::forwards::Forwards;
 use super::map::{LocalMap, Shards};
 use super::pages::{Directory, View};
+use super::sampler::{Profiler, Sampler};
 use super::stamp::{HeldStamp, Stamp};
 use super::write::Arena;
-use super::{Exclusive, Id, KINDS};
+use super::{Exclusive, Id, KINDS, capacity_bytes};
 use crate::sync::atomic::{AtomicUsize, Ordering};
 use crate::sync::{Arc, Mutex, RaceCheckedCell};
 
@@ -32,8 +33,8 @@ pub(crate) struct Owner<T: Tenant> {
 }
 
 impl<T: Tenant> Owner<T> {
-    pub(crate) fn new(tenant: T) -> Self {
-        Self::from_parts(Store::new(), std::sync::Arc::new(tenant))
+    pub(crate) fn new(tenant: T, profiler: Option<std::sync::Arc<Profiler>>) -> Self {
+        Self::from_parts(Store::new(profiler), std::sync::Arc::new(tenant))
     }
 
     fn from_parts(store: Box<Store>, tenant: std::sync::Arc<T>) -> Self {
@@ -98,6 +99,7 @@ pub(crate) struct Store {
     /// By page: as much of it as this owner has seen published.
     pub(super) views: UnsafeCell<Vec<View>>,
     pub(super) counters: std::sync::Arc<Counters>,
+    pub(super) sampler: Sampler,
     pub(super) maps: [LocalMap; KINDS],
     pub(super) arenas: UnsafeCell<[Arena; KINDS]>,
     /// By reservation: the contents that this owner has seen.
@@ -154,7 +156,7 @@ pub(super) struct Roster {
 }
 
 impl Store {
-    fn new() -> Box<Self> {
+    fn new(profiler: Option<std::sync::Arc<Profiler>>) -> Box<Self> {
         let held = HeldStamp::take();
         let stamp = held.get();
         let settled = Settled {
@@ -178,17 +180,24 @@ impl Store {
             if cfg!(loom) { RandomState::with_seeds(1, 2, 3, 4) } else { RandomState::new() };
         let stamps =
             Stamps { trusted: stamp.get(), only: Some(stamp), first: stamp, latest: stamp };
-        Self::enrol(shared, stamps, seed, true)
+        Self::enrol(shared, stamps, seed, profiler, true)
     }
 
     fn join(&self) -> Box<Self> {
         self.share_maps();
         // The new owner reaches another thread only through something that synchronises.
         self.shared.owners.fetch_add(1, Ordering::Relaxed);
-        Self::enrol(Arc::clone(&self.shared), self.stamps, self.seed.clone(), false)
+        let profiler = self.profiler().cloned();
+        Self::enrol(Arc::clone(&self.shared), self.stamps, self.seed.clone(), profiler, false)
     }
 
-    fn enrol(shared: Arc<Shared>, stamps: Stamps, seed: RandomState, is_sole: bool) -> Box<Self> {
+    fn enrol(
+        shared: Arc<Shared>,
+        stamps: Stamps,
+        seed: RandomState,
+        profiler: Option<std::sync::Arc<Profiler>>,
+        is_sole: bool,
+    ) -> Box<Self> {
         let mut roster = shared.roster.lock();
         let (counters, arenas) = roster.parked.pop().unwrap_or_else(|| {
             let counters = std::sync::Arc::<Counters>::default();
@@ -199,6 +208,7 @@ impl Store {
         Box::new(Self {
             stamps,
             seed,
+            sampler: Sampler::new(profiler),
             views: UnsafeCell::default(),
             counters,
             maps: std::array::from_fn(|_| LocalMap::new(is_sole)),
@@ -213,6 +223,20 @@ impl Store {
     pub(super) fn is_sole(&self) -> bool {
         // Acquire, to see all that departed owners did.
         self.shared.owners.load(Ordering::Acquire) == 1
+    }
+
+    /// The bytes that are in no arena and no map. Other owners are taken to be as large as this one.
+    pub(crate) fn bookkeeping_bytes(&self) -> usize {
+        // SAFETY: the borrow ends within this line.
+        let views = capacity_bytes(unsafe { &*self.views.get() });
+        let own = size_of::<Self>() + views + capacity_bytes(&self.contents.borrow());
+        let mut bytes = size_of::<Shared>() + own * self.shared.owners.load(Ordering::Relaxed);
+        bytes += self.shared.directory.lock().heap_bytes();
+        bytes += self.shared.annex.lock().heap_bytes();
+        let (settled, roster) = (self.settled(), self.shared.roster.lock());
+        bytes += roster.counters.len() * size_of::<Counters>() + capacity_bytes(&roster.parked);
+        bytes += settled.survivors.allocation_size() + settled.wide_hashes.allocation_size();
+        bytes + settled.forwards.heap_bytes()
     }
 
     /// Returns whether this was the last owner. If not, the store must be dropped unused.

@@ -12,7 +12,7 @@ use bumpalo::Bump;
 
 use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS};
 use super::stamp::Stamp;
-use super::{Full, Id};
+use super::{Full, Id, capacity_bytes};
 use crate::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 const PAGE_BITS: u32 = 14;
@@ -211,6 +211,15 @@ impl Directory {
         }
         self.pages.push(None);
         Ok(ids_of_page(self.pages.len() - 1))
+    }
+
+    /// Without the blocks, which count for their kinds.
+    pub(super) fn heap_bytes(&self) -> usize {
+        let Self { pages, opened, empty_pages, gaps } = self;
+        capacity_bytes(pages)
+            + capacity_bytes(opened)
+            + capacity_bytes(empty_pages)
+            + capacity_bytes(gaps)
     }
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {

@@ -32,6 +32,9 @@ impl Store {
     #[inline]
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
         self.counters.kinds[key.class().kind()].count_request(key.length());
+        if self.is_sample_due(key) {
+            return self.sample(key, |key| self.allocate_node(key));
+        }
         self.allocate_node(key)
     }
 
@@ -60,6 +63,12 @@ impl Store {
         content: impl Key,
         uniquing: Uniquing,
     ) -> Result<(), FillError> {
+        let fill = |content| self.fill_untimed(id, content, uniquing).map(|()| id);
+        if self.is_sample_due(content) { self.sample(content, fill) } else { fill(content) }
+            .map(drop)
+    }
+
+    fn fill_untimed(&self, id: Id, content: impl Key, uniquing: Uniquing) -> Result<(), FillError> {
         let reserved = self.locate(id).ok_or(FillError::NotReserved)?;
         let index = self.reservation(reserved).ok_or(FillError::NotReserved)?;
         let (kind, length) = (content.class().kind(), content.length());

@@ -5,6 +5,9 @@ mod failure;
 mod input;
 mod output;
 mod passes;
+mod profile;
+mod profile_json;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -22,6 +25,8 @@ struct Arguments {
 enum Command {
     /// Read a module of LLVM assembly, and write it out again
     Emit(emit::Emit),
+    /// Intern files into one context, and report where the time and the memory went
+    Profile(profile::Profile),
     /// List the passes that `emit --passes` can run
     Passes,
 }
@@ -29,6 +34,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Emit(emit) => emit.run(),
+        Command::Profile(profile) => profile.run(),
         Command::Passes => passes::list(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

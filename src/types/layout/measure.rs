@@ -7,7 +7,7 @@ use super::DataLayout;
 use super::rules::{Alignment, Rules};
 use crate::context::LlvmContext;
 use crate::error::Result;
-use crate::store::Id;
+use crate::store::{Id, capacity_bytes};
 use crate::types::TypeKind;
 
 /// Sizes stop growing here, which is too large for any caller and too small to overflow.
@@ -71,6 +71,10 @@ impl DataLayout {
 }
 
 impl Measures {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.aggregates.allocation_size() + capacity_bytes(&self.offsets)
+    }
+
     fn switch_to(&mut self, cx: &LlvmContext, layout: &DataLayout) {
         if self.epoch != cx.epoch() || self.layout.as_ref() != Some(layout) {
             *self = Self { layout: Some(layout.clone()), epoch: cx.epoch(), ..Self::default() };
