@@ -13,7 +13,9 @@ use crate::types::VectorShape;
 
 impl LlvmContext {
     /// An array of `elements`, which all have type `element_type`.
+    #[track_caller]
     pub fn const_array(&self, element_type: Type, elements: &[Constant]) -> Result<Constant> {
+        self.store.note_caller();
         let ty = self.array_type_id(self.id(element_type)?, elements.len() as u64)?;
         Ok(self.handle(self.sequence_id(ty, &self.checked(elements)?)?))
     }
@@ -28,12 +30,16 @@ impl LlvmContext {
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
     #[inline(always)]
+    #[track_caller]
     pub fn const_struct(&self, ty: Type, fields: &[Constant]) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.struct_id(self.id(ty)?, &self.checked(fields)?)?))
     }
 
     /// A fixed vector of one or more lanes of one type.
+    #[track_caller]
     pub fn const_vector(&self, lanes: &[Constant]) -> Result<Constant> {
+        self.store.note_caller();
         check_range("the number of lanes", lanes.len() as u64, 1..=u32::MAX.into())?;
         let element = self.type_id_of(self.id(lanes[0])?);
         let ty = self.vector_type_id(VectorShape {
@@ -45,12 +51,16 @@ impl LlvmContext {
     }
 
     /// A fixed or scalable vector of type `ty` with `lane` in every lane. It is never expanded.
+    #[track_caller]
     pub fn const_splat(&self, ty: Type, lane: Constant) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.splat_id(self.id(ty)?, self.id(lane)?)?))
     }
 
     /// One element of an array, struct or fixed vector, whichever form it is stored in.
+    #[track_caller]
     pub fn const_element(&self, aggregate: Constant, index: u64) -> Result<Constant> {
+        self.store.note_caller();
         let aggregate = self.id(aggregate)?;
         match self.element_id(aggregate, index)? {
             Some(element) => Ok(self.handle(element)),

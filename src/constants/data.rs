@@ -62,6 +62,7 @@ impl<'a> DataValue<'a> {
 impl LlvmContext {
     /// `[N x i8] c"..."`. No terminator is added.
     #[inline]
+    #[track_caller]
     pub fn const_bytes(&self, bytes: impl AsRef<[u8]>) -> Result<Constant> {
         self.const_data(bytes.as_ref())
     }
@@ -69,7 +70,9 @@ impl LlvmContext {
     /// An array of numbers, straight from a slice. It is the constant that [`Self::const_array`]
     /// gives for the same elements, at the cost of a copy.
     #[inline]
+    #[track_caller]
     pub fn const_data<T: DataElement>(&self, elements: &[T]) -> Result<Constant> {
+        self.store.note_caller();
         let element = T::FORMAT.map_or(Id::int_type(8 * size_of::<T>() as u32), Id::float_type);
         let ty = self.array_type_id(element, elements.len() as u64)?;
         let bytes: &[u8] = bytemuck::cast_slice(elements);
@@ -83,7 +86,9 @@ impl LlvmContext {
 
     /// An array or fixed vector of type `ty`, from its elements' little-endian bytes. This also
     /// reaches `half` and `bfloat`.
+    #[track_caller]
     pub fn const_raw_data(&self, ty: Type, bytes: &[u8]) -> Result<Constant> {
+        self.store.note_caller();
         let ty = self.id(ty)?;
         let size = self
             .sequence_shape(ty)

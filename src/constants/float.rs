@@ -20,19 +20,25 @@ pub struct FloatValue {
 impl LlvmContext {
     /// A `float`.
     #[inline]
+    #[track_caller]
     pub fn const_f32(&self, value: f32) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.float_id(FloatFormat::Float, value.to_bits().into())?))
     }
 
     /// A `double`.
     #[inline]
+    #[track_caller]
     pub fn const_f64(&self, value: f64) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.float_id(FloatFormat::Double, value.to_bits().into())?))
     }
 
     /// A value of any format, from its bits. They are kept exactly, except that an `x86_fp80`
     /// encoding that the x87 never produces is normalised, as in LLVM.
+    #[track_caller]
     pub fn const_float_bits(&self, format: FloatFormat, bits: u128) -> Result<Constant> {
+        self.store.note_caller();
         if bits.unbounded_shr(format.bits()) != 0 {
             return Err(self.does_not_fit(format_args!("{bits:#x}"), Id::float_type(format)));
         }

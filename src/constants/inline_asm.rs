@@ -55,6 +55,7 @@ impl LlvmContext {
     /// assert!(cx.inline_asm(ty, "bswap $0", "=r", AsmFlags::empty()).is_err());
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn inline_asm(
         &self,
         function_type: Type,
@@ -62,6 +63,7 @@ impl LlvmContext {
         constraints: impl AsRef<[u8]>,
         flags: AsmFlags,
     ) -> Result<Constant> {
+        self.store.note_caller();
         let (ty, constraints) = (self.id(function_type)?, constraints.as_ref());
         let words = [
             Id::PTR.word(),

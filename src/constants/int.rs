@@ -135,7 +135,9 @@ impl LlvmContext {
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
     #[inline(always)]
+    #[track_caller]
     pub fn const_int(&self, ty: Type, value: impl Integer) -> Result<Constant> {
+        self.store.note_caller();
         let (ty, (bits, is_negative)) = (self.id(ty)?, value.wrapped());
         let width = self.width_of(ty)?;
         let significant = if is_negative { !bits << 1 } else { bits };
@@ -160,7 +162,9 @@ impl LlvmContext {
 
     /// An integer from its bits, lowest word first. Missing words are zero, and a bit set above the
     /// type's width is an error.
+    #[track_caller]
     pub fn const_int_words(&self, ty: Type, words: &[u64]) -> Result<Constant> {
+        self.store.note_caller();
         let ty = self.id(ty)?;
         let width = self.width_of(ty)?;
         let top = words.iter().rposition(|word| *word != 0);

@@ -57,12 +57,14 @@ impl LlvmContext {
     /// assert_eq!(cx.display(cx.type_of(value)?).to_string(), "<{ ptr, [8 x i8] }>");
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn const_from_memory(
         &self,
         layout: &DataLayout,
         bytes: &[u8],
         relocations: &[Relocation],
     ) -> Result<Constant> {
+        let _caller = self.store.caller_scope();
         if relocations.is_empty() {
             return self.const_bytes(bytes);
         }
@@ -78,7 +80,9 @@ impl LlvmContext {
 
     /// The struct that clang gives a C union of `members`: the most aligned of them, or of those the
     /// largest, and padding.
+    #[track_caller]
     pub fn union_type(&self, layout: &DataLayout, members: &[Type]) -> Result<Type> {
+        let _caller = self.store.caller_scope();
         let (mut storage, mut size) = (None, 0);
         for &member in members {
             let rank = (layout.abi_align(self, member)?, self.fixed_size(layout, member)?);
@@ -108,6 +112,7 @@ impl LlvmContext {
     /// assert_eq!(cx.display(value).to_string(), "{ i8, [7 x i8] } { i8 1, [7 x i8] undef }");
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn const_union(
         &self,
         layout: &DataLayout,
@@ -115,11 +120,13 @@ impl LlvmContext {
         member: Constant,
         padding: Padding,
     ) -> Result<Constant> {
+        let _caller = self.store.caller_scope();
         self.padded_struct(layout, ty, &[self.part(layout, member, 0)?], padding)
     }
 
     /// A struct or array laid out as `ty`, from elements that have the sizes of its own but perhaps
     /// other types, as [unions](Self::const_union) do.
+    #[track_caller]
     pub fn const_laid_out(
         &self,
         layout: &DataLayout,
@@ -127,6 +134,7 @@ impl LlvmContext {
         elements: &[Constant],
         padding: Padding,
     ) -> Result<Constant> {
+        let _caller = self.store.caller_scope();
         let id = self.id(ty)?;
         let array = self.array_shape(id);
         let count = array.map(|(_, length)| length);

@@ -15,17 +15,23 @@ pub(crate) enum Uniform {
 
 impl LlvmContext {
     /// The zero of a type: `0`, `0.0`, `null`, `zeroinitializer`, or `none` for `token`.
+    #[track_caller]
     pub fn const_zero(&self, ty: Type) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.uniform_id(Uniform::Zero, self.id(ty)?)?))
     }
 
     /// `undef`.
+    #[track_caller]
     pub fn const_undef(&self, ty: Type) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.uniform_id(Uniform::Undef, self.id(ty)?)?))
     }
 
     /// `poison`.
+    #[track_caller]
     pub fn const_poison(&self, ty: Type) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.uniform_id(Uniform::Poison, self.id(ty)?)?))
     }
 

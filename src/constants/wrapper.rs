@@ -39,7 +39,9 @@ impl PtrAuth {
 impl LlvmContext {
     /// `dso_local_equivalent`: an address in this linked unit that can be called instead of
     /// `function`, which is a function, an alias of one or an ifunc.
+    #[track_caller]
     pub fn const_dso_local_equivalent(&self, function: Global) -> Result<Constant> {
+        self.store.note_caller();
         let ty = self.id(self.symbol(function)?.value_type)?;
         if !self.is_function_type(ty) {
             return Err(self.unsuitable_type("the global of `dso_local_equivalent`", ty));
@@ -54,12 +56,16 @@ impl LlvmContext {
 
     /// `no_cfi`: the address of `global` itself, where control-flow integrity would put that of a
     /// jump table.
+    #[track_caller]
     pub fn const_no_cfi(&self, global: Global) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.wrap_global(Tag::NoCfi, self.id(global)?)?))
     }
 
     /// `ptrauth`.
+    #[track_caller]
     pub fn const_ptr_auth(&self, signed: PtrAuth) -> Result<Constant> {
+        self.store.note_caller();
         let or_null = |pointer: Option<Constant>| match pointer {
             Some(pointer) => self.id(pointer),
             None => self.uniform_id(Uniform::Zero, Id::PTR),

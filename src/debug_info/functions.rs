@@ -97,7 +97,9 @@ impl<'a> DebugGlobal<'a> {
 impl DebugInfoBuilder<'_> {
     /// Describes `function`, which must have a body by the time the module is written. The result
     /// is attached to it, and is the scope of its locations and variables.
+    #[track_caller]
     pub fn function(self, function: Global, about: &DebugFunction<'_>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let (cx, info) = (self.cx, self.info);
         let module = cx.module(info.module)?;
         let symbol = module.symbol(function)?;
@@ -134,7 +136,9 @@ impl DebugInfoBuilder<'_> {
     }
 
     /// A new scope inside a function or another block, in the same file.
+    #[track_caller]
     pub fn lexical_block(self, parent: Metadata, line: u32, column: u32) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let node = self
             .cx
             .debug_node(DebugKind::LexicalBlock)
@@ -154,7 +158,9 @@ impl DebugInfoBuilder<'_> {
 
     /// A local variable or a parameter. [`declare`](Self::declare) or
     /// [`set_value`](Self::set_value) then says where it is.
+    #[track_caller]
     pub fn variable(self, about: &DebugVariable<'_>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let node = self
             .cx
             .debug_node(DebugKind::LocalVariable)
@@ -176,27 +182,33 @@ impl DebugInfoBuilder<'_> {
     }
 
     /// Records, at the body's current position and location, that `variable` lives at `address`.
+    #[track_caller]
     pub fn declare(
         self,
         body: &mut FunctionBuilder<'_>,
         variable: Metadata,
         address: impl Into<Value>,
     ) -> Result<Instruction> {
+        let _caller = self.cx.store.caller_scope();
         body.debug_record(Opcode::DbgDeclare, address, variable, self.cx.debug_expression(&[])?)
     }
 
     /// Records that from the body's current position on, `variable` holds `value`.
+    #[track_caller]
     pub fn set_value(
         self,
         body: &mut FunctionBuilder<'_>,
         variable: Metadata,
         value: impl Into<Value>,
     ) -> Result<Instruction> {
+        let _caller = self.cx.store.caller_scope();
         body.debug_record(Opcode::DbgValue, value, variable, self.cx.debug_expression(&[])?)
     }
 
     /// Describes the variable `global`. The result is attached to it, and listed in the unit.
+    #[track_caller]
     pub fn global(self, global: Global, about: &DebugGlobal<'_>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let cx = self.cx;
         let module = cx.module(self.info.module)?;
         let symbol = module.symbol(global)?;

@@ -130,7 +130,9 @@ impl ModuleRef<'_> {
     /// Starts a compile unit, and sets the module flags that LLVM needs for debug info.
     ///
     /// Set the module's data layout first.
+    #[track_caller]
     pub fn add_debug_info(&self, unit: &DebugUnit<'_>) -> Result<DebugInfo> {
+        let _caller = self.context().store.caller_scope();
         let cx = self.context();
         let file = debug_file(cx, unit.filename, unit.directory)?;
         let draft = cx
@@ -180,7 +182,9 @@ impl DebugInfo {
     }
 
     /// Completes the compile unit with its lists of enums, globals and retained variables.
+    #[track_caller]
     pub fn finish(self, cx: &LlvmContext) -> Result<()> {
+        let _caller = cx.store.caller_scope();
         let mut lists = std::mem::take(&mut *self.lists.lock());
         // Content decides the order, and symbol names break ties. All is sorted before any fill.
         lists.globals.sort_by(|a, b| a.0.cmp(&b.0));
@@ -223,12 +227,16 @@ impl DebugInfoBuilder<'_> {
     }
 
     /// A source file.
+    #[track_caller]
     pub fn file(self, filename: &str, directory: &str) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         debug_file(self.cx, filename, directory)
     }
 
     /// A namespace, at the top level or inside `parent`.
+    #[track_caller]
     pub fn namespace(self, name: &str, parent: Option<Metadata>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let mut node = self.cx.debug_node(DebugKind::Namespace);
         node.set(Field::Name, name)?.set(Field::Scope, parent)?.build()
     }

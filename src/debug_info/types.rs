@@ -108,19 +108,25 @@ pub(super) struct StructState {
 
 impl<'a> DebugInfoBuilder<'a> {
     /// A type with no parts. `encoding` is a `DW_ATE` code.
+    #[track_caller]
     pub fn basic_type(self, name: &str, bits: u64, encoding: DebugCode) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let mut node = self.cx.debug_node(DebugKind::BasicType);
         node.set(Field::Name, name)?.set(Field::Size, bits)?.set(Field::Encoding, encoding)?.build()
     }
 
     /// A pointer in address space 0. `None` points to `void`.
+    #[track_caller]
     pub fn pointer_type(self, pointee: Option<Metadata>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let mut node = self.derived_type(dwarf::DW_TAG_pointer_type, pointee)?;
         node.set(Field::Size, self.info.layout.pointer_bits(0))?.build()
     }
 
     /// `ty` with a qualifier, such as `DW_TAG_const_type`. `None` is `void`.
+    #[track_caller]
     pub fn qualified_type(self, qualifier: DebugCode, ty: Option<Metadata>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let qualifiers = [
             dwarf::DW_TAG_const_type,
             dwarf::DW_TAG_volatile_type,
@@ -133,12 +139,16 @@ impl<'a> DebugInfoBuilder<'a> {
     }
 
     /// Another name for `ty`.
+    #[track_caller]
     pub fn typedef(self, name: &str, ty: Metadata) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         self.derived_type(dwarf::DW_TAG_typedef, Some(ty))?.set(Field::Name, name)?.build()
     }
 
     /// An array of `element`, with the length and size of `storage`, an IR array or vector type.
+    #[track_caller]
     pub fn array_type(self, element: Metadata, storage: Type) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let cx = self.cx;
         let (count, flags) = match cx.type_kind(storage)? {
             TypeKind::Array { length, .. } => (length, DebugFlags::empty()),
@@ -156,12 +166,14 @@ impl<'a> DebugInfoBuilder<'a> {
     }
 
     /// The type of a function. A `result` of `None` is `void`.
+    #[track_caller]
     pub fn function_type(
         self,
         result: Option<Metadata>,
         parameters: &[Metadata],
         is_variadic: bool,
     ) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let mut types = smallvec::SmallVec::<[_; 8]>::from_slice(&[result]);
         types.extend(parameters.iter().copied().map(Some).chain(is_variadic.then_some(None)));
         // A tuple takes anything, so the check is borrowed from a field that takes a type.
@@ -179,7 +191,9 @@ impl<'a> DebugInfoBuilder<'a> {
     }
 
     /// An enumeration. A value that its base type cannot hold is an error.
+    #[track_caller]
     pub fn enum_type(self, ty: &DebugEnum<'_>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let cx = self.cx;
         let (bits, is_unsigned) = self.size_and_sign(ty.base)?;
         let enumerators = ty.enumerators.iter().map(|&(name, value)| {
@@ -237,11 +251,13 @@ impl<'a> DebugInfoBuilder<'a> {
     /// assert_eq!(list, di.struct_type(&DebugStruct::new("list", storage), |_| unreachable!())?);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     pub fn struct_type<'m>(
         self,
         ty: &DebugStruct<'_>,
         members: impl FnOnce(Metadata) -> Result<Vec<DebugMember<'m>>>,
     ) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
         let tags = [dwarf::DW_TAG_structure_type, dwarf::DW_TAG_class_type, dwarf::DW_TAG_union_type];
         require_tag(DebugKind::CompositeType, ty.tag, &tags)?;
         let mut content = self.cx.debug_node(DebugKind::CompositeType);

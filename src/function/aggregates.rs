@@ -39,12 +39,14 @@ impl FunctionBuilder<'_> {
     }
 
     /// Picks lanes from two vectors, by a constant vector of `i32`.
+    #[track_caller]
     pub fn shuffle_vector(
         &mut self,
         left: impl Into<Value>,
         right: impl Into<Value>,
         mask: Constant,
     ) -> Result<Value> {
+        self.cx.store.note_caller();
         let (left, right) = (left.into(), right.into());
         let built = self.build(Opcode::ShuffleVector, |b| {
             let (left, right, mask) = (b.push(left)?, b.push(right)?, b.cx.id(mask)?);

@@ -72,23 +72,27 @@ impl FunctionBuilder<'_> {
 
     /// Compares integers or pointers, or vectors of them lane by lane.
     #[inline]
+    #[track_caller]
     pub fn icmp(
         &mut self,
         predicate: IntPredicate,
         left: impl Into<Value>,
         right: impl Into<Value>,
     ) -> Result<Value> {
+        self.cx.store.note_caller();
         self.compare(Opcode::ICmp, predicate as u8, left.into(), right.into())
     }
 
     /// Compares floats, or vectors of them lane by lane.
     #[inline]
+    #[track_caller]
     pub fn fcmp(
         &mut self,
         predicate: FloatPredicate,
         left: impl Into<Value>,
         right: impl Into<Value>,
     ) -> Result<Value> {
+        self.cx.store.note_caller();
         self.compare(Opcode::FCmp, predicate as u8, left.into(), right.into())
     }
 

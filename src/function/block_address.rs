@@ -21,11 +21,13 @@ impl LlvmContext {
     /// [given that label](FunctionBuilder::set_address_label).
     ///
     /// The body need not exist yet. Writing a module fails if by then it has no such block.
+    #[track_caller]
     pub fn const_block_address(
         &self,
         function: Global,
         label: impl AsRef<[u8]>,
     ) -> Result<Constant> {
+        self.store.note_caller();
         let (function, label) = (self.id(function)?, self.intern_name(label.as_ref())?);
         let words = [self.type_id_of(function), function, label].map(|id| id.word());
         Ok(self.handle(self.intern(Tag::BlockAddress, words, &[])?))
@@ -52,7 +54,9 @@ impl FunctionBuilder<'_> {
     ///
     /// An unnamed block gets a name, as LLVM cannot read back every reference to a numbered one.
     /// Renaming the block later does not affect the constant.
+    #[track_caller]
     pub fn block_address(&mut self, block: Block) -> Result<Constant> {
+        let _caller = self.cx.store.caller_scope();
         self.attempt("block_address", |b| {
             let index = b.view().block_index(block)?;
             if index == b.body.data.first_block {

@@ -302,7 +302,9 @@ impl<'cx> FunctionBuilder<'cx> {
     /// Places the phis for variables, makes names unique, and checks the body: that each block
     /// has a terminator, that each phi matches its block's predecessors, that exceptions unwind to
     /// pads, and that every value dominates its uses.
+    #[track_caller]
     pub fn finish(mut self) -> Result<Body> {
+        let _caller = self.cx.store.caller_scope();
         let flow = self.view().control_flow();
         self.attempt("finish", |b| {
             b.place_phis(&flow)?;

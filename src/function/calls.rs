@@ -80,22 +80,28 @@ impl FunctionBuilder<'_> {
     }
 
     /// Builds a `call`.
+    #[track_caller]
     pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
+        self.cx.store.note_caller();
         self.build(Opcode::Call, |b| b.push_call(call, &[])).map(Value::from)
     }
 
     /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
+    #[track_caller]
     pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
+        self.cx.store.note_caller();
         self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind])).map(Value::from)
     }
 
     /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
+    #[track_caller]
     pub fn call_br(
         &mut self,
         call: &Call<'_>,
         fallthrough: Block,
         targets: &[Block],
     ) -> Result<Value> {
+        self.cx.store.note_caller();
         let blocks = [&[fallthrough], targets].concat();
         self.build(Opcode::CallBr, |b| b.push_call(call, &blocks)).map(Value::from)
     }

@@ -39,12 +39,14 @@ impl FunctionBuilder<'_> {
     /// Attaches a node to an instruction under a kind such as `tbaa`, or removes that kind.
     /// The kind `dbg` is the instruction's location.
     #[inline]
+    #[track_caller]
     pub fn set_attachment(
         &mut self,
         instruction: impl Into<Value>,
         kind: impl AsRef<[u8]>,
         node: Option<Metadata>,
     ) -> Result<()> {
+        self.cx.store.note_caller();
         let value = instruction.into();
         let index = self.attempt("set_attachment", |b| b.view().instruction_index(value))?;
         self.attach(index, kind.as_ref(), node).map_err(|cause| self.view().error_at(index, cause))

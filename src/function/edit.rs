@@ -138,7 +138,9 @@ impl FunctionBuilder<'_> {
     }
 
     /// Erases an instruction, and gives its users `poison` in its place.
+    #[track_caller]
     pub fn erase_detaching(&mut self, instruction: impl Into<Value>) -> Result<()> {
+        self.cx.store.note_caller();
         let value = instruction.into();
         let index = self.attempt("erase_detaching", |b| b.view().instruction_index(value))?;
         self.detach_and_remove(index)
@@ -160,7 +162,9 @@ impl FunctionBuilder<'_> {
     /// Erases a block. It is refused while another block branches to it.
     ///
     /// Phis lose their edges from it, and the users of its instructions get `poison`.
+    #[track_caller]
     pub fn erase_block(&mut self, block: Block) -> Result<()> {
+        self.cx.store.note_caller();
         let block = self.attempt("erase_block", |b| b.view().block_index(block))?;
         let operand = Operand::block(block);
         let (body, uses) = self.body.uses_of(operand);

@@ -233,6 +233,7 @@ impl FunctionBuilder<'_> {
 
     /// Atomically stores `new` if memory holds `expected`. Gives the old value and an `i1` for
     /// success, as a struct. The default alignment is the value's size.
+    #[track_caller]
     pub fn cmpxchg<'a>(
         &mut self,
         pointer: impl Into<Value>,
@@ -242,6 +243,7 @@ impl FunctionBuilder<'_> {
         failure: AtomicOrdering,
         align: Option<u64>,
     ) -> Result<Value> {
+        self.cx.store.note_caller();
         use AtomicOrdering::{AcqRel, Release, Unordered};
         let (pointer, expected, new) = (pointer.into(), expected.into(), new.into());
         let success = success.into();

@@ -12,18 +12,24 @@ use crate::store::{Id, Uniquing};
 impl LlvmContext {
     /// `!"..."`, of any bytes.
     #[inline(always)]
+    #[track_caller]
     pub fn md_string(&self, bytes: impl AsRef<[u8]>) -> Result<Metadata> {
+        self.store.note_caller();
         Ok(self.handle(self.intern_bytes(Tag::String, [], bytes.as_ref())?))
     }
 
     /// `!{...}`. Equal operands give the same tuple.
     #[inline(always)]
+    #[track_caller]
     pub fn md_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
+        self.store.note_caller();
         Ok(self.handle(self.intern_operands(Tag::Tuple, [], &self.checked(operands)?)?))
     }
 
     /// `distinct !{...}`: a new tuple, equal to no other.
+    #[track_caller]
     pub fn md_distinct_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
+        self.store.note_caller();
         Ok(self.handle(self.create(Tag::Tuple, &self.checked(operands)?)?))
     }
 
@@ -39,14 +45,18 @@ impl LlvmContext {
     /// assert!(cx.md_fill_tuple(this_loop, &[hint]).is_err());
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn md_reserve(&self, label: impl AsRef<[u8]>) -> Result<Metadata> {
+        self.store.note_caller();
         Ok(self.handle(self.placeholder(label.as_ref())?))
     }
 
     /// The node that `key` stands for in this context, and whether this call reserved it.
     ///
     /// Of racing threads exactly one gets `true`, and that one should fill the node.
+    #[track_caller]
     pub fn md_reserve_by_key(&self, key: impl AsRef<[u8]>) -> Result<(Metadata, bool)> {
+        self.store.note_caller();
         let key = key.as_ref();
         let (id, is_new) =
             self.records().keyed_metadata.get_or_create(key, || self.placeholder(key))?;
@@ -54,11 +64,13 @@ impl LlvmContext {
     }
 
     /// Fills a reserved node as a distinct tuple.
+    #[track_caller]
     pub fn md_fill_tuple<O: MetadataOperand>(
         &self,
         reserved: Metadata,
         operands: &[O],
     ) -> Result<()> {
+        self.store.note_caller();
         self.fill(self.id(reserved)?, Tag::Tuple, &self.checked(operands)?, Uniquing::Distinct)
     }
 

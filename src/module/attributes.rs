@@ -54,19 +54,23 @@ impl LlvmContext {
     /// })?;
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn attribute_set(&self, attributes: &[Attribute<'_>]) -> Result<Attributes> {
+        let _caller = self.store.caller_scope();
         let mut set = AttributeSetBuilder::default();
         attributes.iter().try_for_each(|attribute| set.add(self, attribute))?;
         Ok(self.handle(set.intern(self)?))
     }
 
     /// The attributes of a function or a call. Fails if one cannot stand where it is put.
+    #[track_caller]
     pub fn attribute_list(
         &self,
         function: Option<Attributes>,
         result: Option<Attributes>,
         parameters: &[Option<Attributes>],
     ) -> Result<AttributeList> {
+        let _caller = self.store.caller_scope();
         let mut sets = SmallVec::<[u32; 16]>::new();
         for &set in [function, result].iter().chain(parameters) {
             let set = self.id(set)?;

@@ -86,7 +86,9 @@ impl LlvmContext {
 
 impl<'cx> ModuleRef<'cx> {
     /// Adds a global, after all the others of its kind. Fails if the name is taken.
+    #[track_caller]
     pub fn add(&self, symbol: &Symbol<'_>) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         let record = self.cx.record_of(symbol)?;
         let mut data = self.lock()?;
         if data.named(record.name).is_some() {
@@ -97,24 +99,32 @@ impl<'cx> ModuleRef<'cx> {
 
     /// Adds a global of which only the name and the address space are known yet, so that it can be
     /// used before it is [defined](Self::define). Until then it is an external `i8` variable.
+    #[track_caller]
     pub fn reserve(&self, name: impl AsRef<[u8]>, address_space: u32) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         self.add(&Symbol { address_space, ..Symbol::variable(&name, self.cx.i8_type()) })
     }
 
     /// Adds an external variable with no initializer. Fails if the name is taken.
+    #[track_caller]
     pub fn add_variable(&self, name: impl AsRef<[u8]>, value_type: Type) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         self.add(&Symbol::variable(&name, value_type))
     }
 
     /// Adds an external function with no body. Fails if the name is taken.
+    #[track_caller]
     pub fn add_function(&self, name: impl AsRef<[u8]>, function_type: Type) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         self.add(&Symbol::function(&name, function_type))
     }
 
     /// The global with `symbol`'s name, which is added if there is none. Threads that race get the
     /// same one. One that exists is left as it is, and must have the same kind, value type and
     /// address space.
+    #[track_caller]
     pub fn get_or_declare(&self, symbol: &Symbol<'_>) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         if symbol.name.is_empty() {
             return Err(invalid_symbol(b"", "get-or-declare needs a name"));
         }
@@ -139,7 +149,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// The global with this name.
+    #[track_caller]
     pub fn get(&self, name: impl AsRef<[u8]>) -> Result<Option<Global>> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.optional_name_id(name.as_ref())?;
         Ok(self.lock()?.named(name).map(|record| self.cx.handle(record.global)))
     }
@@ -147,7 +159,9 @@ impl<'cx> ModuleRef<'cx> {
     /// The `private unnamed_addr constant` that holds `content`: one per content and module.
     ///
     /// It has no name, so it cannot clash with one, and is numbered when the module is written.
+    #[track_caller]
     pub fn private_constant(&self, content: Constant) -> Result<Global> {
+        let _caller = self.cx.store.caller_scope();
         let content_id = self.cx.id(content)?;
         let mut data = self.lock()?;
         if let Some(existing) = data.with_content(content_id) {
@@ -172,7 +186,9 @@ impl<'cx> ModuleRef<'cx> {
     /// Overwrites `global` with `symbol`, keeping its handle, its users, its place in the order and
     /// its metadata. This is how a declaration becomes a definition of another type or kind. The
     /// address space cannot change, nor can the type of a function that has a body.
+    #[track_caller]
     pub fn define(&self, global: Global, symbol: &Symbol<'_>) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let record = self.cx.record_of(symbol)?;
         let (mut data, index) = self.lock_symbol(global)?;
         self.overwrite(&mut data, index, symbol, record)
@@ -191,10 +207,12 @@ impl<'cx> ModuleRef<'cx> {
     /// assert_eq!(module.symbol(table)?.section, b".table");
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn update<'a>(&self, global: Global, mut change: impl FnMut(&mut Symbol<'a>)) -> Result<()>
     where
         'cx: 'a,
     {
+        let _caller = self.cx.store.caller_scope();
         loop {
             let before = self.symbol(global)?;
             let mut after = before;
@@ -208,7 +226,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Sets a variable's initializer, an alias's aliasee or an ifunc's resolver.
+    #[track_caller]
     pub fn set_initializer(&self, global: Global, value: impl Into<Constant>) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let value = self.cx.id(value.into())?;
         let (mut data, index) = self.lock_symbol(global)?;
         let record = data.symbol_mut(index);
@@ -229,13 +249,17 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Gives `global` another name, or none. Fails if the name is taken.
+    #[track_caller]
     pub fn rename(&self, global: Global, name: impl AsRef<[u8]>) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.update(global, |symbol| symbol.name = name.as_ref())
     }
 
     /// Says how the linker chooses among the comdats called `name`. A comdat exists by being named
     /// in [`Symbol::comdat`], and selects [`ComdatSelection::Any`] unless told otherwise here.
+    #[track_caller]
     pub fn set_comdat(&self, name: impl AsRef<[u8]>, selection: ComdatSelection) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
         let comdats = &mut self.lock()?.comdats;
         match selection {

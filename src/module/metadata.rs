@@ -42,7 +42,9 @@ pub enum PicLevel {
 
 impl<'cx> ModuleRef<'cx> {
     /// Appends nodes to the list `!name`, which is added if there is none.
+    #[track_caller]
     pub fn add_named_metadata(&self, name: impl AsRef<[u8]>, nodes: &[Metadata]) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.required_name_id("the name of named metadata", name.as_ref())?;
         let check = |&node| self.cx.metadata_node_id("an operand of named metadata", node);
         let nodes = nodes.iter().map(check).collect::<Result<Vec<_>>>()?;
@@ -51,7 +53,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// A copy of the list `!name`; empty if there is none.
+    #[track_caller]
     pub fn named_metadata(&self, name: impl AsRef<[u8]>) -> Result<Vec<Metadata>> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
         let data = self.lock()?;
         let operands = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
@@ -59,7 +63,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Removes the list `!name`, and says whether there was one.
+    #[track_caller]
     pub fn remove_named_metadata(&self, name: impl AsRef<[u8]>) -> Result<bool> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
         Ok(self.lock()?.named_metadata.remove(&name).is_some())
     }
@@ -77,12 +83,14 @@ impl<'cx> ModuleRef<'cx> {
     /// assert_eq!(module.flag("Dwarf Version")?, Some(five.into()));
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn set_flag(
         &self,
         behavior: FlagBehavior,
         key: impl AsRef<[u8]>,
         value: impl Into<Metadata>,
     ) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let (cx, key) = (self.cx, key.as_ref());
         let number = cx.const_int(cx.i32_type(), behavior as u32)?;
         let flag = cx.id(cx.md_tuple(&[number.into(), cx.md_string(key)?, value.into()])?)?;
@@ -101,7 +109,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// The value of a module flag.
+    #[track_caller]
     pub fn flag(&self, key: impl AsRef<[u8]>) -> Result<Option<Metadata>> {
+        let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(FLAGS)?;
         let data = self.lock()?;
         let mut flags = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
@@ -110,37 +120,47 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Marks the code as position-independent.
+    #[track_caller]
     pub fn set_pic_level(&self, level: PicLevel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.set_number_flag(FlagBehavior::Min, "PIC Level", level as u32)
     }
 
     /// Marks the code as part of a position-independent executable.
+    #[track_caller]
     pub fn set_pie_level(&self, level: PicLevel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.set_number_flag(FlagBehavior::Max, "PIE Level", level as u32)
     }
 
     /// Sets the code model of the whole module.
+    #[track_caller]
     pub fn set_code_model(&self, model: CodeModel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.set_number_flag(FlagBehavior::Error, "Code Model", model as u32)
     }
 
     /// Attaches `!kind node` to a global, beside any of the same kind. An alias can have none.
+    #[track_caller]
     pub fn add_attachment(
         &self,
         global: Global,
         kind: impl AsRef<[u8]>,
         node: Metadata,
     ) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.attach(global, kind.as_ref(), Some(node), false)
     }
 
     /// Removes a global's attachments of one kind, and attaches `node` in their place.
+    #[track_caller]
     pub fn set_attachment(
         &self,
         global: Global,
         kind: impl AsRef<[u8]>,
         node: Option<Metadata>,
     ) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         self.attach(global, kind.as_ref(), node, true)
     }
 

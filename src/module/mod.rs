@@ -60,7 +60,9 @@ impl LlvmContext {
     /// Adds an empty module. Its name is only a label, and need not be unique.
     ///
     /// A context that is full gives a handle that every call refuses.
+    #[track_caller]
     pub fn add_module(&self, name: impl AsRef<[u8]>) -> Module {
+        self.store.note_caller();
         let name = name.as_ref();
         let add = || -> Result<Id> {
             let name = self.optional_name_id(name)?;
@@ -114,7 +116,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Sets the name of the source file.
+    #[track_caller]
     pub fn set_source_filename(&self, name: impl AsRef<[u8]>) -> Result<()> {
+        self.cx.store.note_caller();
         let name = self.cx.optional_name_id(name.as_ref())?;
         self.lock()?.header.source_filename = name;
         Ok(())
@@ -126,7 +130,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Sets the target triple.
+    #[track_caller]
     pub fn set_triple(&self, triple: impl AsRef<[u8]>) -> Result<()> {
+        self.cx.store.note_caller();
         let triple = self.cx.optional_name_id(triple.as_ref())?;
         self.lock()?.header.triple = triple;
         Ok(())
@@ -138,7 +144,9 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// Sets the data layout string, which must be well formed.
+    #[track_caller]
     pub fn set_data_layout(&self, layout: impl AsRef<[u8]>) -> Result<()> {
+        self.cx.store.note_caller();
         self.cx.parsed_layout(layout.as_ref())?;
         let text = self.cx.optional_name_id(layout.as_ref())?;
         self.lock()?.header.data_layout = text;

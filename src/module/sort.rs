@@ -18,7 +18,9 @@ impl ModuleRef<'_> {
     /// Named symbols are sorted by name. The others follow by first use, and then by content.
     /// Comdats follow their members. Lists of named metadata are sorted by name, flags by key, and
     /// `!llvm.dbg.cu` and `!llvm.ident` by content. Other lists, and assembly, keep their order.
+    #[track_caller]
     pub fn sort_symbols(&self) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
         let snapshot = self.snapshot()?;
         let mut digests = Digests::new(&snapshot);
         let listed = self.sort_named_metadata(&mut digests)?;

@@ -44,7 +44,9 @@ impl LlvmContext {
     ///
     /// Where a metadata node held one it gets `null`; all other users get `poison`. It is an error
     /// if another owner exists.
+    #[track_caller]
     pub fn discard_globals(&mut self, globals: &[Global]) -> Result<()> {
+        self.store.note_caller();
         self.exclusive()?;
         let check = |global: &Global| {
             let id = self.global_id(*global)?;

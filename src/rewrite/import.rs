@@ -46,6 +46,7 @@ impl LlvmContext {
     /// assert_eq!(copy, cx.const_bytes("hello")?);
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn import<H: Handle>(&self, source: &LlvmContext, value: H) -> Result<H> {
         self.importer(source).import(value)
     }
@@ -67,7 +68,9 @@ impl LlvmContext {
 
 impl Importer<'_> {
     /// The copy of `value`. If this fails, no module is left half copied.
+    #[track_caller]
     pub fn import<H: Handle>(&mut self, value: H) -> Result<H> {
+        let _caller = self.target.store.caller_scope();
         let id = self.source.id(value)?;
         let copy = self.copy(id).and_then(|copy| self.fill_all().map(|()| copy));
         if copy.is_err() {

@@ -31,7 +31,9 @@ impl LlvmContext {
     /// assert_eq!(cx.current(table)?, cx.const_zero(cx.type_of(table)?)?);
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn replace_global(&mut self, old: Global, new: impl Into<Constant>) -> Result<()> {
+        self.store.note_caller();
         self.exclusive()?;
         let (old, new) = (self.global_id(old)?, self.id(new.into())?);
         self.check_not_erased(old)?;
@@ -58,7 +60,9 @@ impl LlvmContext {
     ///
     /// A uniqued node that becomes its own operand turns distinct. It is an error if `new` cannot
     /// stand where `old` does, or if another owner exists.
+    #[track_caller]
     pub fn replace_metadata(&mut self, old: Metadata, new: Metadata) -> Result<()> {
+        self.store.note_caller();
         self.exclusive()?;
         let (old, new) = (self.id(old)?, self.id(new)?);
         for (id, place) in [(old, "what is replaced"), (new, "the replacement")] {

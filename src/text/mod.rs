@@ -38,7 +38,9 @@ impl LlvmContext {
     /// assert!(error.to_string().starts_with("demo.ll:1:17: `@missing` is never defined"));
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn parse_module(&self, name: impl AsRef<[u8]>, text: impl AsRef<[u8]>) -> Result<Module> {
+        let _caller = self.store.caller_scope();
         self.read_module(name.as_ref(), text.as_ref())
     }
 
@@ -62,7 +64,9 @@ impl ModuleRef<'_> {
     }
 
     /// Reads a type, which may name the structs that this module uses.
+    #[track_caller]
     pub fn parse_type(&self, text: impl AsRef<[u8]>) -> Result<Type> {
+        let _caller = self.context().store.caller_scope();
         Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_type()
     }
 
@@ -74,12 +78,16 @@ impl ModuleRef<'_> {
     /// assert_eq!(module.parse_constant("[2 x i16] [i16 1, i16 2]")?, cx.const_data(&[1u16, 2])?);
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn parse_constant(&self, text: impl AsRef<[u8]>) -> Result<Constant> {
+        let _caller = self.context().store.caller_scope();
         Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_constant()
     }
 
     /// Reads metadata, such as `!{i32 1}`, or what [`LlvmContext::display`] shows for a node.
+    #[track_caller]
     pub fn parse_metadata(&self, text: impl AsRef<[u8]>) -> Result<Metadata> {
+        let _caller = self.context().store.caller_scope();
         Reader::new(self.clone(), FRAGMENT, text.as_ref()).into_metadata()
     }
 }

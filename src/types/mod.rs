@@ -76,12 +76,16 @@ impl LlvmContext {
 
     /// `[length x element]`.
     #[inline]
+    #[track_caller]
     pub fn array_type(&self, element: Type, length: u64) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.array_type_id(self.id(element)?, length)?))
     }
 
     /// `<lanes x element>`, of integers, floats or pointers.
+    #[track_caller]
     pub fn vector_type(&self, element: Type, lanes: u32) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.vector_type_id(VectorShape {
             element: self.id(element)?,
             lanes,
@@ -90,7 +94,9 @@ impl LlvmContext {
     }
 
     /// `<vscale x lanes x element>`.
+    #[track_caller]
     pub fn scalable_vector_type(&self, element: Type, lanes: u32) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.vector_type_id(VectorShape {
             element: self.id(element)?,
             lanes,
@@ -99,23 +105,31 @@ impl LlvmContext {
     }
 
     /// The literal struct `{ fields }`.
+    #[track_caller]
     pub fn struct_type(&self, fields: &[Type]) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.struct_type_id(&self.checked(fields)?, false)?))
     }
 
     /// The literal struct `<{ fields }>`, which has no padding.
+    #[track_caller]
     pub fn packed_struct_type(&self, fields: &[Type]) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.struct_type_id(&self.checked(fields)?, true)?))
     }
 
     /// `result (parameters)`.
     #[inline]
+    #[track_caller]
     pub fn function_type(&self, result: Type, parameters: &[Type]) -> Result<Type> {
+        self.store.note_caller();
         self.any_function_type(result, parameters, false)
     }
 
     /// `result (parameters, ...)`.
+    #[track_caller]
     pub fn variadic_function_type(&self, result: Type, parameters: &[Type]) -> Result<Type> {
+        self.store.note_caller();
         self.any_function_type(result, parameters, true)
     }
 

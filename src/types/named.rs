@@ -14,18 +14,22 @@ use crate::store::{Id, Uniquing, Word};
 
 impl LlvmContext {
     /// A new opaque struct. With an empty name it is written with a number.
+    #[track_caller]
     pub fn named_struct(&self, name: impl AsRef<[u8]>) -> Result<Type> {
+        self.store.note_caller();
         Ok(self.handle(self.opaque_struct(name.as_ref())?))
     }
 
     /// The struct that `key` stands for in this context, made opaque on first use.
     ///
     /// Threads that race get the same struct. Each can then set the same body, and use it at once.
+    #[track_caller]
     pub fn named_struct_by_key(
         &self,
         key: impl AsRef<[u8]>,
         name: impl AsRef<[u8]>,
     ) -> Result<Type> {
+        self.store.note_caller();
         let name = name.as_ref();
         let (id, _) = self
             .records()
@@ -36,12 +40,16 @@ impl LlvmContext {
 
     /// Gives a named struct its fields. A different second body is an error, and so is a body that
     /// holds the struct itself by value.
+    #[track_caller]
     pub fn set_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
+        self.store.note_caller();
         self.set_body(self.id(ty)?, &self.checked(fields)?, 0)
     }
 
     /// As [`Self::set_struct_body`], with no padding between the fields.
+    #[track_caller]
     pub fn set_packed_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
+        self.store.note_caller();
         self.set_body(self.id(ty)?, &self.checked(fields)?, PACKED)
     }
 

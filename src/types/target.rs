@@ -39,12 +39,14 @@ impl TargetProperties {
 
 impl LlvmContext {
     /// `target("name", types, integers)`.
+    #[track_caller]
     pub fn target_type(
         &self,
         name: impl AsRef<[u8]>,
         types: &[Type],
         integers: &[u32],
     ) -> Result<Type> {
+        self.store.note_caller();
         let (name, types) = (name.as_ref(), &*self.checked(types)?);
         let head =
             [self.intern_name(name)?.word(), self.intern(Tag::Numbers, [], integers)?.word()];

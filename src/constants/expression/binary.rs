@@ -27,6 +27,7 @@ impl LlvmContext {
     /// assert_eq!(cx.const_binary(Opcode::Add, byte(250)?, byte(10)?)?, byte(4)?);
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn const_binary(
         &self,
         opcode: Opcode,
@@ -37,6 +38,7 @@ impl LlvmContext {
     }
 
     /// As [`Self::const_binary`], with `nuw` or `nsw`. A fold drops them.
+    #[track_caller]
     pub fn const_binary_with(
         &self,
         opcode: Opcode,
@@ -44,6 +46,7 @@ impl LlvmContext {
         left: Constant,
         right: Constant,
     ) -> Result<Constant> {
+        self.store.note_caller();
         if !matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Xor) {
             return Err(ErrorKind::NoSuchExpression { opcode, family: "binary" }.into());
         }

@@ -15,12 +15,14 @@ use crate::types::VectorShape;
 
 impl LlvmContext {
     /// `trunc`, `ptrtoint`, `ptrtoaddr`, `inttoptr`, `bitcast` or `addrspacecast`.
+    #[track_caller]
     pub fn const_cast(
         &self,
         opcode: Opcode,
         value: impl Into<Constant>,
         to: Type,
     ) -> Result<Constant> {
+        self.store.note_caller();
         if opcode.shape() != Shape::Cast || !opcode.is_constant_expression() {
             return Err(ErrorKind::NoSuchExpression { opcode, family: "cast" }.into());
         }

@@ -40,6 +40,7 @@ struct Form {
 impl LlvmContext {
     /// `getelementptr`: the address of a part of a `source_type` at `base`.
     #[inline]
+    #[track_caller]
     pub fn const_gep(
         &self,
         source_type: Type,
@@ -51,6 +52,7 @@ impl LlvmContext {
 
     /// `getelementptr inbounds`.
     #[inline]
+    #[track_caller]
     pub fn const_inbounds_gep(
         &self,
         source_type: Type,
@@ -62,6 +64,7 @@ impl LlvmContext {
     }
 
     /// `getelementptr` with any flags, and perhaps `inrange`.
+    #[track_caller]
     pub fn const_gep_with(
         &self,
         options: GepOptions,
@@ -69,6 +72,7 @@ impl LlvmContext {
         base: impl Into<Constant>,
         indices: &[Constant],
     ) -> Result<Constant> {
+        self.store.note_caller();
         let form = Form {
             flags: checked_flags(Opcode::GetElementPtr, options.flags)?,
             source: self.id(source_type)?,

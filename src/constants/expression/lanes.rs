@@ -13,27 +13,33 @@ use crate::store::Id;
 
 impl LlvmContext {
     /// `extractelement`. An index past the end gives poison.
+    #[track_caller]
     pub fn const_extract_element(&self, vector: Constant, index: Constant) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.extract_id(self.id(vector)?, self.id(index)?)?))
     }
 
     /// `insertelement`. An index past the end gives poison.
+    #[track_caller]
     pub fn const_insert_element(
         &self,
         vector: Constant,
         element: Constant,
         index: Constant,
     ) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.insert_id(self.id(vector)?, self.id(element)?, self.id(index)?)?))
     }
 
     /// `shufflevector`: picks lanes from `left` and then `right`, by a vector of `i32`.
+    #[track_caller]
     pub fn const_shuffle_vector(
         &self,
         left: Constant,
         right: Constant,
         mask: Constant,
     ) -> Result<Constant> {
+        self.store.note_caller();
         Ok(self.handle(self.shuffle_id(self.id(left)?, self.id(right)?, self.id(mask)?)?))
     }
 

@@ -62,11 +62,13 @@ impl<'cx> DebugNodeBuilder<'cx> {
     /// It is an error if this kind has no such field, or if the value has the wrong type, is out of
     /// range, or is a node that cannot stand there. A reserved node can stand for any operand.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub fn set<'v>(
         &mut self,
         field: DebugField,
         value: impl Into<DebugValue<'v>>,
     ) -> Result<&mut Self> {
+        self.cx.store.note_caller();
         let kind = self.kind;
         let Some(spec) = kind.layout().spec(field) else {
             return Err(ErrorKind::UnknownDebugField { kind, field }.into());
@@ -136,20 +138,26 @@ impl<'cx> DebugNodeBuilder<'cx> {
     /// It is an error if a required field is missing, or if the node must be distinct, as compile
     /// units, assignment ids and definitions of subprograms must.
     #[inline(always)]
+    #[track_caller]
     pub fn build(&self) -> Result<Metadata> {
+        self.cx.store.note_caller();
         self.check(Uniquing::Uniqued)?;
         self.make(Uniquing::Uniqued)
     }
 
     /// A new node, which is equal to no other.
     #[inline(always)]
+    #[track_caller]
     pub fn build_distinct(&self) -> Result<Metadata> {
+        self.cx.store.note_caller();
         self.check(Uniquing::Distinct)?;
         self.make(Uniquing::Distinct)
     }
 
     /// Makes this the content of a node from [`LlvmContext::md_reserve`], which becomes distinct.
+    #[track_caller]
     pub fn fill(&self, reserved: Metadata) -> Result<()> {
+        self.cx.store.note_caller();
         self.check(Uniquing::Distinct)?;
         self.with_words(|tag, words, forward| {
             refuse_forward(forward)?;

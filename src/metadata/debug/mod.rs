@@ -50,6 +50,7 @@ impl LlvmContext {
     ///
     /// `scope` is a subprogram or a lexical block, and `column` is at most 65,535.
     #[inline(always)]
+    #[track_caller]
     pub fn debug_location(
         &self,
         line: u32,
@@ -57,6 +58,7 @@ impl LlvmContext {
         scope: Metadata,
         inlined_at: Option<Metadata>,
     ) -> Result<Metadata> {
+        self.store.note_caller();
         const fn spec(field: DebugField) -> &'static FieldSpec {
             LOCATION.spec(field).expect("a field of DILocation")
         }
@@ -111,7 +113,9 @@ impl LlvmContext {
     /// assert!(cx.debug_expression(&[dwarf::DW_OP_plus_uconst]).is_err());
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
+    #[track_caller]
     pub fn debug_expression(&self, elements: &[u64]) -> Result<Metadata> {
+        self.store.note_caller();
         if !crate::ir::debug::expression::is_well_formed(elements) {
             return Err(ErrorKind::MalformedDebugExpression.into());
         }

@@ -134,7 +134,9 @@ impl MetadataDraft<'_> {
     }
 
     /// Interns every node, in time linear in their size. It is an error if one is not defined.
+    #[track_caller]
     pub fn commit(mut self) -> Result<CommittedDraft> {
+        let _caller = self.cx.store.caller_scope();
         let slots = 0..self.graph.slot_count();
         if let Some(slot) = slots.clone().find(|slot| !self.graph.is_defined(*slot)) {
             return Err(ErrorKind::UndefinedDraftNode { index: slot as usize }.into());
