@@ -5,6 +5,7 @@ mod building;
 mod command_line;
 mod interning;
 mod lifetime;
+mod passes;
 mod text;
 mod workloads;
 
@@ -15,6 +16,7 @@ pub const SECTIONS: &[Section] = &[
     interning::MEMORY,
     interning::SLICE,
     lifetime::SECTION,
+    passes::SECTION,
     building::SECTION,
     text::READING,
     text::PRINTING,

@@ -1,0 +1,49 @@
+// The twin of `rows/passes.rs`.
+#include "peer.h"
+
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/Module.h>
+#include <llvm/PassInfo.h>
+#include <llvm/PassRegistry.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/IPO/ConstantMerge.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+
+using namespace llvm;
+
+template <class Find> static double secondsEach(Find find) {
+  constexpr uint64_t LookUps = 2000000;
+  double time = seconds([&] {
+    for (uint64_t index = 0; index < LookUps; ++index)
+      keep(find(randomAt(index) % 32));
+  });
+  return time / LookUps;
+}
+
+static Job lookUp("look-up", [](const Arguments &) -> Figures {
+  static char identities[32];
+  std::string arguments[32];
+  PassRegistry registry;
+  for (size_t index = 0; index < 32; ++index) {
+    arguments[index] = "idle-pass-" + std::to_string(index);
+    registry.registerPass(*new PassInfo("Idle", arguments[index], &identities[index], nullptr, false, false), true);
+  }
+  return {secondsEach([&](size_t index) { return registry.getPassInfo(&identities[index]); }),
+          secondsEach([&](size_t index) { return registry.getPassInfo(StringRef(arguments[index])); })};
+});
+
+static Job pass("pass", [](const Arguments &arguments) -> Figures {
+  LLVMContext cx;
+  SMDiagnostic error;
+  std::unique_ptr<Module> module = parseAssemblyFile(arguments[1], error, cx);
+  if (!module)
+    report_fatal_error(error.getMessage());
+  ModuleAnalysisManager analyses;
+  double time = seconds([&] {
+    if (arguments[0] == "constmerge")
+      ConstantMergePass().run(*module, analyses);
+    else
+      GlobalDCEPass().run(*module, analyses);
+  });
+  return {time, double(range_size(module->global_values()))};
+});
