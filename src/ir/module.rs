@@ -180,6 +180,11 @@ impl ModuleData {
         self.symbol(*self.by_content.get(&content)?)
     }
 
+    pub(crate) fn make_room_for_symbols(&mut self, count: usize) {
+        self.slots.reserve(count);
+        self.by_name.reserve(count);
+    }
+
     /// The index that the next symbol will get.
     pub(crate) fn next_index(&self) -> u32 {
         self.vacant.last().copied().unwrap_or(self.slots.len() as u32)

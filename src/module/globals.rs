@@ -346,7 +346,7 @@ impl<'cx> ModuleRef<'cx> {
         mut new: SymbolRecord,
     ) -> Result<()> {
         let global = data.symbol_mut(index).global;
-        if data.named(new.name).is_some_and(|other| other.global != global) {
+        if new.name != data.symbol_mut(index).name && data.named(new.name).is_some() {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
         if self.cx.global_node(global).address_space != symbol.address_space {

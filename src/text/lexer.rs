@@ -268,7 +268,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn lex_word(&mut self, start: usize) {
-        let end = start + plain_run(&self.source[start..], is_word_byte);
+        let end = self.skip_while(start + 1, WORD);
         let next = self.byte(end);
         if next == b':' {
             return self.set(Token::Label, start, end, end + 1);
@@ -491,11 +491,6 @@ pub(super) fn string_end(source: &[u8], quote: usize) -> Option<usize> {
 }
 
 #[inline(always)]
-const fn is_word_byte(byte: u8) -> bool {
-    is_bare_name_byte(byte) & (byte >= b'0')
-}
-
-#[inline(always)]
 const fn is_name_byte(byte: u8) -> bool {
     is_bare_name_byte(byte) | (byte == b'$')
 }
@@ -513,7 +508,7 @@ fn is(byte: u8, class: u8) -> bool {
         let mut byte = 0;
         while byte < classes.len() {
             classes[byte] = match byte as u8 {
-                word if is_word_byte(word) => WORD | NAME,
+                b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
                 other if is_name_byte(other) => NAME,
                 b':' => COLON,
                 b'\\' => BACKSLASH,

@@ -136,6 +136,7 @@ impl<'a> Reader<'a> {
         self.visit_section(&outline, Section::Types, Self::declare_named_type)?;
         self.read_section(&outline, Section::Types, Self::read_named_type)?;
         self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
+        self.make_room_for_symbols(outline.spans(Section::Symbols).count())?;
         let globals = self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
         self.read_metadata_section(&outline)?;
         self.read_section(&outline, Section::NamedMetadata, Self::read_named_metadata)?;

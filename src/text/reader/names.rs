@@ -32,6 +32,13 @@ impl Names<'_> {
 }
 
 impl<'a> Reader<'a> {
+    /// Growing a table would visit every name in it again.
+    pub(super) fn make_room_for_symbols(&mut self, count: usize) -> Result<()> {
+        self.names.globals.reserve(count);
+        self.module.lock()?.make_room_for_symbols(count);
+        Ok(())
+    }
+
     /// Records the type definition at `start`. An abbreviation has no type until it is read.
     pub(super) fn bind_type(
         &mut self,
