@@ -27,7 +27,7 @@ define void @f(i32 %x) !dbg !4 {
 !5 = !DILocalVariable(name: "v", arg: 65535, scope: !4, align: 2147483648)
 !6 = !DILocation(line: 4294967295, column: 65535, scope: !4)
 !7 = !DILocation(line: 0, scope: !4, inlinedAt: !6)
-!8 = !DILocation(line: 1, scope: !4, atomGroup: 2305843009213693951, atomRank: 7)
+!8 = !DILocation(line: 1, scope: !4, atomGroup: 4294967295, atomRank: 7)
 !9 = !DILocation(line: 1, scope: !4, isImplicitCode: true)
 !10 = !DISubroutineType(types: null)
 !11 = !DIEnumerator(name: "zero", value: 0)

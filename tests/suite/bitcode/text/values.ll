@@ -30,7 +30,7 @@ first:
   %chosen = select i1 %test, i32 %later, i32 %later
   %old = cmpxchg ptr %slot, i32 %later, i32 %later syncscope("agent") acquire monotonic, align 4
   %sized = alloca i8, i32 %later, align 1
-  call void (...) %slot(i32 %later) [ "tag"(i32 %later, metadata !0), "other"() ]
+  call void (...) %slot(i32 %later) [ "tag"(i32 %later, metadata !"text"), "other"() ]
   br i1 %test, label %last, label %last
 
 last:
@@ -43,4 +43,5 @@ second:
   br label %first
 }
 
+!list = !{!0}
 !0 = !{!"", null, ptr @g, <2 x i8> <i8 1, i8 2>}
