@@ -76,7 +76,7 @@ fn build(arguments: &[String]) -> Result<Vec<f64>> {
 fn declare(module: &ModuleRef<'_>, ty: Type) -> Result<Vec<(Global, Metadata)>> {
     let cx = module.context();
     let unit = module.parse_metadata(
-        r#"distinct !DICompileUnit(language: DW_LANG_C11, file: !DIFile(filename: "a.c", directory: ""))"#,
+        r#"!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !DIFile(filename: "a.c", directory: ""))"#,
     )?;
     let declare = |index| {
         let name = format!("f{index}");
