@@ -179,6 +179,13 @@ impl Store {
         Ok(id)
     }
 
+    /// Sizes a sole owner's map for `additional` new nodes, which saves hashing them again as it grows.
+    pub(crate) fn make_room(&self, kind: usize, additional: usize) {
+        if self.maps[kind].is_whole.get() {
+            self.with_own_table(kind, |table| table.reserve(additional, |id| self.hash_of(*id)));
+        }
+    }
+
     /// Enters a node in its map, unless an equal one is there: then returns that one.
     pub(super) fn enter(&self, kind: usize, hash: u64, id: Id) -> Option<Id> {
         let node = self.node(id);

@@ -18,6 +18,10 @@ pub(crate) struct Layout {
     pub(crate) references: u64,
     /// A bit for each required field, by its index in `fields`.
     pub(crate) required: u32,
+    /// A bit for each field that is ever printed at its default.
+    printed_at_default: u32,
+    /// For each word, a bit for each field that has bits in it.
+    fields_in_word: [u32; MAX_WORDS],
     /// For each [`DebugField`], its index in `fields`, or `u8::MAX`.
     indexes: [u8; DebugField::ALL.len()],
 }
@@ -326,12 +330,15 @@ impl FieldSpec {
 impl Layout {
     pub(super) const fn new(fields: &'static [FieldSpec]) -> Self {
         let indexes = [u8::MAX; DebugField::ALL.len()];
-        let mut layout = Self { fields, words: 0, references: 0, required: 0, indexes };
+        let mut layout = Self { fields, words: 0, references: 0, required: 0, printed_at_default: 0, fields_in_word: [0; MAX_WORDS], indexes };
         let mut rest = fields;
         while let [spec, others @ ..] = rest {
             layout.indexes[spec.field as usize] = spec.index;
             layout.references |= (spec.is_reference() as u64) << spec.word();
             layout.required |= (spec.required as u32) << spec.index;
+            layout.printed_at_default |= (!matches!(spec.printed, Printed::Never) as u32) << spec.index;
+            layout.fields_in_word[spec.word()] |= 1 << spec.index;
+            layout.fields_in_word[spec.high.word as usize] |= ((spec.high.width > 0) as u32) << spec.index;
             while layout.words <= spec.word() || layout.words <= spec.high.word as usize {
                 layout.words += 1;
             }
@@ -350,6 +357,13 @@ impl Layout {
     #[inline(always)]
     pub(crate) fn number(&self, field: DebugField, words: &[u32]) -> Option<u64> {
         self.spec(field)?.number(words)
+    }
+
+    /// A bit for each field, by its index, but those that are certain not to be printed.
+    #[inline]
+    pub(crate) fn fields_that_may_print(&self, words: &[u32]) -> u32 {
+        let set = words.iter().zip(&self.fields_in_word).map(|(word, fields)| if *word == 0 { 0 } else { *fields });
+        set.fold(self.printed_at_default, |all, fields| all | fields)
     }
 
     /// Whether a field that is at its default is printed.

@@ -13,7 +13,7 @@ use crate::{ErrorKind, LlvmContext, Result};
 /// A graph of metadata nodes, each named by a slot. It knows nodes only as a tag and words.
 #[derive(Default)]
 pub(crate) struct DraftGraph {
-    slots: Vec<Slot>,
+    slots: Vec<PackedSlot>,
     /// How many slots are referred to and not defined.
     awaited: usize,
     pending: Vec<Pending>,
@@ -30,6 +30,34 @@ enum Slot {
     /// An index into `pending`.
     Pending(u32),
     Built(Id),
+}
+
+/// A [`Slot`] in four bytes, since a module has one for each of its nodes. A node's id is positive.
+#[derive(Clone, Copy)]
+struct PackedSlot(i32);
+
+impl Slot {
+    #[inline(always)]
+    fn pack(self) -> PackedSlot {
+        PackedSlot(match self {
+            Slot::Built(id) => id.word().cast_signed(),
+            Slot::Unmentioned => 0,
+            Slot::Awaited => -1,
+            Slot::Pending(index) => -2 - index.cast_signed(),
+        })
+    }
+}
+
+impl PackedSlot {
+    #[inline(always)]
+    fn unpack(self) -> Slot {
+        match self.0 {
+            1.. => Slot::Built(Id::from_word(self.0.cast_unsigned())),
+            0 => Slot::Unmentioned,
+            -1 => Slot::Awaited,
+            other => Slot::Pending((-2 - other).cast_unsigned()),
+        }
+    }
 }
 
 /// A node that is defined, and waits for some of its operands.
@@ -64,7 +92,7 @@ struct Step {
 impl DraftGraph {
     /// A graph that starts with the slots `0..count`.
     pub(crate) fn with_slots(count: usize) -> Self {
-        Self { slots: vec![Slot::Unmentioned; count], ..Self::default() }
+        Self { slots: vec![Slot::Unmentioned.pack(); count], ..Self::default() }
     }
 
     pub(crate) fn slot_count(&self) -> u32 {
@@ -72,13 +100,13 @@ impl DraftGraph {
     }
 
     pub(crate) fn declare(&mut self) -> u32 {
-        self.slots.push(Slot::Unmentioned);
+        self.slots.push(Slot::Unmentioned.pack());
         self.slots.len() as u32 - 1
     }
 
     #[inline]
     pub(crate) fn built(&self, slot: u32) -> Option<Id> {
-        match self.slots[slot as usize] {
+        match self.slots[slot as usize].unpack() {
             Slot::Built(id) => Some(id),
             _ => None,
         }
@@ -86,7 +114,7 @@ impl DraftGraph {
 
     #[inline]
     pub(crate) fn is_defined(&self, slot: u32) -> bool {
-        matches!(self.slots[slot as usize], Slot::Pending(_) | Slot::Built(_))
+        matches!(self.slots[slot as usize].unpack(), Slot::Pending(_) | Slot::Built(_))
     }
 
     /// Whether every slot that is referred to is defined, as `commit` needs.
@@ -136,8 +164,8 @@ impl DraftGraph {
         for &position in forward {
             let target = words[position as usize] - 1;
             self.edges.push(Edge { position, target });
-            if let state @ Slot::Unmentioned = &mut self.slots[target as usize] {
-                *state = Slot::Awaited;
+            if let Slot::Unmentioned = self.slots[target as usize].unpack() {
+                self.slots[target as usize] = Slot::Awaited.pack();
                 self.awaited += 1;
             }
             // As in LLVM, a node that is its own operand turns distinct.
@@ -167,7 +195,7 @@ impl DraftGraph {
 
     #[inline]
     fn settle_slot(&mut self, slot: u32, state: Slot) {
-        let before = std::mem::replace(&mut self.slots[slot as usize], state);
+        let before = std::mem::replace(&mut self.slots[slot as usize], state.pack()).unpack();
         debug_assert!(matches!(before, Slot::Unmentioned | Slot::Awaited));
         self.awaited -= usize::from(matches!(before, Slot::Awaited));
     }
@@ -211,7 +239,7 @@ impl DraftGraph {
     /// The node that an edge leads to, unless it is built.
     #[inline]
     fn unbuilt(&self, edge: u32) -> Option<usize> {
-        match self.slots[self.edges[edge as usize].target as usize] {
+        match self.slots[self.edges[edge as usize].target as usize].unpack() {
             Slot::Pending(node) => Some(node as usize),
             _ => None,
         }
@@ -282,7 +310,7 @@ impl DraftGraph {
         let survivors = self.merge_identical(cx, members)?;
         for (&member, &survivor) in members.iter().zip(&survivors) {
             self.slots[self.pending[member].slot as usize] =
-                Slot::Pending(members[survivor] as u32);
+                Slot::Pending(members[survivor] as u32).pack();
         }
         for (index, &member) in members.iter().enumerate() {
             if survivors[index] == index {
@@ -291,7 +319,7 @@ impl DraftGraph {
         }
         for (&member, &survivor) in members.iter().zip(&survivors) {
             let id = self.pending[members[survivor]].id;
-            self.slots[self.pending[member].slot as usize] = Slot::Built(id);
+            self.slots[self.pending[member].slot as usize] = Slot::Built(id).pack();
         }
         Ok(())
     }
@@ -341,7 +369,7 @@ impl DraftGraph {
             reserved
         };
         self.pending[node].id = id;
-        self.slots[slot as usize] = Slot::Built(id);
+        self.slots[slot as usize] = Slot::Built(id).pack();
         Ok(())
     }
 
@@ -366,6 +394,7 @@ impl DraftGraph {
 
 #[inline]
 fn range_of(start: usize, length: usize) -> Result<Range<u32>> {
-    let end = u32::try_from(start + length).map_err(|_| ErrorKind::ContextFull)?;
-    Ok(start as u32..end)
+    // A pending node has a word at least, so this also bounds their number.
+    let end = i32::try_from(start + length).map_err(|_| ErrorKind::ContextFull)?;
+    Ok(start as u32..end.cast_unsigned())
 }

@@ -84,8 +84,18 @@ impl LlvmContext {
         MetadataDraft { cx: self, id, graph: DraftGraph::default() }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn make_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
+        // Most nodes are of these two shapes, and a key of a known length hashes with no loop.
+        match (uniquing, tag, words) {
+            (Uniquing::Uniqued, Tag::DiLocation, &[a, b]) => self.intern(tag, [a, b], &[]),
+            (Uniquing::Uniqued, Tag::DiLocation, &[a, b, c]) => self.intern(tag, [a, b, c], &[]),
+            _ => self.make_any_node(tag, words, uniquing),
+        }
+    }
+
+    #[inline]
+    fn make_any_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
         match uniquing {
             Uniquing::Uniqued => self.intern(tag, [], words),
             Uniquing::Distinct => self.create(tag, words),

@@ -74,7 +74,9 @@ impl Printer<'_> {
         self.put("!");
         self.put(kind.name());
         self.put("(");
-        for spec in layout.fields {
+        let mut candidates = layout.fields_that_may_print(words);
+        while let Some(spec) = layout.fields.get(candidates.trailing_zeros() as usize) {
+            candidates &= candidates - 1;
             self.write_field(layout, spec, words);
         }
         if let Some(operands @ [_, ..]) = words.get(layout.words..).filter(|_| kind == DebugKind::Generic) {

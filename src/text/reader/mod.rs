@@ -30,7 +30,7 @@ use self::names::Names;
 use self::outline::{Outline, Section};
 use self::symbols::Parameter;
 use super::lexer::{Lexer, Token};
-use crate::{Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, Result, Type};
+use crate::{Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type};
 
 pub(super) struct Reader<'a> {
     cx: &'a LlvmContext,
@@ -161,6 +161,7 @@ impl<'a> Reader<'a> {
 
     fn read_metadata_section(&mut self, outline: &Outline) -> Result<()> {
         self.metadata_count = outline.metadata_count;
+        self.cx.store.make_room(NodeKind::Location as usize, outline.location_count);
         self.read_section(outline, Section::Metadata, Self::read_metadata_definition)?;
         self.finish_metadata()
     }

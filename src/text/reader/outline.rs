@@ -7,8 +7,10 @@
 use std::ops::Range;
 
 use super::Reader;
+use super::metadata::definition_head;
 use crate::Result;
 use crate::ir::escape::plain_run;
+use crate::store::Uniquing;
 use crate::text::lexer::{Token, comment_end, string_end};
 
 /// The groups of entities, in the order in which they are read.
@@ -29,6 +31,8 @@ pub(super) enum Section {
 pub(super) struct Outline {
     spans: Vec<(Section, Range<usize>)>,
     pub(super) metadata_count: usize,
+    /// About how many of those are uniqued locations.
+    pub(super) location_count: usize,
 }
 
 impl Outline {
@@ -48,6 +52,29 @@ impl Outline {
         }
         self.spans.push((section, start..source_end));
     }
+
+    /// Passes over metadata definitions in LLVM's own spelling, which are most lines of a real
+    /// module, without the lexer. Returns where they end.
+    fn pass_metadata(&mut self, source: &[u8], mut at: usize) -> usize {
+        while let Some((_, uniquing, node)) = definition_head(&source[at..]) {
+            let is_location = node.starts_with(b"DILocation(");
+            let name = match is_location {
+                true => "DILocation".len(),
+                false => plain_run(node, |byte| byte.is_ascii_alphabetic()),
+            };
+            let open = source.len() - node.len() + name;
+            let end = match node.get(name) {
+                Some(b'(') => bracket_end::<b'(', b')'>(source, open),
+                Some(b'{') => bracket_end::<b'{', b'}'>(source, open),
+                _ => None,
+            };
+            let Some(end) = end else { break };
+            self.begin(Section::Metadata, at, source.len());
+            self.location_count += usize::from(is_location && uniquing == Uniquing::Uniqued);
+            at = end + usize::from(source.get(end) == Some(&b'\n'));
+        }
+        at
+    }
 }
 
 impl Reader<'_> {
@@ -63,6 +90,14 @@ impl Reader<'_> {
                 Token::End => return Ok(outline),
                 Token::Invalid => return Err(self.blame_stray_quote(self.expected("a token"))),
                 Token::Equal => section_defined_by(previous),
+                Token::MetadataNumber
+                    if let end = outline.pass_metadata(source, start)
+                        && end > start =>
+                {
+                    self.seek(end);
+                    previous = Token::End;
+                    continue;
+                }
                 Token::Word => self.section_opened_by_word(),
                 Token::OpenParen | Token::OpenBracket | Token::OpenBrace => {
                     self.skip_brackets()?;

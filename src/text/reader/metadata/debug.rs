@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the fields that the scan left, which start at `rest`, and defines the node.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn finish_debug_node(
         &mut self,
         node: &mut DebugNodeBuilder<'a>,
@@ -59,6 +59,11 @@ impl<'a> Reader<'a> {
             self.seek(rest);
             self.read_remaining_fields(node)?;
         }
+        self.define_debug_node(node, target, start)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn define_debug_node(&mut self, node: &DebugNodeBuilder<'a>, target: Target, start: usize) -> Result<Operand> {
         self.at(start, node.check(target.uniquing))?;
         node.with_words(
             #[inline(always)]

@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 
 use ahash::AHashMap;
 
+pub(super) use self::scan::definition_head;
 use super::Reader;
 use crate::ir::tag::Tag;
 use crate::metadata::draft::{DraftGraph, Operand, OperandList};
@@ -45,11 +46,6 @@ impl Target {
 
 impl MetadataState<'_> {
     #[inline(always)]
-    fn existing_slot(&self, number: u32) -> Option<u32> {
-        if number < self.dense { Some(number) } else { self.sparse.get(&number).copied() }
-    }
-
-    #[inline(always)]
     fn slot(&mut self, number: u32) -> u32 {
         if number < self.dense { number } else { self.sparse_slot(number) }
     }
@@ -70,7 +66,7 @@ impl MetadataState<'_> {
 }
 
 impl Reader<'_> {
-    /// Reads `!12 = ...`.
+    /// Reads `!12 = ...`, and perhaps the definitions that follow it.
     pub(super) fn read_metadata_definition(&mut self) -> Result<()> {
         if self.token() != Token::MetadataNumber {
             return Err(self.expected(Token::MetadataNumber.description()));
@@ -79,21 +75,24 @@ impl Reader<'_> {
         if self.metadata.first_definition.is_none() {
             self.begin_metadata();
         }
+        if self.scan_definitions()? {
+            return Ok(());
+        }
         let slot = self.metadata.slot(number);
         if self.metadata.graph.is_defined(slot) {
             return Err(self.error_at(start, format_args!("`!{number}` is defined twice")));
         }
-        if !self.scan_definition(slot)? {
-            self.advance();
-            self.expect(Token::Equal)?;
-            let uniquing =
-                if self.eat_word("distinct") { Uniquing::Distinct } else { Uniquing::Uniqued };
-            self.read_node(Target { slot: Some(slot), uniquing })?;
-        }
-        if self.metadata.graph.is_ready() {
-            self.metadata.graph.commit(self.cx)?;
-        }
-        Ok(())
+        self.advance();
+        self.expect(Token::Equal)?;
+        let uniquing = if self.eat_word("distinct") { Uniquing::Distinct } else { Uniquing::Uniqued };
+        self.read_node(Target { slot: Some(slot), uniquing })?;
+        self.commit_metadata_if_ready()
+    }
+
+    #[inline(always)]
+    fn commit_metadata_if_ready(&mut self) -> Result<()> {
+        let graph = &mut self.metadata.graph;
+        if graph.is_ready() { graph.commit(self.cx) } else { Ok(()) }
     }
 
     #[cold]
@@ -123,8 +122,8 @@ impl Reader<'_> {
         self.seek(start);
         while !matches!(self.token(), Token::End | Token::Invalid) {
             if self.token() == Token::MetadataNumber {
-                let slot = self.metadata.existing_slot(self.number());
-                if !slot.is_some_and(|slot| self.metadata.graph.is_defined(slot)) {
+                let slot = self.metadata.slot(self.number());
+                if !self.metadata.graph.is_defined(slot) {
                     break;
                 }
             }
@@ -147,12 +146,6 @@ impl Reader<'_> {
                 Err(self.error_at(self.lexer.previous_start(), "this cannot refer forward"))
             }
         }
-    }
-
-    /// The node that `!number` names, once the definitions are read.
-    #[inline(always)]
-    pub(super) fn numbered_metadata(&self, number: u32) -> Option<Id> {
-        self.metadata.graph.built(self.metadata.existing_slot(number)?)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 
 use super::{Reader, Target};
 use crate::ir::debug::{FieldSpec, FieldType, FlagNames, Integers, each_location_field};
+use crate::ir::escape::plain_run;
 use crate::metadata::draft::OperandList;
 use crate::store::Uniquing;
 use crate::text::lexer::{Token, leading_digits};
@@ -14,26 +15,76 @@ use crate::{DebugFlags, DebugKind, DebugNodeBuilder, Result, SubprogramFlags};
 #[derive(Clone, Copy)]
 struct Rest<'a>(&'a [u8]);
 
+/// Splits off `!12 = !` or `!12 = distinct !`.
+#[inline(always)]
+pub(in crate::text::reader) fn definition_head(text: &[u8]) -> Option<(u32, Uniquing, &[u8])> {
+    let mut rest = Rest(text.strip_prefix(b"!")?);
+    let number = rest.number()?;
+    let uniquing = match () {
+        () if rest.eat(b" = !") => Uniquing::Uniqued,
+        () if rest.eat(b" = distinct !") => Uniquing::Distinct,
+        () => return None,
+    };
+    Some((number, uniquing, rest.0))
+}
+
 impl<'a> Reader<'a> {
-    /// Reads the definition of a debug node whose number is the current token, or returns `false`.
-    #[inline(always)]
-    pub(super) fn scan_definition(&mut self, slot: u32) -> Result<bool> {
-        let mut rest = Rest(&self.source()[self.lexer.end()..]);
-        let uniquing = match () {
-            () if rest.eat(b" = !") => Uniquing::Uniqued,
-            () if rest.eat(b" = distinct !") => Uniquing::Distinct,
-            () => return Ok(false),
-        };
-        let (target, start) = (Target { slot: Some(slot), uniquing }, self.offset_of(rest) - 1);
-        if rest.eat(b"DILocation(") {
-            let mut node = self.cx.debug_node(DebugKind::Location);
-            let end = self.scan_location(&mut node, rest);
-            self.finish_debug_node(&mut node, target, start, end)?;
-        } else {
-            self.seek(start);
-            self.read_node(target)?;
+    /// Reads definitions, one to a line, from the current token on. Returns whether there were any.
+    pub(super) fn scan_definitions(&mut self) -> Result<bool> {
+        let (source, first) = (self.source(), self.offset());
+        let mut at = first;
+        while let Some((number, uniquing, rest)) = definition_head(&source[at..])
+            && let slot = self.metadata.slot(number)
+            && !self.metadata.graph.is_defined(slot)
+        {
+            let (target, mut rest) = (Target { slot: Some(slot), uniquing }, Rest(rest));
+            let start = self.offset_of(rest) - 1;
+            let end = if rest.eat(b"DILocation(") {
+                let mut node = self.cx.debug_node(DebugKind::Location);
+                let end = self.scan_location(&mut node, rest);
+                self.end_scanned_node(&mut node, target, start, end)?
+            } else {
+                self.scan_other_node(target, start, rest)?
+            };
+            self.commit_metadata_if_ready()?;
+            let Some(end) = end else { return Ok(true) };
+            at = end + usize::from(source.get(end) == Some(&b'\n'));
         }
-        Ok(true)
+        if at != first {
+            self.seek(at);
+        }
+        Ok(at != first)
+    }
+
+    /// Gives the end of the node, or nothing if the lexer is already past it.
+    #[inline(never)]
+    fn scan_other_node(&mut self, target: Target, start: usize, mut rest: Rest<'a>) -> Result<Option<usize>> {
+        match DebugKind::find(rest.word()) {
+            Some(kind) if kind != DebugKind::Expression && rest.0.starts_with(b"(") => {
+                let mut node = self.cx.debug_node(kind);
+                let end = self.scan_fields(&mut node, self.offset_of(rest));
+                self.end_scanned_node(&mut node, target, start, end)
+            }
+            _ => {
+                self.seek(start);
+                self.read_node(target).map(|_| None)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn end_scanned_node(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        target: Target,
+        start: usize,
+        end: usize,
+    ) -> Result<Option<usize>> {
+        if self.source().get(end) == Some(&b')') {
+            self.define_debug_node(node, target, start).map(|_| Some(end + 1))
+        } else {
+            self.finish_debug_node(node, target, start, end).map(|_| None)
+        }
     }
 
     /// [`Self::scan_fields`] for the commonest kind, from just past the parenthesis.
@@ -163,7 +214,7 @@ impl<'a> Rest<'a> {
     #[inline(always)]
     fn string(&mut self) -> Option<&'a [u8]> {
         let inside = self.0.strip_prefix(b"\"")?;
-        let (text, after) = inside.split_at(memchr::memchr2(b'"', b'\\', inside)?);
+        let (text, after) = inside.split_at(plain_run(inside, |byte| (byte != b'"') & (byte != b'\\')));
         self.0 = after.strip_prefix(b"\"")?;
         Some(text)
     }
@@ -171,9 +222,8 @@ impl<'a> Rest<'a> {
     /// All up to a space, a comma, a parenthesis or the like.
     #[inline]
     fn word(&mut self) -> &'a [u8] {
-        let length = self.0.iter().position(|byte| *byte < b'0').unwrap_or(0);
         let word;
-        (word, self.0) = self.0.split_at(length);
+        (word, self.0) = self.0.split_at(plain_run(self.0, |byte| byte >= b'0'));
         word
     }
 
