@@ -93,8 +93,7 @@ pub(crate) fn write_quoted(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Appends the name that follows a sigil, in quotes if it needs them.
 pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
-    if name.first().is_some_and(|first| !first.is_ascii_digit())
-        && are_all(name, is_bare_name_byte)
+    if name.first().is_some_and(|first| !first.is_ascii_digit()) && are_all(name, is_bare_name_byte)
     {
         out.extend_from_slice(name);
     } else {

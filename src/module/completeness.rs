@@ -30,6 +30,14 @@ impl ModuleSnapshot<'_> {
     fn flaw(&self, entry: SymbolEntry<'_>) -> Option<&'static str> {
         let (cx, record) = (self.context(), entry.record);
         let (kind, linkage) = (record.traits.kind, record.traits.linkage);
+        if kind == SymbolKind::Function
+            && let Some((result, parameters, _)) = cx.function_shape(record.value_type)
+            && (parameters.iter().map(|ty| Id::from_word(*ty)).chain([result]))
+                .any(|ty| matches!(ty, Id::METADATA | Id::TOKEN | Id::X86_AMX))
+            && !entry.name().starts_with(b"llvm.")
+        {
+            return Some("only an intrinsic can take or return `metadata`, `token` or `x86_amx`");
+        }
         if record.is_declaration() {
             return Some(if matches!(kind, SymbolKind::Alias | SymbolKind::IFunc) {
                 "an alias or ifunc needs a target"

@@ -14,7 +14,9 @@ pub(super) fn decode(file: &[u8]) -> Result<Cow<'_, [u8]>> {
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             Err(ErrorKind::BitcodeInput.into())
         }
-        [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => Err(ErrorKind::UnmarkedUtf16.into()),
+        [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => {
+            Err(ErrorKind::UnmarkedUtf16.into())
+        }
         text => Ok(text.into()),
     }
 }

@@ -163,6 +163,8 @@ impl<'a> Lexer<'a> {
             self.lex();
         } else if self.source[at..].starts_with(b"/*") {
             self.invalid("this comment is never closed");
+        } else if self.source[at..].starts_with(b"\x1B[") {
+            self.invalid("this is a terminal's colour code; save the text without colours");
         } else {
             self.invalid("this character starts no token");
         }

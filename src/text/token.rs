@@ -108,7 +108,11 @@ impl Token {
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself, as in LLVM.
 #[inline]
 pub(super) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\\', text).is_some() { Cow::Owned(decode_escapes(text)) } else { Cow::Borrowed(text) }
+    if memchr::memchr(b'\\', text).is_some() {
+        Cow::Owned(decode_escapes(text))
+    } else {
+        Cow::Borrowed(text)
+    }
 }
 
 fn decode_escapes(mut text: &[u8]) -> Vec<u8> {
@@ -131,7 +135,8 @@ fn decode_escapes(mut text: &[u8]) -> Vec<u8> {
         (*slot, text) = match text {
             [] => break,
             [b'\\', high, low, rest @ ..]
-                if let Ok(byte) = u8::try_from(DIGITS[usize::from(*high)] << 4 | DIGITS[usize::from(*low)]) =>
+                if let Ok(byte) =
+                    u8::try_from(DIGITS[usize::from(*high)] << 4 | DIGITS[usize::from(*low)]) =>
             {
                 (byte, rest)
             }

@@ -51,7 +51,11 @@ fn bad_input_leaves_the_output_file_alone() {
     let (old, new) = (folder.path().join("old.ll"), folder.path().join("new.ll"));
     fs::write(&old, "kept").unwrap();
     for file in [&old, &new] {
-        assert_fails(emit(&["-", "-o", name(file)], b"@g = global"), 1, "<stdin>:1:12: expected a type");
+        assert_fails(
+            emit(&["-", "-o", name(file)], b"@g = global"),
+            1,
+            "<stdin>:1:12: expected a type",
+        );
     }
     assert_eq!(fs::read(&old).unwrap(), b"kept");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
@@ -78,7 +82,8 @@ fn what_is_not_assembly_is_named() {
 fn a_closed_pipe_ends_quietly() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("long.ll");
-    fs::write(&file, format!("@s = global [{0} x i8] c\"{1}\"", 1 << 20, "a".repeat(1 << 20))).unwrap();
+    fs::write(&file, format!("@s = global [{0} x i8] c\"{1}\"", 1 << 20, "a".repeat(1 << 20)))
+        .unwrap();
     let mut command = Command::new(BINARY);
     command.args(["emit", name(&file)]).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();

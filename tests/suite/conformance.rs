@@ -100,7 +100,9 @@ fn a_file_cut_short_anywhere_is_read_or_refused_with_a_place() {
         for length in (0..text.len()).step_by(23) {
             match cx.parse_module("test.ll", &text[..length]) {
                 Ok(module) => cx.module(module).unwrap().write_text(std::io::sink()).unwrap(),
-                Err(error) => assert!(matches!(error.kind(), ErrorKind::Parse(_)), "{path:?}: {error}"),
+                Err(error) => {
+                    assert!(matches!(error.kind(), ErrorKind::Parse(_)), "{path:?}: {error}")
+                }
             }
         }
     }

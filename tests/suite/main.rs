@@ -1,5 +1,6 @@
 //! The integration tests, as one binary so that they link once.
 
+mod any_text;
 mod attributes;
 mod bitcode;
 #[cfg(feature = "cli")]
@@ -10,9 +11,11 @@ mod debug_info;
 mod debug_nodes;
 mod examples;
 mod expressions;
+mod frontends;
 mod function;
 mod llvm;
 mod modules;
+mod mutations;
 mod passes;
 mod metadata;
 mod metadata_text;

@@ -1,6 +1,8 @@
 //! Printing a value and reading it back gives the same handle.
 
-use llvm_context::{Constant, FloatFormat, LlvmContext, Metadata, ModuleRef, Result, Type, TypeKind};
+use llvm_context::{
+    Constant, FloatFormat, LlvmContext, Metadata, ModuleRef, Result, Type, TypeKind,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -44,7 +46,10 @@ impl Maker<'_> {
             5 => cx.packed_struct_type(&self.list(|maker| maker.any_type(depth - 1))?),
             _ => {
                 let fields = self.list(|maker| maker.any_type(depth - 1))?;
-                let ty = cx.named_struct(format!("{} \"\u{e9}", self.module.snapshot()?.all_symbols().len()))?;
+                let ty = cx.named_struct(format!(
+                    "{} \"\u{e9}",
+                    self.module.snapshot()?.all_symbols().len()
+                ))?;
                 cx.set_struct_body(ty, &fields)?;
                 // Text can name only the structs that the module uses.
                 self.module.add_function("", cx.function_type(ty, &[])?)?;
@@ -60,11 +65,14 @@ impl Maker<'_> {
             (1, _) => cx.const_undef(ty),
             (2, _) => cx.const_poison(ty),
             (_, TypeKind::Int { width }) => {
-                let mut words: Vec<u64> = (0..width.div_ceil(64)).map(|_| self.bits() >> self.below(64)).collect();
+                let mut words: Vec<u64> =
+                    (0..width.div_ceil(64)).map(|_| self.bits() >> self.below(64)).collect();
                 *words.last_mut().unwrap() &= u64::MAX >> (width.wrapping_neg() % 64);
                 cx.const_int_words(ty, &words)
             }
-            (3..6, TypeKind::Float(FloatFormat::Double)) => cx.const_f64(self.below(100_000) as f64 / 1000.0),
+            (3..6, TypeKind::Float(FloatFormat::Double)) => {
+                cx.const_f64(self.below(100_000) as f64 / 1000.0)
+            }
             (_, TypeKind::Float(format)) => {
                 let bits = u128::from(self.bits()) << 64 | u128::from(self.bits());
                 cx.const_float_bits(format, bits >> (128 - format.bits()))
@@ -73,7 +81,9 @@ impl Maker<'_> {
                 let variable = llvm_context::Symbol::variable("", cx.i8_type());
                 Ok(self.module.add(&llvm_context::Symbol { address_space, ..variable })?.into())
             }
-            (choice, TypeKind::Vector { element, is_scalable, .. }) if is_scalable || choice == 3 => {
+            (choice, TypeKind::Vector { element, is_scalable, .. })
+                if is_scalable || choice == 3 =>
+            {
                 cx.const_splat(ty, self.constant(element)?)
             }
             (_, TypeKind::Vector { element, lanes, .. }) => {
@@ -82,7 +92,9 @@ impl Maker<'_> {
             (_, TypeKind::Array { element, length }) => {
                 cx.const_array(element, &self.constants((0..length).map(|_| element))?)
             }
-            (_, TypeKind::Struct(body)) => cx.const_struct(ty, &self.constants(body.fields.unwrap().iter())?),
+            (_, TypeKind::Struct(body)) => {
+                cx.const_struct(ty, &self.constants(body.fields.unwrap().iter())?)
+            }
             (_, kind) => unreachable!("{kind:?}"),
         }
     }

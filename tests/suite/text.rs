@@ -31,15 +31,25 @@ fn an_error_shows_its_place_and_its_line() {
 
 #[test]
 fn each_error_points_at_its_cause() {
-    is_refused("@a = global i8 0\n@a = global i8 0", "2:1: the module already has a global named @a");
+    is_refused(
+        "@a = global i8 0\n@a = global i8 0",
+        "2:1: the module already has a global named @a",
+    );
     is_refused("@a = global [2 x i8] [i8 1]", "1:22: [2 x i8] takes 2 elements");
     is_refused("@a = global [2 x void] undef", "1:13: an array's element cannot have type void");
     is_refused("@a = global i32 null", "1:17: `null` cannot have type i32");
     is_refused("@a = global {i8} <{i8 1}>", "1:18: a packed struct cannot have type { i8 }");
     is_refused("@a = global i8 0 oops", "1:18: expected a top-level entity");
-    is_refused("@a = global [1 x i8] c\"a\n@b = global [1 x i8] c\"b\"", "1:23: this string is not closed");
+    is_refused(
+        "@a = global [1 x i8] c\"a\n@b = global [1 x i8] c\"b\"",
+        "1:23: this string is not closed",
+    );
     is_refused("@a = global i8 0\n@b = alias i8, ptr @b", "2:1: @b is invalid");
     is_refused("!0 = !{}\n!llvm.module.flags = !{!0}", "2:1: module flag 0");
+    is_refused("declare void @f(i8 %a, i8 %a)", "1:27: `%a` is defined twice");
+    is_refused("declare void @f(i8, i8 %0)", "1:24: values count up");
+    is_refused("\ndeclare void @f(metadata)", "2:1: @f is invalid: only an intrinsic");
+    is_refused("\x1B[1m@a = global i8 0", "1:1: this is a terminal's colour code");
     is_refused("@1 = global i8 0\n@0 = global i8 0", "2:1: globals count up");
 }
 
@@ -53,7 +63,10 @@ fn a_long_line_is_clipped_around_the_fault() {
 #[test]
 fn an_error_carries_no_control_character() {
     let error = error_of(b"@\"\x1B[2J\x07\xFF\" = global ptr @\"\x1B]0;x\xC2\x9B\"");
-    assert!(!error.contains(|character: char| character.is_control() && character != '\n'), "{error:?}");
+    assert!(
+        !error.contains(|character: char| character.is_control() && character != '\n'),
+        "{error:?}"
+    );
 }
 
 #[test]
@@ -89,7 +102,10 @@ fn files_read_the_same_however_they_were_saved() {
 
 #[test]
 fn bytes_in_strings_are_kept() {
-    assert_eq!(reprint(b"@s = global [4 x i8] c\"\xFF\r\n\0\""), "@s = global [4 x i8] c\"\\FF\\0D\\0A\\00\"\n");
+    assert_eq!(
+        reprint(b"@s = global [4 x i8] c\"\xFF\r\n\0\""),
+        "@s = global [4 x i8] c\"\\FF\\0D\\0A\\00\"\n"
+    );
 }
 
 #[test]
@@ -115,7 +131,8 @@ fn clashing_struct_names_are_settled_by_first_use() -> llvm_context::Result<()> 
         module.add_variable("", structs[index])?;
     }
     let text = cx.display(module.handle()).to_string();
-    let types = "%0 = type opaque\n%Row = type { i8 }\n%Row.1 = type opaque\n%Row.0 = type opaque\n";
+    let types =
+        "%0 = type opaque\n%Row = type { i8 }\n%Row.1 = type opaque\n%Row.0 = type opaque\n";
     assert!(text.starts_with(types), "{text}");
     Ok(())
 }
@@ -126,13 +143,17 @@ fn a_module_that_cannot_be_written_writes_nothing() -> llvm_context::Result<()> 
     let (first, second) = (cx.module(cx.add_module("first"))?, cx.module(cx.add_module("second"))?);
     let foreign = first.add_variable("foreign", cx.i8_type())?;
     let table = cx.const_array(cx.ptr_type(), &[foreign.into()])?;
-    second.add(&Symbol { initializer: Some(table), ..Symbol::variable("t", cx.type_of(table)?) })?;
+    second
+        .add(&Symbol { initializer: Some(table), ..Symbol::variable("t", cx.type_of(table)?) })?;
     first.add_attachment(foreign, "note", cx.md_tuple(&[cx.md_reserve("struct list")?])?)?;
 
     let mut text = Vec::new();
     let error = first.write_text(&mut text).unwrap_err();
     assert_eq!(error.to_string(), "the metadata node reserved as \"struct list\" was never filled");
-    assert!(matches!(second.write_text(&mut text).unwrap_err().kind(), ErrorKind::ForeignGlobal { .. }));
+    assert!(matches!(
+        second.write_text(&mut text).unwrap_err().kind(),
+        ErrorKind::ForeignGlobal { .. }
+    ));
     assert_eq!(text, b"");
     Ok(())
 }
@@ -140,7 +161,9 @@ fn a_module_that_cannot_be_written_writes_nothing() -> llvm_context::Result<()> 
 #[test]
 fn display_shows_every_kind_of_handle() -> llvm_context::Result<()> {
     let cx = LlvmContext::new();
-    let module = cx.module(cx.parse_module("", "@0 = global i8 0\ndeclare noundef i8 @f(i8, ptr nonnull) cold")?)?;
+    let module = cx.module(
+        cx.parse_module("", "@0 = global i8 0\ndeclare noundef i8 @f(i8, ptr nonnull) cold")?,
+    )?;
     let unnamed = module.parse_constant("ptr @0")?;
     assert_eq!(cx.display(unnamed).to_string(), "ptr @0");
     assert_eq!(cx.display(cx.const_bool(true)).to_string(), "i1 true");
@@ -175,7 +198,9 @@ const NESTINGS: &[[&str; 5]] = &[
 fn nesting_up_to_the_limit_fits_a_small_stack() {
     on_small_stack(|| {
         for [first, open, innermost, close, last] in NESTINGS {
-            let text = |depth| [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat();
+            let text = |depth| {
+                [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat()
+            };
             let is_type_or_tuple = innermost.starts_with("i8");
             let limit = if is_type_or_tuple { MAX_NESTING } else { MAX_EXPRESSION_NESTING };
             assert!(!reprint(text(limit)).is_empty());
@@ -188,7 +213,8 @@ fn nesting_up_to_the_limit_fits_a_small_stack() {
 fn aggregates_nest_up_to_the_limit_on_a_small_stack() {
     let text = |depth: usize| {
         let mut text = "%s0 = type { i8 }\n".to_owned();
-        (1..depth).for_each(|level| writeln!(text, "%s{level} = type {{ %s{} }}", level - 1).unwrap());
+        (1..depth)
+            .for_each(|level| writeln!(text, "%s{level} = type {{ %s{} }}", level - 1).unwrap());
         text += "@g = global ";
         (0..depth).rev().for_each(|level| write!(text, "%s{level} {{ ").unwrap());
         text + "i8 1" + &" }".repeat(depth)
@@ -202,13 +228,17 @@ fn aggregates_nest_up_to_the_limit_on_a_small_stack() {
 #[test]
 fn chains_by_reference_have_no_limit() {
     const LENGTH: usize = 30_000;
-    let mut text = format!("%s{LENGTH} = type {{}}\n@g{LENGTH} = global %s0 zeroinitializer\n!n = !{{!0}}\n");
+    let mut text =
+        format!("%s{LENGTH} = type {{}}\n@g{LENGTH} = global %s0 zeroinitializer\n!n = !{{!0}}\n");
     for (this, next) in (0..LENGTH).zip(1..) {
-        writeln!(text, "%s{this} = type {{ %s{next} }}\n@g{this} = alias i8, ptr @g{next}").unwrap();
+        writeln!(text, "%s{this} = type {{ %s{next} }}\n@g{this} = alias i8, ptr @g{next}")
+            .unwrap();
         writeln!(text, "!{this} = !{{i32 {this}, !{}}}", next % LENGTH).unwrap();
     }
     let lines = text.lines().count();
-    on_small_stack(move || assert_eq!(reprint(text).lines().filter(|line| !line.is_empty()).count(), lines));
+    on_small_stack(move || {
+        assert_eq!(reprint(text).lines().filter(|line| !line.is_empty()).count(), lines)
+    });
 }
 
 #[test]
@@ -253,6 +283,9 @@ fn an_exponentially_long_type_is_an_error() -> llvm_context::Result<()> {
     let module = cx.module(cx.add_module(""))?;
     let leaf = cx.named_struct("a".repeat(1 << 16))?;
     module.add_variable("g", (0..64).try_fold(leaf, |ty, _| cx.struct_type(&[ty, ty]))?)?;
-    assert!(matches!(module.write_text(std::io::sink()).unwrap_err().kind(), ErrorKind::TypeTooLong));
+    assert!(matches!(
+        module.write_text(std::io::sink()).unwrap_err().kind(),
+        ErrorKind::TypeTooLong
+    ));
     Ok(())
 }

@@ -174,7 +174,9 @@ impl<'a> Survey<'a> {
             if self.cx.is_named_struct(ty) {
                 self.structs.push(ty);
             }
-            self.cx.node(ty).push_references(&mut self.pending_types, |part| self.seen.insert(part));
+            self.cx
+                .node(ty)
+                .push_references(&mut self.pending_types, |part| self.seen.insert(part));
         }
     }
 }

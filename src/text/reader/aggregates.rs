@@ -85,9 +85,9 @@ impl<'a> Reader<'a> {
         let expected = loop {
             let expected = match form {
                 Form::Array { element } | Form::Vector { element } => element,
-                Form::Struct { fields, .. } => {
-                    fields.get(self.elements.len() - first).map_or(Id::NONE, |ty| Id::from_word(*ty))
-                }
+                Form::Struct { fields, .. } => fields
+                    .get(self.elements.len() - first)
+                    .map_or(Id::NONE, |ty| Id::from_word(*ty)),
             };
             let (known, spelling) = *self.spellings.slot(expected);
             let rest = &self.source()[at..];

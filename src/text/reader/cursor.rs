@@ -249,7 +249,11 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn descend<T>(&mut self, levels: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn descend<T>(
+        &mut self,
+        levels: usize,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.depth + levels > MAX_NESTING {
             return Err(self.too_deep());
         }

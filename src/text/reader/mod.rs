@@ -223,7 +223,7 @@ impl<'a> Reader<'a> {
                 | Token::MetadataName
                 | Token::MetadataNumber
         );
-        if is_llvm_name || matches!(self.source()[self.offset()..], [b'/', b'*', ..] | [b'!' | b'@' | b'%', ..]) {
+        if is_llvm_name || matches!(self.source()[self.offset()..], [b'/', b'*', ..] | [b'!' | b'@' | b'%' | 0x1B, ..]) {
             self.expected("a top-level entity, such as `@name = ...`")
         } else {
             self.error_at(self.offset(), message)

@@ -382,9 +382,36 @@ impl<'a> Reader<'a> {
         }
         self.define_symbol(start, global, symbol, &qualifiers, &extras)?;
         if has_body {
-            self.read_body(global, &signature.parameters)?;
+            self.read_body(global, &signature.parameters)
+        } else {
+            self.check_unused_names(&signature.parameters)
         }
-        Ok(())
+    }
+
+    /// A declaration drops the names of its parameters, but they follow the rules of a definition's.
+    fn check_unused_names(&self, parameters: &[Parameter<'a>]) -> Result<()> {
+        let (mut names, mut next) = (Vec::new(), 0);
+        for Parameter { name, offset } in parameters {
+            match name {
+                Some(name @ Name::Text(text)) if !text.is_empty() => {
+                    names.push((text, *offset, name))
+                }
+                Some(Name::Number(number)) if u64::from(*number) < next => {
+                    let message =
+                        format_args!("values count up, so this must be `%{next}` or more");
+                    return Err(self.error_at(*offset, message));
+                }
+                Some(Name::Number(number)) => next = u64::from(*number) + 1,
+                _ => next += 1,
+            }
+        }
+        names.sort_by_key(|(text, ..)| *text);
+        match names.array_windows().find(|[first, second]| first.0 == second.0) {
+            Some([_, (_, offset, name)]) => {
+                Err(self.error_at(*offset, format_args!("`%{name}` is defined twice")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// LLVM's optimiser adds `mustprogress` to an intrinsic, and its reader takes that off again.

@@ -1,0 +1,6 @@
+#![no_main]
+
+#[path = "../../suite/any_text.rs"]
+mod any_text;
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| _ = any_text::check(text));
