@@ -23,7 +23,6 @@ use self::metadata::MetadataNumbers;
 use self::stream::{Abbreviation, Block, Stream, Tail};
 use self::table::Table;
 use self::types::TypeNumbers;
-use crate::module::numbering::IdMap;
 use crate::{Error, ErrorKind, LlvmContext, ModuleRef, ModuleSnapshot, Result};
 
 const MAGIC: &[u8] = b"BC\xC0\xDE";
@@ -58,13 +57,12 @@ fn write(module: &ModuleSnapshot<'_>, sink: &mut dyn Write) -> Result<()> {
     let metadata = MetadataNumbers::of(module)?;
     let layouts = FunctionLayouts::new(&metadata);
     let mut writer = Writer::new(module, metadata);
-    let mut constants = constants::Constants::default();
-    constants.restart(module.all_symbols().len() as u32);
+    let mut constants = constants::Constants::new(module);
     let strings = writer.write_symbols(&mut constants);
     writer.add_metadata_constants(&mut constants);
     writer.write_constants(&mut constants, None)?;
     writer.write_metadata(&constants)?;
-    writer.write_bodies(constants.end(), &layouts)?;
+    writer.write_bodies(constants, &layouts)?;
 
     let mut tables = Stream::within(codes::module::BLOCK);
     writer.attributes.write(writer.cx, &mut writer.types, &mut tables)?;
@@ -103,8 +101,6 @@ struct Writer<'a> {
     out: Stream,
     /// The operands of the record being put together.
     record: Vec<u64>,
-    /// The value number of each symbol, which is its position in the module.
-    globals: IdMap,
     types: TypeNumbers<'a>,
     attributes: AttributeNumbers,
     metadata: MetadataNumbers<'a>,
@@ -115,10 +111,6 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(module: &'a ModuleSnapshot<'a>, metadata: MetadataNumbers<'a>) -> Self {
-        let mut globals = IdMap::default();
-        for entry in module.all_symbols() {
-            globals.insert(entry.record.global, entry.position() as u32);
-        }
         let mut sync_scopes = Table::default();
         for fixed in [&b"singlethread"[..], b""] {
             sync_scopes.number(fixed);
@@ -128,7 +120,6 @@ impl<'a> Writer<'a> {
             module,
             out: Stream::within(codes::module::BLOCK),
             record: Vec::new(),
-            globals,
             types: TypeNumbers::new(module.context()),
             attributes: AttributeNumbers::default(),
             metadata,

@@ -51,7 +51,7 @@ struct SharedNames {
 
 impl Writer<'_> {
     /// Adds what the symbols refer to to `constants`, and returns the string table.
-    pub(super) fn write_symbols(&mut self, constants: &mut Constants) -> Vec<u8> {
+    pub(super) fn write_symbols(&mut self, constants: &mut Constants<'_>) -> Vec<u8> {
         for (code, text) in [
             (module::TRIPLE, self.module.triple()),
             (module::DATA_LAYOUT, self.module.data_layout()),
@@ -74,7 +74,7 @@ impl Writer<'_> {
         &mut self,
         symbol: &SymbolRecord,
         names: &mut SharedNames,
-        constants: &mut Constants,
+        constants: &mut Constants<'_>,
     ) {
         let (cx, traits) = (self.cx, symbol.traits);
         let usual = RareFields::default();
@@ -88,9 +88,8 @@ impl Writer<'_> {
         let attributes = self.attributes.number(cx, symbol.attributes);
         // These count from 1, with 0 for none.
         let [initializer, prologue, prefix, personality] =
-            [symbol.initializer, rare.prologue, rare.prefix, rare.personality].map(|id| {
-                if id.is_none() { 0 } else { u64::from(constants.add(cx, &self.globals, id)) + 1 }
-            });
+            [symbol.initializer, rare.prologue, rare.prefix, rare.personality]
+                .map(|id| if id.is_none() { 0 } else { u64::from(constants.add(id)) + 1 });
         let space = u64::from(cx.type_id_of(symbol.global).address_space().unwrap_or(0));
         let linkage = linkage_code(traits.linkage);
         let (align, dso_local) = (u64::from(traits.align), u64::from(traits.dso_local));

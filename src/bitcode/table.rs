@@ -42,13 +42,19 @@ impl<K: Copy + Eq + Hash> Table<K> {
         self.keys.len()
     }
 
-    /// Takes time in proportion to what was added, however much the table once held.
     #[inline]
     pub(super) fn clear(&mut self) {
-        self.numbers.clear();
-        if self.numbers.capacity() > 1024 + 8 * self.keys.len() {
-            self.numbers.shrink_to(self.keys.len());
-        }
+        clear_cheaply(&mut self.numbers);
         self.keys.clear();
+    }
+}
+
+/// Clears in time that is in proportion to what was added, however much the map once held.
+#[inline]
+pub(super) fn clear_cheaply<K: Eq + Hash>(map: &mut HashMap<K, u32, RandomState>) {
+    let length = map.len();
+    map.clear();
+    if map.capacity() > 1024 + 8 * length {
+        map.shrink_to(length);
     }
 }

@@ -1,12 +1,12 @@
 //! Metadata in a body: values used as metadata, locations, and debug records.
 
-use super::super::codes::metadata;
-use super::super::debug_records::field_value;
-use super::super::metadata::VALUE;
-use super::super::stream::Abbreviation;
 use super::BodyWriter;
 use super::layouts::{LOCATION_AGAIN, LOCATION_FIELDS};
 use crate::Opcode;
+use crate::bitcode::codes::metadata;
+use crate::bitcode::debug_records::field_value;
+use crate::bitcode::metadata::VALUE;
+use crate::bitcode::stream::Abbreviation;
 use crate::ir::body::{Operand, OperandKind, Place, ValueData};
 use crate::ir::debug::LOCATION;
 use crate::store::Id;

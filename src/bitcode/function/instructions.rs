@@ -1,9 +1,9 @@
 //! The record of each instruction.
 
-use super::super::codes::function;
-use super::super::stream::{Abbreviation, signed};
 use super::BodyWriter;
 use super::layouts::{self, EXPLICIT_TYPE};
+use crate::bitcode::codes::function;
+use crate::bitcode::stream::{Abbreviation, signed};
 use crate::ir::body::{DETAIL_HAS_UNWIND, MemoryBits, Operand, OperandKind, ValueData};
 use crate::store::Id;
 use crate::{OpFlags, Opcode, Shape};

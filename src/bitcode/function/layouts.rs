@@ -1,10 +1,10 @@
 //! The abbreviations of function blocks. A record that fits none is written in full.
 
-use super::super::codes::{function, local_name};
-use super::super::debug_records::Column;
-use super::super::metadata::MetadataNumbers;
-use super::super::stream::Field::{Fixed, Literal, Variable};
-use super::super::stream::{Abbreviation, Field, TextAbbreviation};
+use crate::bitcode::codes::{function, local_name};
+use crate::bitcode::debug_records::Column;
+use crate::bitcode::metadata::MetadataNumbers;
+use crate::bitcode::stream::Field::{Fixed, Literal, Variable};
+use crate::bitcode::stream::{Abbreviation, Field, TextAbbreviation};
 use crate::ir::debug::{DebugField, LOCATION};
 use crate::ir::opcode::Opcode;
 

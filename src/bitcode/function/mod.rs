@@ -22,12 +22,11 @@ use crate::store::Id;
 use crate::{Opcode, Result, SymbolEntry, SymbolKind};
 
 /// The tables of one body. Their memory serves the next.
-#[derive(Default)]
 struct Locals<'a> {
     /// For each entry of the body, how many results come before it.
     results: Vec<u32>,
     blocks: Vec<u32>,
-    constants: Constants,
+    constants: Constants<'a>,
     metadata: Table<LocalMetadata<'a>>,
     /// The index of each instruction that has attachments, and how many come before it.
     attached: Vec<(u32, u32)>,
@@ -48,13 +47,21 @@ struct BodyWriter<'w, 'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// `first_value` is the number after those of the module's symbols and constants.
+    /// `constants` has the module's block.
     pub(super) fn write_bodies(
         &mut self,
-        first_value: u32,
+        constants: Constants<'a>,
         layouts: &FunctionLayouts,
     ) -> Result<()> {
-        let (start, mut locals) = (self.out.mark(), Locals::default());
+        let (start, first_value) = (self.out.mark(), constants.end());
+        let mut locals = Locals {
+            results: Vec::new(),
+            blocks: Vec::new(),
+            constants,
+            metadata: Table::default(),
+            attached: Vec::new(),
+            records: Vec::new(),
+        };
         loop {
             let known_uses = self.block_addresses.use_count();
             for entry in self.module.symbols(SymbolKind::Function) {
@@ -84,6 +91,7 @@ impl<'a> Writer<'a> {
 impl<'a> BodyWriter<'_, 'a> {
     fn write(&mut self, entry: SymbolEntry<'a>) -> Result<()> {
         let (body, position) = (self.body, entry.position() as u32);
+        self.locals.constants.restart(self.first_argument + body.argument_count)?;
         let block_count = self.number_locals();
         let block = self.out().enter(function::BLOCK);
         self.out().record(function::DECLARE_BLOCKS, &[block_count.into()]);
@@ -126,11 +134,10 @@ impl<'a> BodyWriter<'_, 'a> {
     #[inline(never)]
     fn number_locals(&mut self) -> u32 {
         let body = self.body;
-        let Locals { results, blocks, constants, metadata, attached, .. } = &mut *self.locals;
+        let Locals { results, blocks, metadata, attached, .. } = &mut *self.locals;
         results.clear();
         results.resize(body.values.len(), u32::MAX);
         blocks.resize(body.blocks.len(), 0);
-        constants.restart(self.first_argument + body.argument_count);
         metadata.clear();
         attached.clear();
 
@@ -169,7 +176,7 @@ impl<'a> BodyWriter<'_, 'a> {
 
     #[inline(always)]
     fn add_constant(&mut self, id: Id) {
-        self.locals.constants.add(self.writer.cx, &self.writer.globals, id);
+        self.locals.constants.add(id);
     }
 
     /// The number of an operand among values, blocks or metadata, whichever it is.
@@ -188,7 +195,7 @@ impl<'a> BodyWriter<'_, 'a> {
 
     #[inline(never)]
     fn constant_number(&self, id: Id) -> u32 {
-        self.locals.constants.number(self.writer.cx, &self.writer.globals, id)
+        self.locals.constants.number(id)
     }
 
     fn type_of(&mut self, operand: Operand) -> u64 {

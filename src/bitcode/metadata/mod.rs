@@ -43,7 +43,7 @@ enum Source {
 
 impl Writer<'_> {
     #[inline(never)]
-    pub(super) fn write_metadata(&mut self, constants: &Constants) -> Result<()> {
+    pub(super) fn write_metadata(&mut self, constants: &Constants<'_>) -> Result<()> {
         let cx = self.cx;
         let block = self.out.enter(metadata::BLOCK);
         let tuples = [TUPLE, DISTINCT_TUPLE].map(|tuple| tuple.then_array(self.metadata.field()));
@@ -53,7 +53,7 @@ impl Writer<'_> {
         self.write_strings();
         for &constant in self.metadata.constants.keys() {
             let ty = self.types.number(cx.type_id_of(constant));
-            self.out.short(VALUE, &[ty, constants.number(cx, &self.globals, constant).into()]);
+            self.out.short(VALUE, &[ty, constants.number(constant).into()]);
         }
         for &id in self.metadata.distinct.iter().chain(&self.metadata.uniqued) {
             let node = cx.node(id);
@@ -88,9 +88,9 @@ impl Writer<'_> {
     }
 
     /// The constants that metadata refers to.
-    pub(super) fn add_metadata_constants(&self, constants: &mut Constants) {
+    pub(super) fn add_metadata_constants(&self, constants: &mut Constants<'_>) {
         for &constant in self.metadata.constants.keys() {
-            constants.add(self.cx, &self.globals, constant);
+            constants.add(constant);
         }
     }
 

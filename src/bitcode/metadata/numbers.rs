@@ -3,10 +3,11 @@
 //! Strings come first, then constants, distinct nodes, and uniqued nodes with their operands
 //! before them. LLVM reads that order without temporary nodes, except within uniqued cycles.
 
-use super::super::codes::metadata_kind;
-use super::super::stream::{Field, Stream};
-use super::super::table::Table;
-use super::super::{characters, unencodable};
+use crate::bitcode::codes::metadata_kind;
+use crate::bitcode::function::takes_metadata;
+use crate::bitcode::stream::{Field, Stream};
+use crate::bitcode::table::Table;
+use crate::bitcode::{characters, unencodable};
 use crate::ir::body::{BodyData, NIL, Operand, OperandKind, Place, ValueData};
 use crate::ir::debug::{DebugKind, FieldType, Integers, MAX_WORDS};
 use crate::ir::metadata_kinds::FIXED_METADATA_KINDS;
@@ -212,7 +213,7 @@ impl<'a> MetadataNumbers<'a> {
                     location = value.location;
                     self.visit_location(self.cx.node(location));
                 }
-                if super::super::function::takes_metadata(value) {
+                if takes_metadata(value) {
                     self.visit_operands(body, value);
                 }
                 if value.first_attachment != NIL {

@@ -51,8 +51,9 @@ fn clang_links_it_with_and_without_lto() {
     let paths = ["program.bc", "program"].map(|name| folder.path().join(name));
     let [bitcode, program] = paths.each_ref().map(|path| path.to_str().unwrap());
     std::fs::write(bitcode, assemble(include_str!("text/block-addresses.ll"))).unwrap();
-    for options in [&[][..], &["-flto"]] {
-        output_of("clang-22", &[&[bitcode, "-o", program], options].concat(), b"");
+    for options in [&[][..], &["-flto"], &["-flto", "-Xlinker"]] {
+        // With `-Xlinker`, the linker gets our bytes as they are.
+        output_of("clang-22", &[options, &[bitcode, "-o", program]].concat(), b"");
         assert_eq!(Command::new(program).status().unwrap().code(), Some(42), "{options:?}");
     }
     // This loads each function only when it gets to it.

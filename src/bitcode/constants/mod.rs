@@ -1,20 +1,20 @@
 //! Blocks of constants: one for the module, and one in each function for what its body uses.
-//!
-//! A constant may refer to a later one, so they are simply listed as they are met.
 
+mod numbers;
+
+pub(super) use numbers::Constants;
+
+use self::numbers::{is_number, scalable_splat};
 use super::codes::constant;
 use super::function::flag_bits;
 use super::stream::Field::Variable;
 use super::stream::{Abbreviation, Field, Stream, TextAbbreviation, signed};
-use super::table::Table;
 use super::{Writer, characters, unencodable};
-use crate::ir::tag::{Node, Tag};
+use crate::ir::tag::Tag;
 use crate::limits::MAX_LISTED_LANES;
-use crate::module::numbering::IdMap;
 use crate::store::Id;
 use crate::{
-    Constant, DataValue, Expression, FloatFormat, FloatValue, IntValue, LlvmContext, Opcode,
-    Result, Shape,
+    DataValue, Expression, FloatFormat, FloatValue, IntValue, LlvmContext, Opcode, Result, Shape,
 };
 
 const SET_TYPE: Abbreviation<'_> = Abbreviation::new(4, constant::SET_TYPE, &[Variable(5)]);
@@ -29,53 +29,18 @@ pub(super) fn abbreviations() -> Vec<Abbreviation<'static>> {
     [[SET_TYPE, INTEGER, NULL], STRING.all(), C_STRING.all()].concat()
 }
 
-/// The constants of one block. Symbols are not among them: they have their numbers already.
-#[derive(Default)]
-pub(super) struct Constants {
-    first: u32,
-    table: Table<Id>,
-}
-
-impl Constants {
-    /// Empties the block, and sets the value number of its first constant.
-    pub(super) fn restart(&mut self, first: u32) {
-        self.first = first;
-        self.table.clear();
-    }
-
-    /// The value number that follows the block.
-    pub(super) fn end(&self) -> u32 {
-        self.first + self.table.len() as u32
-    }
-
-    /// The value number of a constant, which is added unless it is known.
-    #[inline]
-    pub(super) fn add(&mut self, cx: &LlvmContext, globals: &IdMap, id: Id) -> u32 {
-        let id = cx.current_id(id);
-        globals.get(id).unwrap_or_else(|| self.first + self.table.number(id))
-    }
-
-    /// The value number of a constant that has been added.
-    #[inline]
-    pub(super) fn number(&self, cx: &LlvmContext, globals: &IdMap, id: Id) -> u32 {
-        let id = cx.current_id(id);
-        let added = || self.first + self.table.get(id).expect("a constant is added before its use");
-        globals.get(id).unwrap_or_else(added)
-    }
-}
-
 impl Writer<'_> {
     /// Adds all that the constants are made of, and writes the block. `user` is the position of the
     /// function that it is in.
     pub(super) fn write_constants(
         &mut self,
-        constants: &mut Constants,
+        constants: &mut Constants<'_>,
         user: Option<u32>,
     ) -> Result<()> {
-        if constants.table.len() == 0 {
+        if constants.list.is_empty() {
             return Ok(());
         }
-        let has_aggregates = self.add_operands(constants)?;
+        let has_aggregates = constants.add_operands(self.module)?;
         let aggregate = AGGREGATE.then_array(Field::up_to(u64::from(constants.end()) | 1));
         let block = self.out.enter(constant::BLOCK);
         if has_aggregates {
@@ -83,61 +48,31 @@ impl Writer<'_> {
         }
         // A block starts out with this type.
         let mut current_type = Id::I32;
-        for &id in constants.table.keys() {
+        let mut elements = &constants.elements[..];
+        for &id in &constants.list {
             let ty = self.cx.type_id_of(id);
             if std::mem::replace(&mut current_type, ty) != ty {
                 self.out.short(SET_TYPE, &[self.types.number(ty)]);
             }
             match id.as_small_int() {
                 Some((_, value)) => write_small_integer(&mut self.out, value),
-                None => self.write_constant(id, constants, aggregate, user)?,
+                None => self.write_constant(id, constants, aggregate, &mut elements, user)?,
             }
         }
         self.out.end(block);
         Ok(())
     }
 
-    /// Also says whether any constant may be written as an aggregate.
-    fn add_operands(&self, constants: &mut Constants) -> Result<bool> {
-        let (cx, mut next, mut has_aggregates) = (self.cx, 0, false);
-        while let Some(&id) = constants.table.keys().get(next) {
-            next += 1;
-            if !id.is_node() {
-                continue;
-            }
-            let node = cx.node(id);
-            let recipe;
-            let operands = match node.tag() {
-                Tag::Global => return Err(cx.not_in_module(cx.handle(id), self.module.name())),
-                Tag::Splat if is_number(cx, node.id_at(1)) => continue,
-                Tag::Splat if let Some(parts) = scalable_splat(cx, node)? => {
-                    recipe = parts;
-                    &recipe[..]
-                }
-                Tag::Array | Tag::Struct | Tag::Vector | Tag::Splat => {
-                    has_aggregates = true;
-                    &node.words()[1..]
-                }
-                Tag::PtrAuth => &node.words()[1..],
-                Tag::DsoLocalEquivalent | Tag::NoCfi | Tag::BlockAddress => &node.words()[1..2],
-                _ => cx.expression(id).map_or(&[][..], |expression| expression.operands().words()),
-            };
-            for word in operands {
-                constants.add(cx, &self.globals, Id::from_word(*word));
-            }
-        }
-        Ok(has_aggregates)
-    }
-
     fn write_constant(
         &mut self,
         id: Id,
-        constants: &Constants,
+        constants: &Constants<'_>,
         aggregate: Abbreviation<'_>,
+        elements: &mut &[u32],
         user: Option<u32>,
     ) -> Result<()> {
         let (cx, node) = (self.cx, self.cx.node(id));
-        let number = |word: &u32| constants.number(cx, &self.globals, Id::from_word(*word)).into();
+        let number = |word: &u32| constants.number(Id::from_word(*word)).into();
         let operands = node.words().get(1..).unwrap_or_default();
         match node.tag() {
             Tag::Zero | Tag::Null => self.out.short(NULL, &[]),
@@ -145,7 +80,8 @@ impl Writer<'_> {
             Tag::Poison => self.out.record(constant::POISON, &[]),
             Tag::Int | Tag::Float => write_number(cx, &mut self.out, id),
             Tag::Array | Tag::Struct | Tag::Vector => {
-                self.out.array_record(aggregate, operands.iter().map(number));
+                let numbers = elements.split_off(..operands.len()).unwrap_or_default();
+                self.out.array_record(aggregate, numbers.iter().map(|number| u64::from(*number)));
             }
             // A number stands for all the lanes of a vector type.
             Tag::Splat if is_number(cx, node.id_at(1)) => {
@@ -206,7 +142,7 @@ impl Writer<'_> {
     fn write_expression(
         &mut self,
         expression: Expression<'_>,
-        constants: &Constants,
+        constants: &Constants<'_>,
     ) -> Result<()> {
         let (cx, opcode) = (self.cx, expression.opcode());
         let (operands, flags) =
@@ -245,7 +181,7 @@ impl Writer<'_> {
             if typed >> at.min(2) & 1 != 0 {
                 self.record.push(self.types.number(cx.type_id_of(id)));
             }
-            self.record.push(constants.number(cx, &self.globals, id).into());
+            self.record.push(constants.number(id).into());
         }
         if code == constant::BINARY && flags != 0 {
             self.record.push(flags);
@@ -253,22 +189,6 @@ impl Writer<'_> {
         self.out.record(code, &self.record);
         Ok(())
     }
-}
-
-fn is_number(cx: &LlvmContext, id: Id) -> bool {
-    !id.is_node() || matches!(cx.node(id).tag(), Tag::Int | Tag::Float)
-}
-
-/// The operands of the `shufflevector` that LLVM has for a splat, if the splat is scalable.
-fn scalable_splat(cx: &LlvmContext, splat: Node<'_>) -> Result<Option<[u32; 3]>> {
-    let Some(shape) = cx.vector_shape(splat.id_at(0)).filter(|shape| shape.is_scalable) else {
-        return Ok(None);
-    };
-    let poison = cx.const_poison(cx.handle(splat.id_at(0)))?;
-    let (lane, first): (Constant, _) = (cx.handle(splat.id_at(1)), cx.const_int(cx.i64_type(), 0)?);
-    let insertion = cx.const_insert_element(poison, lane, first)?;
-    let mask = cx.const_zero(cx.scalable_vector_type(cx.i32_type(), shape.lanes)?)?;
-    Ok(Some([cx.id(insertion)?, cx.id(poison)?, cx.id(mask)?].map(Id::word)))
 }
 
 #[inline]
