@@ -82,3 +82,7 @@ mod frontend_guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/from-inkwell.md")]
 mod from_inkwell {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/passes.md")]
+mod passes_guide {}

@@ -69,7 +69,7 @@ impl LlvmContext {
                 }
                 let poison =
                     rewrite.cx.uniform_id(Uniform::Poison, rewrite.cx.type_id_of(global))?;
-                rewrite.merge(global, poison)?;
+                rewrite.merge_indexed(global, poison)?;
             }
             Ok(())
         })

@@ -79,6 +79,22 @@ impl LlvmContext {
         })
     }
 
+    /// [`replace_global`](Self::replace_global) for many pairs of one module's symbols, with no
+    /// checks: each pair has one type, and no symbol that is replaced is in a second pair.
+    pub(crate) fn merge_globals(&mut self, module: Id, pairs: &[(Id, Id)]) -> Result<()> {
+        self.exclusive()?;
+        let Some(&(first, _)) = pairs.first() else { return Ok(()) };
+        let home = self.module_by_id(module)?;
+        let mut data = home.lock()?;
+        pairs.iter().for_each(|&(old, _)| _ = data.remove_symbol(self.global_node(old).index));
+        drop(data);
+        drop(home);
+        self.rewrite(|rewrite| {
+            rewrite.index.read_nodes(rewrite.cx, first);
+            pairs.iter().try_for_each(|&(old, new)| rewrite.merge_indexed(old, new))
+        })
+    }
+
     /// Runs `start`, follows all that it sets off, and then tells the value handles.
     pub(super) fn rewrite(
         &mut self,
@@ -118,6 +134,11 @@ impl Rewrite<'_> {
     /// From now on `old` stands for `new`. Its users are seen to by `finish`.
     pub(super) fn merge(&mut self, old: Id, new: Id) -> Result<()> {
         self.index.read_nodes(self.cx, old);
+        self.merge_indexed(old, new)
+    }
+
+    /// As `merge`, when the index already has the users of `old`.
+    pub(super) fn merge_indexed(&mut self, old: Id, new: Id) -> Result<()> {
         self.cx.exclusive()?.forward(old, new);
         self.index.outdated.push(old);
         self.forwarded.push(old);

@@ -1,18 +1,22 @@
 //! `constmerge`: makes constants with equal initializers one.
 //!
-//! A merge can make more initializers equal. After the first round only the constants that held a
-//! merged one are looked at again, so a long chain of them takes linear time.
+//! A merge can make more initializers equal, so it goes in rounds. After a few, only the constants
+//! that held a merged one are looked at again, so a long chain of them takes linear time.
 
 use ahash::{AHashMap, AHashSet};
 
 use super::{FixedConstants, keeping_functions};
+use crate::ir::tag::Tag;
+use crate::module::numbering::IdMap;
 use crate::pass::analyses::{address_holder, visit_operands};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, UnusedVariables};
 use crate::store::Id;
 use crate::{
-    DataLayout, Global, Linkage, LlvmContext, ModuleRef, ModuleSnapshot, Result, SymbolKind,
-    ThreadLocal, UnnamedAddr,
+    DataLayout, Linkage, LlvmContext, ModuleRef, Result, SymbolKind, ThreadLocal, Type, UnnamedAddr,
 };
+
+/// Finding who holds what costs about as much as this many rounds, and few modules need more.
+const FULL_ROUNDS: usize = 6;
 
 /// The pass `constmerge`. As in LLVM, it first erases the [`UnusedVariables`]. It needs the
 /// context's only owner.
@@ -36,22 +40,28 @@ impl Pass for ConstMerge {
         run.context_mut().discard_globals(unused.variables())?;
         let mut merger = Merger::new(&run.module()?)?;
         let mut pending: Vec<usize> = (0..merger.candidates.len()).collect();
-        let mut has_changed = !unused.variables().is_empty();
+        let mut rounds = 0;
         loop {
             let merges = merger.choose(run.context(), pending);
             if merges.is_empty() {
+                let has_changed = rounds > 0 || !unused.variables().is_empty();
                 return Ok(if has_changed { keeping_functions() } else { Preserved::all() });
             }
-            has_changed = true;
-            pending = merger.holders_of(run.context(), &merges);
+            rounds += 1;
+            pending = if rounds < FULL_ROUNDS {
+                merger.all_holders()
+            } else {
+                merger.holders_of(run.context(), &merges)
+            };
             let module = run.module()?;
-            for &(old, new) in &merges {
-                merger.absorb(&module, &self.layout, old, new)?;
-            }
+            let mut pairs = Vec::with_capacity(merges.len());
             for (old, new) in merges {
-                let (old, new) = (merger.candidates[old].global, merger.candidates[new].global);
-                run.context_mut().replace_global(old, new)?;
+                merger.absorb(&module, &self.layout, old, new)?;
+                pairs.push((merger.candidates[old].global, merger.candidates[new].global));
             }
+            let id = module.id;
+            drop(module);
+            run.context_mut().merge_globals(id, &pairs)?;
         }
     }
 }
@@ -59,8 +69,11 @@ impl Pass for ConstMerge {
 /// A constant that may absorb others, or, if it is local, be absorbed.
 #[derive(Clone, Copy)]
 struct Candidate {
-    global: Global,
+    global: Id,
+    /// Its place in the module's order.
+    rank: u64,
     initializer: Id,
+    may_hold_address: bool,
     align: Option<u64>,
     is_local: bool,
     /// Whether its address may be another's too.
@@ -80,37 +93,41 @@ struct Merger {
     candidates: Vec<Candidate>,
     /// For each initializer, the candidate that the others become.
     survivors: AHashMap<Id, usize>,
-    /// For each global, the candidates whose initializer holds it. Made at the first merge.
-    holders: Option<AHashMap<Global, Vec<usize>>>,
+    /// For each global, the candidates whose initializer holds it. Made on first need.
+    holders: Option<AHashMap<Id, Vec<usize>>>,
 }
 
 impl Merger {
+    /// Reads the module in place: a snapshot taken after an erasure would visit every body.
     fn new(module: &ModuleRef<'_>) -> Result<Self> {
-        let (cx, fixed, snapshot) =
-            (module.context(), FixedConstants::of(module)?, module.snapshot()?);
-        let pinned = pinned_globals(module, &snapshot)?;
+        let (cx, fixed) = (module.context(), FixedConstants::of(module)?);
+        let (pinned, debug_kind) = (pinned_globals(module)?, cx.intern_name(b"dbg")?);
         let mut candidates = Vec::new();
-        for entry in snapshot.symbols(SymbolKind::Variable) {
-            let symbol = entry.symbol();
-            let may_merge = fixed.includes(&symbol)
-                && !matches!(symbol.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
-                && symbol.address_space == 0
-                && symbol.section.is_empty()
-                && symbol.thread_local == ThreadLocal::No
-                && !pinned.contains(&entry.record.global)
-                && entry.attachments().all(|(kind, _)| kind == b"dbg");
+        for (_, record) in module.lock()?.symbols() {
+            let traits = record.traits;
+            let may_merge = traits.kind == SymbolKind::Variable
+                && fixed.includes(record)
+                && !matches!(traits.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
+                && traits.thread_local == ThreadLocal::No
+                && cx.global_node(record.global).address_space == 0
+                && record.rare.as_ref().is_none_or(|rare| rare.section.is_none())
+                && record.attachments().iter().all(|&(kind, _)| kind == debug_kind)
+                && !pinned.contains(&record.global);
             if may_merge {
                 candidates.push(Candidate {
-                    global: entry.global(),
-                    initializer: cx.current_id(entry.record.initializer),
-                    align: symbol.align,
-                    is_local: symbol.linkage.is_local(),
-                    is_unnamed: symbol.unnamed_addr == UnnamedAddr::Global,
-                    has_debug_info: entry.attachments().len() > 0,
+                    global: record.global,
+                    rank: record.rank,
+                    initializer: record.initializer,
+                    may_hold_address: address_holder(cx, record.initializer).is_some(),
+                    align: traits.align.checked_sub(1).map(|log| 1 << log),
+                    is_local: traits.linkage.is_local(),
+                    is_unnamed: traits.unnamed_addr == UnnamedAddr::Global,
+                    has_debug_info: !record.attachments().is_empty(),
                     is_merged: false,
                 });
             }
         }
+        candidates.sort_unstable_by_key(|candidate| candidate.rank);
         Ok(Self { survivors: AHashMap::with_capacity(candidates.len()), candidates, holders: None })
     }
 
@@ -126,10 +143,7 @@ impl Merger {
                 displaced.push(std::mem::replace(survivor, index));
             }
         }
-        // Those displaced in the first round are all pending already.
-        if self.holders.is_some() {
-            pending.extend(displaced);
-        }
+        pending.extend(displaced);
         let mut merges = Vec::new();
         for old in pending {
             let this = self.candidates[old];
@@ -146,6 +160,12 @@ impl Merger {
             }
         }
         merges
+    }
+
+    /// The candidates whose initializers any merge could change, in order.
+    fn all_holders(&self) -> Vec<usize> {
+        let may_change = |candidate: &Candidate| candidate.may_hold_address && !candidate.is_merged;
+        (0..self.candidates.len()).filter(|&index| may_change(&self.candidates[index])).collect()
     }
 
     /// The candidates whose initializers the merges will change, in order.
@@ -181,7 +201,7 @@ impl Merger {
         }
         if align != new.align || !old.is_unnamed {
             new.align = align;
-            module.update(new.global, |symbol| {
+            module.update(cx.handle(new.global), |symbol| {
                 symbol.align = align;
                 if !old.is_unnamed {
                     symbol.unnamed_addr = UnnamedAddr::None;
@@ -190,8 +210,8 @@ impl Merger {
         }
         if old.has_debug_info {
             new.has_debug_info = true;
-            for (kind, node) in module.attachments(old.global)? {
-                module.add_attachment(new.global, kind, node)?;
+            for (kind, node) in module.attachments(cx.handle(old.global))? {
+                module.add_attachment(cx.handle(new.global), kind, node)?;
             }
         }
         Ok(())
@@ -199,19 +219,19 @@ impl Merger {
 }
 
 /// The globals that `@llvm.used` and `@llvm.compiler.used` list.
-fn pinned_globals(module: &ModuleRef<'_>, snapshot: &ModuleSnapshot<'_>) -> Result<AHashSet<Id>> {
+fn pinned_globals(module: &ModuleRef<'_>) -> Result<AHashSet<Id>> {
     let (cx, mut pinned) = (module.context(), AHashSet::new());
     for name in ["llvm.used", "llvm.compiler.used"] {
         let Some(list) = module.get(name)? else { continue };
-        let list = cx.current_id(snapshot.entry(list)?.record.initializer);
+        let list = cx.id(module.symbol(list)?.initializer)?;
         visit_operands(cx, list, |entry| _ = pinned.insert(cx.base_of_address(entry)));
     }
     Ok(pinned)
 }
 
-fn index_holders(cx: &LlvmContext, candidates: &[Candidate]) -> AHashMap<Global, Vec<usize>> {
-    let mut holders = AHashMap::<Global, Vec<usize>>::new();
-    let (mut pending, mut last_holder) = (Vec::new(), crate::module::numbering::IdMap::default());
+fn index_holders(cx: &LlvmContext, candidates: &[Candidate]) -> AHashMap<Id, Vec<usize>> {
+    let mut holders = AHashMap::<Id, Vec<usize>>::new();
+    let (mut pending, mut last_holder) = (Vec::new(), IdMap::default());
     for (index, candidate) in candidates.iter().enumerate().filter(|(_, it)| !it.is_merged) {
         pending.push(candidate.initializer);
         while let Some(id) = pending.pop() {
@@ -220,8 +240,8 @@ fn index_holders(cx: &LlvmContext, candidates: &[Candidate]) -> AHashMap<Global,
                 continue;
             }
             last_holder.insert(id, index as u32);
-            if cx.node(id).tag() == crate::ir::tag::Tag::Global {
-                holders.entry(cx.handle(id)).or_default().push(index);
+            if cx.node(id).tag() == Tag::Global {
+                holders.entry(id).or_default().push(index);
             }
             visit_operands(cx, id, |operand| pending.push(operand));
         }
@@ -231,7 +251,7 @@ fn index_holders(cx: &LlvmContext, candidates: &[Candidate]) -> AHashMap<Global,
 
 impl DataLayout {
     /// The alignment that code generation gives to a variable that states none.
-    fn preferred_variable_align(&self, cx: &LlvmContext, ty: crate::Type) -> Result<u64> {
+    fn preferred_variable_align(&self, cx: &LlvmContext, ty: Type) -> Result<u64> {
         let least = if self.size_in_bits(cx, ty)? > 128 { 16 } else { 1 };
         Ok(self.preferred_align(cx, ty)?.max(least))
     }

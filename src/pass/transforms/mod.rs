@@ -15,7 +15,8 @@ pub use strip_debug::StripDebug;
 pub use verify::Verify;
 
 use super::Preserved;
-use crate::{BodyView, FunctionBuilder, Global, ModuleRef, Result, Symbol, SymbolKind};
+use crate::ir::module::SymbolRecord;
+use crate::{BodyView, FunctionBuilder, Global, Linkage, ModuleRef, Result, SymbolKind};
 
 /// Opens each body for which `plan` finds work, has `edit` do it, and says whether there was any.
 ///
@@ -69,12 +70,13 @@ impl FixedConstants {
     }
 
     #[inline]
-    fn includes(self, symbol: &Symbol<'_>) -> bool {
-        symbol.is_constant
-            && symbol.initializer.is_some()
-            && !symbol.externally_initialized
-            && !symbol.linkage.is_interposable()
-            && symbol.linkage != crate::Linkage::Appending
-            && (symbol.dso_local || !self.is_interposing)
+    fn includes(self, record: &SymbolRecord) -> bool {
+        let traits = record.traits;
+        traits.is_constant
+            && !record.initializer.is_none()
+            && !traits.externally_initialized
+            && !traits.linkage.is_interposable()
+            && traits.linkage != Linkage::Appending
+            && (traits.dso_local || !self.is_interposing)
     }
 }

@@ -8,8 +8,7 @@ impl Folder<'_> {
     /// The part of an initializer that starts at `pointer`, if one there has the type `ty`.
     pub(super) fn load(&self, pointer: Constant, ty: Type) -> Option<Constant> {
         let (global, mut offset) = self.split_address(pointer)?;
-        let symbol = self.module.symbol(global).ok()?;
-        let mut value = symbol.initializer.filter(|_| self.fixed.includes(&symbol))?;
+        let mut value = self.fixed_initializer(global)?;
         loop {
             let outer = self.cx.type_of(value).ok()?;
             if outer == ty && offset == 0 {
@@ -18,6 +17,12 @@ impl Folder<'_> {
             let (index, start) = self.element_at(outer, offset)?;
             (value, offset) = (self.cx.const_element(value, index).ok()?, offset - start);
         }
+    }
+
+    fn fixed_initializer(&self, global: Global) -> Option<Constant> {
+        let (data, index) = self.module.lock_symbol(global).ok()?;
+        let record = data.symbol(index).filter(|record| self.fixed.includes(record))?;
+        Some(self.cx.handle(record.initializer))
     }
 
     /// The global that a pointer is into, and how many bytes in.
