@@ -239,12 +239,7 @@ impl<'a> BodyWriter<'_, 'a> {
         self.typed(callee[0]);
         let parameters = cx.function_shape(function_type).map_or(0, |shape| shape.1.len());
         let (fixed, variadic) = arguments.split_at(parameters);
-        for &argument in fixed {
-            match Operand(argument).as_block() {
-                Some(_) => self.all_absolute(&[argument]),
-                None => self.relative(argument),
-            }
-        }
+        fixed.iter().for_each(|argument| self.relative(*argument));
         self.all_typed(variadic);
         let (out, record, code) =
             (&mut self.writer.out, &self.writer.record, value.opcode.bitcode().into());
@@ -364,7 +359,10 @@ impl<'a> BodyWriter<'_, 'a> {
 
     #[inline(never)]
     fn all_typed(&mut self, words: &[u32]) {
-        words.iter().for_each(|word| self.typed(*word));
+        for &word in words {
+            self.has_stray_metadata |= matches!(Operand(word).kind(), OperandKind::Metadata(_));
+            self.typed(word);
+        }
     }
 
     #[inline(never)]

@@ -12,14 +12,15 @@ pub(super) use instructions::flag_bits;
 pub(super) use layouts::{FunctionLayouts, name_abbreviations};
 
 use self::debug::LocalMetadata;
-use super::Writer;
 use super::codes::{attachment, function, local_name};
 use super::constants::Constants;
 use super::stream::Stream;
 use super::table::Table;
+use super::{Writer, unencodable};
 use crate::ir::body::{BodyData, NIL, NameRef, Operand, OperandKind, ValueData};
+use crate::module::symbol_label;
 use crate::store::Id;
-use crate::{Opcode, Result, SymbolEntry, SymbolKind};
+use crate::{Result, SymbolEntry, SymbolKind};
 
 /// The tables of one body. Their memory serves the next.
 struct Locals<'a> {
@@ -44,6 +45,8 @@ struct BodyWriter<'w, 'a> {
     /// The number that the next result will get. Most operands count back from it.
     next_value: u32,
     has_names: bool,
+    /// Whether metadata was met where the reader would take its number for a value's.
+    has_stray_metadata: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -75,6 +78,7 @@ impl<'a> Writer<'a> {
                     first_result: 0,
                     next_value: 0,
                     has_names: false,
+                    has_stray_metadata: false,
                 };
                 writer.write(entry)?;
             }
@@ -119,6 +123,12 @@ impl<'a> BodyWriter<'_, 'a> {
             }
         }
 
+        if self.has_stray_metadata {
+            let function = symbol_label(entry.name());
+            return Err(unencodable(format!(
+                "metadata as a variadic argument or in a pad, as {function} has"
+            )));
+        }
         let users: Vec<u64> =
             self.writer.block_addresses.users_of(position).map(u64::from).collect();
         if !users.is_empty() {
@@ -259,13 +269,4 @@ impl<'a> BodyWriter<'_, 'a> {
         }
         out.end(block);
     }
-}
-
-/// Whether an instruction may have metadata among its operands.
-#[inline(always)]
-pub(super) fn takes_metadata(value: &ValueData) -> bool {
-    use Opcode::{CatchPad, CleanupPad};
-    value.is_call_site()
-        || value.opcode.is_debug_record()
-        || matches!(value.opcode, CatchPad | CleanupPad)
 }

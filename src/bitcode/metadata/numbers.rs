@@ -4,7 +4,6 @@
 //! before them. LLVM reads that order without temporary nodes, except within uniqued cycles.
 
 use crate::bitcode::codes::metadata_kind;
-use crate::bitcode::function::takes_metadata;
 use crate::bitcode::stream::{Field, Stream};
 use crate::bitcode::table::Table;
 use crate::bitcode::{characters, unencodable};
@@ -213,7 +212,7 @@ impl<'a> MetadataNumbers<'a> {
                     location = value.location;
                     self.visit_location(self.cx.node(location));
                 }
-                if takes_metadata(value) {
+                if value.is_call_site() || value.opcode.is_debug_record() {
                     self.visit_operands(body, value);
                 }
                 if value.first_attachment != NIL {

@@ -243,6 +243,18 @@ fn a_string_attribute_with_a_nul_byte_is_named() {
 }
 
 #[test]
+fn metadata_that_llvm_would_read_as_a_value_is_refused() {
+    let cx = LlvmContext::new();
+    for instruction in [
+        "call void (...) @f(metadata !{})\n unreachable",
+        "unreachable\n pad: %p = cleanuppad within none [metadata i8 1]\n unreachable",
+    ] {
+        let text = format!("define void @f(...) personality ptr @f {{\n {instruction}\n}}");
+        assert_refused(&cx, cx.parse_module("test.ll", text).unwrap(), "in a pad, as @f has");
+    }
+}
+
+#[test]
 fn only_a_splat_that_must_be_listed_has_a_limit() {
     assert!(assemble("@g = global <1000000000 x i8> splat (i8 1)").len() < 1000);
     let cx = LlvmContext::new();

@@ -17,6 +17,15 @@ define void @scalable() {
   ret void
 }
 
+declare void @llvm.described(metadata, metadata)
+
+define void @metadata_arguments(i8 %a) {
+  call void @llvm.described(metadata i8 %a, metadata i8 %later)
+  %later = freeze i8 %a
+  call void @llvm.described(metadata !DIArgList(i8 %later, i8 3), metadata !0)
+  ret void
+}
+
 define i32 @used_before_defined() {
 entry:
   br label %second
