@@ -33,7 +33,7 @@ impl FunctionBuilder<'_> {
         built.map(Value::from)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_pair(&mut self, left: Value, right: Value) -> Result<Id> {
         let ty = self.push(left)?;
         self.push_of_type("the right operand", right, ty)?;

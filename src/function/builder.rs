@@ -345,7 +345,10 @@ impl FunctionBuilder<'_> {
         prepare: impl FnOnce(&mut Self) -> Result<Head>,
     ) -> Result<Instruction> {
         let start = self.body.data.words.len();
-        match prepare(self).and_then(|head| self.insert(opcode, start, head)) {
+        let inserted = prepare(self).and_then(|Head { ty, detail, immediate, operands_end }| {
+            self.insert(opcode, [start as u32, operands_end as u32], ty, detail, immediate)
+        });
+        match inserted {
             Ok(index) => Ok(Instruction::new(self.body.data.stamp, index)),
             Err(cause) => {
                 self.body.data.words.truncate(start);
@@ -354,25 +357,33 @@ impl FunctionBuilder<'_> {
         }
     }
 
-    #[inline]
-    fn insert(&mut self, opcode: Opcode, start: usize, head: Head) -> Result<u32> {
-        if self.block == NIL {
+    /// Takes the fields of a [`Head`] apart, so that they travel in registers.
+    fn insert(
+        &mut self,
+        opcode: Opcode,
+        slots: [u32; 2],
+        ty: Id,
+        detail: u8,
+        immediate: u16,
+    ) -> Result<u32> {
+        if self.block as usize >= self.body.data.blocks.len() {
             return Err(invalid("the builder is not positioned in a block"));
         }
-        if self.before == NIL && self.body.data.terminator(self.block).is_some() {
-            return Err(invalid("the block already has its terminator"));
-        }
-        if self.before != NIL && opcode.is_terminator() {
+        if self.before == NIL {
+            if self.body.data.terminator(self.block).is_some() {
+                return Err(invalid("the block already has its terminator"));
+            }
+        } else if opcode.is_terminator() {
             return Err(invalid("a terminator must go at the end of its block"));
         }
         self.require_room()?;
         let value = ValueData {
-            detail: head.detail,
-            immediate: head.immediate,
-            start: start as u32,
-            operand_count: (head.operands_end - start) as u32,
+            detail,
+            immediate,
+            start: slots[0],
+            operand_count: slots[1] - slots[0],
             location: self.location,
-            ..ValueData::new(opcode, head.ty)
+            ..ValueData::new(opcode, ty)
         };
         Ok(self.body.insert_instruction(value, self.block, self.before))
     }
@@ -404,18 +415,29 @@ impl FunctionBuilder<'_> {
     }
 
     /// Pushes an operand, and gives its type for the caller to check.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, value: Value) -> Result<Id> {
+        if let Value::Instruction(instruction) = value
+            && let Some((index, ty)) = self.view().placed(instruction)
+        {
+            self.body.data.words.push(Operand::instruction(index).0);
+            return Ok(ty);
+        }
+        self.push_other(value)
+    }
+
+    fn push_other(&mut self, value: Value) -> Result<Id> {
         let (operand, ty) = self.operand(value)?;
         self.body.data.words.push(operand.0);
         Ok(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_of_type(&mut self, role: impl Display, value: Value, ty: Id) -> Result<()> {
-        let operand = self.operand_of_type(role, value, ty)?;
-        self.body.data.words.push(operand.0);
-        Ok(())
+        match self.push(value)? {
+            found if found == ty => Ok(()),
+            found => Err(self.cx.type_mismatch(role, ty, found)),
+        }
     }
 
     #[inline]
@@ -426,7 +448,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Any operand but a callee.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&self, value: Value) -> Result<(Operand, Id)> {
         let (operand, ty) = self.view().typed_operand(value)?;
         if matches!(value, Value::Constant(_)) && self.inline_asm_type(operand).is_some() {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::builder::Head;
 use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
+use crate::constants::asm_constraints::Role;
 use crate::error::Result;
+use crate::ir::attribute::AttributeKind;
 use crate::ir::body::{Block, DETAIL_HAS_BUNDLES, Operand, Value};
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::handles::{AttributeList, Global, Type};
@@ -83,14 +85,14 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Call, |b| b.push_call(call, &[])).map(Value::from)
+        self.build(Opcode::Call, |b| b.push_call(call, &[], 0)).map(Value::from)
     }
 
     /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
     #[track_caller]
     pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind])).map(Value::from)
+        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind], 0)).map(Value::from)
     }
 
     /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
@@ -103,11 +105,11 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         self.cx.store.note_caller();
         let blocks = [&[fallthrough], targets].concat();
-        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks)).map(Value::from)
+        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks, targets.len())).map(Value::from)
     }
 
     #[inline]
-    fn push_call(&mut self, call: &Call<'_>, blocks: &[Block]) -> Result<Head> {
+    fn push_call(&mut self, call: &Call<'_>, blocks: &[Block], jumps: usize) -> Result<Head> {
         let first = self.body.data.words.len();
         let function_type = self.cx.id(call.function_type)?;
         let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
@@ -136,6 +138,9 @@ impl FunctionBuilder<'_> {
             Some(list) => self.attributes_for(list, result, first..first + given)?,
             None => Id::NONE,
         };
+        if let Some(asm) = callee.as_constant().filter(|_| self.inline_asm_type(callee).is_some()) {
+            self.check_asm_operands(asm, attributes, jumps)?;
+        }
         self.body.data.words.extend([function_type.word(), attributes.word(), given as u32]);
         if !call.bundles.is_empty() {
             head.detail = DETAIL_HAS_BUNDLES;
@@ -146,6 +151,28 @@ impl FunctionBuilder<'_> {
             }
         }
         Ok(head)
+    }
+
+    /// Checks what the constraints ask of a call site, beyond its type.
+    #[cold]
+    fn check_asm_operands(&self, asm: Id, attributes: Id, jumps: usize) -> Result<()> {
+        let (constraints, sets) =
+            (self.cx.asm_constraints(asm), self.cx.attribute_sets_of(attributes));
+        let labels = constraints.iter().filter(|it| it.role == Role::Label).count();
+        if labels != jumps {
+            return Err(invalid(format!(
+                "the assembly has {labels} label constraints for {jumps} targets"
+            )));
+        }
+        for (number, constraint) in constraints.iter().filter(|it| it.is_argument()).enumerate() {
+            let attributes = self.cx.attributes_of(sets.parameter_id(number));
+            if attributes.contains(AttributeKind::ElementType) != constraint.is_indirect {
+                return Err(invalid(format!(
+                    "argument {number} must have `elementtype` if, and only if, its constraint is indirect"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn attributes_for(

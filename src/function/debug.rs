@@ -49,16 +49,18 @@ impl FunctionBuilder<'_> {
         self.cx.store.note_caller();
         let value = instruction.into();
         let index = self.attempt("set_attachment", |b| b.view().instruction_index(value))?;
-        self.attach(index, kind.as_ref(), node).map_err(|cause| self.view().error_at(index, cause))
+        let keeps_record_whole =
+            node.is_some() || !self.body.data.value(index).opcode.is_debug_record();
+        let outcome = if kind.as_ref() == b"dbg" && keeps_record_whole {
+            self.location_id(node).map(|id| self.body.data.value_mut(index).location = id)
+        } else {
+            self.attach(index, kind.as_ref(), node)
+        };
+        outcome.map_err(|cause| self.view().error_at(index, cause))
     }
 
     fn attach(&mut self, index: u32, kind: &[u8], node: Option<Metadata>) -> Result<()> {
-        let is_record = self.body.data.value(index).opcode.is_debug_record();
-        if kind == b"dbg" && (node.is_some() || !is_record) {
-            self.body.data.value_mut(index).location = self.location_id(node)?;
-            return Ok(());
-        }
-        if is_record {
+        if self.body.data.value(index).opcode.is_debug_record() {
             return Err(invalid("a debug record has a location and no other attachment"));
         }
         if kind.is_empty() {

@@ -3,10 +3,11 @@
 use super::builder::Head;
 use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::body::{Instruction, MemoryBits, Operand, Value};
 use crate::ir::handles::Type;
 use crate::ir::opcode::{AtomicOrdering, Opcode, RmwOp};
+use crate::limits::MAX_ALIGNMENT;
 use crate::store::Id;
 
 /// How an atomic operation is ordered, and with which threads.
@@ -131,7 +132,7 @@ impl FunctionBuilder<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish_access(
         &mut self,
         mut head: Head,
@@ -145,13 +146,22 @@ impl FunctionBuilder<'_> {
             head.immediate = MemoryBits::new(align, 0, 0).0;
             return Ok(head);
         };
+        self.check_atomic_access(ty, atomic, refused)?;
+        self.finish_atomic(head, align, atomic, None)
+    }
+
+    fn check_atomic_access(
+        &self,
+        ty: Id,
+        atomic: Atomic<'_>,
+        refused: AtomicOrdering,
+    ) -> Result<()> {
         refuse_ordering(atomic.ordering, &[refused, AtomicOrdering::AcqRel])?;
         if !matches!(self.lane_class(ty), Class::Int | Class::Float | Class::Pointer) {
             let wanted = "an integer, a float or a pointer, or a vector of them";
             return Err(self.wrong_type("an atomic value", wanted, ty));
         }
-        self.atomic_size(ty)?;
-        self.finish_atomic(head, align, atomic, None)
+        self.atomic_size(ty).map(drop)
     }
 
     fn finish_atomic(
@@ -175,7 +185,7 @@ impl FunctionBuilder<'_> {
         Ok(bits / 8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_pointer(&mut self, pointer: Value) -> Result<()> {
         let ty = self.push(pointer)?;
         self.require("the address", ty, Class::Pointer)
@@ -308,17 +318,22 @@ impl FunctionBuilder<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn given_or(align: Option<u64>, default: impl FnOnce() -> Result<u64>) -> Result<u64> {
     checked(align.map_or_else(default, Ok)?)
 }
 
-#[inline]
+#[inline(always)]
 fn checked(align: u64) -> Result<u64> {
-    if align.is_power_of_two() && align <= 1 << 32 {
+    if align.is_power_of_two() && align <= MAX_ALIGNMENT {
         return Ok(align);
     }
-    Err(invalid(format!("alignment {align} is not a power of two up to 2^32")))
+    Err(bad_alignment(align))
+}
+
+#[cold]
+fn bad_alignment(align: u64) -> Error {
+    invalid(format!("alignment {align} is not a power of two up to 2^32"))
 }
 
 fn refuse_ordering(ordering: AtomicOrdering, refused: &[AtomicOrdering]) -> Result<()> {

@@ -25,7 +25,6 @@ mod variables;
 mod verify;
 mod view;
 
-pub(crate) use verify::verify;
 pub use attach::Body;
 pub use builder::FunctionBuilder;
 pub use calls::{Bundle, Call};
@@ -35,6 +34,7 @@ pub use dominators::Dominators;
 pub use edit::Use;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
 pub use memory::{Access, Allocation, Atomic};
+pub(crate) use verify::verify;
 pub use view::{BodyView, MetadataValueKind};
 
 use std::borrow::Cow;

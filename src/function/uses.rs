@@ -108,7 +108,7 @@ impl OpenBody {
     }
 
     /// Adds a value whose operands are already in `words`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_value(&mut self, value: ValueData) -> u32 {
         let index = self.data.values.len() as u32;
         self.data.values.push(value);
@@ -119,7 +119,7 @@ impl OpenBody {
     }
 
     /// Adds an instruction to `block`, before the instruction `next` or, given [`NIL`], at the end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert_instruction(
         &mut self,
         mut value: ValueData,

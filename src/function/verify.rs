@@ -30,7 +30,7 @@ pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
         body,
         flow,
         dominators: OnceCell::new(),
-        is_passed: vec![false; body.values.len()],
+        passed_in: vec![NIL; body.values.len()],
         edges: Vec::new(),
         has_one_way_in: Vec::new(),
         exception_type: Id::NONE,
@@ -43,8 +43,9 @@ struct Verifier<'a> {
     body: &'a BodyData,
     flow: &'a ControlFlow,
     dominators: OnceCell<Dominators>,
-    /// The instructions that the walk has been through.
-    is_passed: Vec<bool>,
+    /// The block of each instruction that the walk has been through. An `invoke` has none, since
+    /// its result does not reach all that its block dominates.
+    passed_in: Vec<u32>,
     /// Per block, while one phi is checked: the edges from it not yet seen, and the value they carry.
     edges: Vec<(u32, Option<Operand>)>,
     /// The blocks known to be entered by a single edge, loops through them aside.
@@ -68,7 +69,8 @@ impl Verifier<'_> {
             let value = self.body.value(index);
             let checked = self.check_instruction(block, value, &mut stage);
             checked.map_err(|cause| self.view.error_at(index, cause))?;
-            self.is_passed[index as usize] = true;
+            self.passed_in[index as usize] =
+                if value.opcode == Opcode::Invoke { NIL } else { block };
         }
         Ok(())
     }
@@ -101,16 +103,15 @@ impl Verifier<'_> {
         }
         *stage = Stage::Instructions;
         for (number, operand) in self.body.operands(value).enumerate() {
-            match operand.kind() {
-                OperandKind::Instruction(definition) => {
-                    let is_local = self.body.value(definition).place == Place(block);
-                    if !(is_local && self.is_passed[definition as usize]) {
-                        self.check_dominance(definition, block, number, None)?;
-                    }
+            if let Some(definition) = operand.as_instruction() {
+                let passed_in = self.passed_in[definition as usize];
+                if passed_in != block && passed_in != self.body.first_block {
+                    self.check_dominance(definition, block, number, None)?;
                 }
-                OperandKind::Metadata(_) => self.check_described(value)?,
-                OperandKind::Block(target) => self.check_edge(value, number, target)?,
-                OperandKind::Constant(_) | OperandKind::Argument(_) => {}
+            } else if let Some(target) = operand.as_block() {
+                self.check_edge(value, number, target)?;
+            } else if let OperandKind::Metadata(index) = operand.kind() {
+                self.check_described(self.body.value(index))?;
             }
         }
         match opcode {
@@ -145,6 +146,7 @@ impl Verifier<'_> {
     }
 
     /// Checks a use in `block`. For a phi, that is the incoming block, and `phi_block` is its own.
+    #[inline(never)]
     fn check_dominance(
         &mut self,
         definition: u32,
@@ -188,6 +190,7 @@ impl Verifier<'_> {
         self.dominators.get_or_init(|| Dominators::new(self.flow))
     }
 
+    #[inline(never)]
     fn check_phi(&mut self, block: u32, phi: &ValueData) -> Result<()> {
         let predecessors = self.flow.predecessors.of(block);
         self.edges.resize(self.body.blocks.len(), (0, None));
@@ -222,7 +225,7 @@ impl Verifier<'_> {
     }
 
     /// Unwinding edges lead to pads, and no others do.
-    #[inline]
+    #[inline(never)]
     fn check_edge(&self, from: &ValueData, number: usize, target: u32) -> Result<()> {
         if !self.body.needs_personality && from.opcode != Opcode::Invoke {
             return Ok(());
@@ -258,6 +261,7 @@ impl Verifier<'_> {
         first.filter(|opcode| opcode.is_exception_pad())
     }
 
+    #[inline(never)]
     fn check_pad(&mut self, block: u32, pad: &ValueData) -> Result<()> {
         match pad.opcode {
             Opcode::LandingPad => {
@@ -300,6 +304,7 @@ impl Verifier<'_> {
         ))
     }
 
+    #[inline(never)]
     fn check_cases(&self, switch: &ValueData) -> Result<()> {
         let words = self.body.operand_words(switch);
         let mut cases: Vec<u32> = words.iter().copied().step_by(2).skip(1).collect();

@@ -173,22 +173,26 @@ impl<'a> BodyView<'a> {
     }
 
     /// Checks a handle, and gives what to store for it and its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed_operand(self, value: Value) -> Result<(Operand, Id)> {
         match value {
             Value::Constant(constant) => {
                 let id = self.cx.id(constant)?;
                 Ok((Operand::constant(id), self.cx.type_id_of(id)))
             }
-            Value::Instruction(instruction)
-                if let Some(index) = instruction.index_in(self.data.stamp)
-                    && let Some(data) = self.data.values.get(index as usize)
-                    && data.place.block().is_some() =>
-            {
-                Ok((Operand::instruction(index), data.ty))
+            Value::Instruction(instruction) if let Some((index, ty)) = self.placed(instruction) => {
+                Ok((Operand::instruction(index), ty))
             }
             _ => self.other_typed_operand(value),
         }
+    }
+
+    /// The index and type of an instruction, if it is in one of this body's blocks.
+    #[inline(always)]
+    pub(super) fn placed(self, instruction: Instruction) -> Option<(u32, Id)> {
+        let index = instruction.index_in(self.data.stamp)?;
+        let data = self.data.values.get(index as usize)?;
+        data.place.block().map(|_| (index, data.ty))
     }
 
     /// Two edits of one body share its stamp, so the entry is checked as well.
@@ -231,8 +235,18 @@ impl<'a> BodyView<'a> {
     }
 
     /// The index of an instruction that is in a block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn instruction_index(self, value: Value) -> Result<u32> {
+        if let Value::Instruction(instruction) = value
+            && let Some((index, _)) = self.placed(instruction)
+        {
+            return Ok(index);
+        }
+        self.resolved_instruction_index(value)
+    }
+
+    #[cold]
+    fn resolved_instruction_index(self, value: Value) -> Result<u32> {
         let index = self.typed_operand(value)?.0.as_instruction();
         let index = index.filter(|&index| self.data.value(index).place.block().is_some());
         index.ok_or_else(|| super::invalid("the value is not an instruction"))

@@ -216,7 +216,7 @@ macro_rules! opcodes {
     };
 }
 
-// Variant, keyword, shape, allowed flags, bitcode code.
+// Variant, keyword, shape, allowed flags, bitcode code. Terminators are first, and records last.
 opcodes! {
     Ret "ret" Terminator NONE, 10;
     Br "br" Terminator NONE, 11;
@@ -291,6 +291,15 @@ opcodes! {
     DbgDeclareValue "dbg_declare_value" DebugRecord NONE, 66;
 }
 
+const _: () = {
+    let mut index = 0;
+    while let Some(opcode) = Opcode::from_index(index) {
+        assert!(opcode.is_terminator() == matches!(opcode.shape(), Shape::Terminator));
+        assert!(opcode.is_debug_record() == matches!(opcode.shape(), Shape::DebugRecord));
+        index += 1;
+    }
+};
+
 impl Opcode {
     /// The opcode's family.
     #[inline]
@@ -307,13 +316,13 @@ impl Opcode {
     /// Whether the opcode ends a block.
     #[inline]
     pub const fn is_terminator(self) -> bool {
-        matches!(self.shape(), Shape::Terminator)
+        self as u8 <= Self::CallBr as u8
     }
 
     /// Whether this is a debug record rather than an instruction that runs.
     #[inline]
     pub const fn is_debug_record(self) -> bool {
-        matches!(self.shape(), Shape::DebugRecord)
+        self as u8 >= Self::DbgValue as u8
     }
 
     /// Whether the opcode starts a block that only an unwinding edge may enter.

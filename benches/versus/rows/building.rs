@@ -83,7 +83,7 @@ fn declare(module: &ModuleRef<'_>, ty: Type) -> Result<Vec<(Global, Metadata)>> 
         let scope = cx
             .debug_node(DebugKind::Subprogram)
             .set(DebugField::Name, name.as_str())?
-            .set(DebugField::StringLocationExpression, SubprogramFlags::DEFINITION)?
+            .set(DebugField::SubprogramFlags, SubprogramFlags::DEFINITION)?
             .set(DebugField::Unit, unit)?
             .build_distinct()?;
         let function = module.add_function(name, ty)?;

@@ -15,9 +15,15 @@ use crate::{
     Result, Type, TypeKind, UnwindTable, VscaleRange,
 };
 
+/// How far ahead a local name is looked for, and how many spellings are remembered.
+const LONGEST_SPELLING: usize = 128;
+const MOST_SPELLINGS: usize = 4096;
+
 #[derive(Default)]
-pub(super) struct AttributeState {
+pub(super) struct AttributeState<'a> {
     groups: AHashMap<u32, Id>,
+    /// What each run of text that stood between a type and a local name meant.
+    spellings: AHashMap<&'a [u8], Option<Attributes>>,
 }
 
 impl Reader<'_> {
@@ -50,6 +56,30 @@ impl Reader<'_> {
         let mut set = AttributeSetBuilder::default();
         while self.read_attribute(&mut set, AttributePlaces::PARAMETER)? {}
         Ok(if set.is_empty() { None } else { self.cx.handle(set.intern(self.cx)?) })
+    }
+
+    /// As [`Self::read_parameter_attributes`], where `%name` is likely to follow. A module repeats
+    /// a few spellings throughout, so each is worked out once.
+    #[inline]
+    pub(super) fn read_attributes_before_name(&mut self) -> Result<Option<Attributes>> {
+        if self.token() != Token::Word {
+            return self.read_parameter_attributes();
+        }
+        let (start, rest) = (self.offset(), &self.source()[self.offset()..]);
+        let ahead = &rest[..rest.len().min(LONGEST_SPELLING)];
+        let Some(length) = memchr::memchr2(b'%', b',', ahead).filter(|&at| ahead[at] == b'%')
+        else {
+            return self.read_parameter_attributes();
+        };
+        if let Some(&set) = self.attributes.spellings.get(&ahead[..length]) {
+            self.seek(start + length);
+            return Ok(set);
+        }
+        let set = self.read_parameter_attributes()?;
+        if self.offset() == start + length && self.attributes.spellings.len() < MOST_SPELLINGS {
+            self.attributes.spellings.insert(&ahead[..length], set);
+        }
+        Ok(set)
     }
 
     /// Reads the attributes of a whole call or a variable, if there are any.

@@ -52,7 +52,7 @@ pub(super) struct Reader<'a> {
     flags_start: usize,
     metadata_count: usize,
     metadata: MetadataState<'a>,
-    attributes: AttributeState,
+    attributes: AttributeState<'a>,
     bodies: BodyState<'a>,
 }
 

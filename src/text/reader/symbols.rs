@@ -452,7 +452,7 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
             signature.types.push(reader.read_type()?);
-            signature.attributes.push(reader.read_parameter_attributes()?);
+            signature.attributes.push(reader.read_attributes_before_name()?);
             let is_named = matches!(reader.token(), Token::LocalName | Token::LocalNumber);
             let name = is_named.then(|| reader.name());
             signature.parameters.push(Parameter { name, offset: reader.offset() });

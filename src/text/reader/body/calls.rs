@@ -105,7 +105,7 @@ impl<'a> BodyReader<'_, 'a> {
             let (attributes, value) = if ty == metadata_type {
                 (None, body.read_metadata_operand()?)
             } else {
-                (body.text.read_parameter_attributes()?, body.read_value(ty)?)
+                (body.text.read_attributes_before_name()?, body.read_value(ty)?)
             };
             arguments.types.push(ty);
             arguments.attributes.push(attributes);

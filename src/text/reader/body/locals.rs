@@ -38,7 +38,7 @@ struct Local {
 impl<'a> Locals<'a> {
     pub(super) fn clear(&mut self) {
         // Clearing takes time by capacity, which one huge body must not add to all later ones.
-        if self.named.capacity() > 8 * self.named.len() + 1024 {
+        if self.named.capacity() > 64 * self.named.len() + (1 << 14) {
             self.named = HashMap::default();
         }
         self.named.clear();

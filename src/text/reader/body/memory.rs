@@ -95,6 +95,12 @@ impl<'a> BodyReader<'_, 'a> {
 
     #[inline]
     fn read_optional_alignment(&mut self) -> Result<Option<u64>> {
+        if let Some((align, end)) = self.number_after(b", align ")
+            && align.is_power_of_two()
+        {
+            self.text.seek(end);
+            return Ok(Some(align.into()));
+        }
         if !self.eat_operand_comma() {
             return Ok(None);
         }

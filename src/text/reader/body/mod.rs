@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use self::block_addresses::WantedBlocks;
 use self::locals::Locals;
 use super::{Name, Parameter, Reader};
-use crate::text::lexer::Token;
+use crate::text::lexer::{Token, leading_digits};
 use crate::{
     Block, Error, ErrorKind, FunctionBuilder, Global, Instruction, OpFlags, Opcode, Result, Type,
     Value,
@@ -176,7 +176,9 @@ impl<'a> BodyReader<'_, 'a> {
     fn read_flags(&mut self, allowed: OpFlags) -> OpFlags {
         let mut flags = OpFlags::empty();
         let look_up = |word| OpFlags::from_keyword(word).filter(|&flag| allowed.contains(flag));
-        while let Some(flag) = self.text.eat_keyword(look_up) {
+        while self.text.word() != b"ptr"
+            && let Some(flag) = self.text.eat_keyword(look_up)
+        {
             flags |= flag;
         }
         flags
@@ -196,8 +198,24 @@ impl<'a> BodyReader<'_, 'a> {
         has_operand && self.text.eat(Token::Comma)
     }
 
+    /// The number and its end, if the source goes on with exactly `prefix` and a short number.
+    /// Most lines end in such a run of tokens, and this saves lexing them one by one.
+    #[inline(always)]
+    fn number_after<const N: usize>(&self, prefix: &[u8; N]) -> Option<(u32, usize)> {
+        let digits = self.text.source()[self.text.offset()..].strip_prefix(prefix)?;
+        let (length, number) = leading_digits(digits)?;
+        let is_whole = matches!(digits.get(length), Some(b',' | b'\n'));
+        is_whole.then(|| (number, self.text.offset() + N + length))
+    }
+
     #[inline]
     fn read_attachments(&mut self, instruction: Instruction) -> Result<()> {
+        if let Some((number, end)) = self.number_after(b", !dbg !")
+            && let Some(node) = self.text.numbered_metadata(number)
+        {
+            self.text.seek(end);
+            self.builder.set_attachment(instruction, b"dbg", Some(self.text.cx.handle(node)))?;
+        }
         while self.text.eat(Token::Comma) {
             let (kind, node) = self.text.read_attachment()?;
             self.builder.set_attachment(instruction, kind, Some(node))?;
