@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::block_address::LabelIndex;
+use super::memory::{Alignments, RECENT_TYPES};
 use super::uses::OpenBody;
 use super::variables::Variables;
 use super::verify::verify;
@@ -47,6 +48,7 @@ pub struct FunctionBuilder<'cx> {
     pub(super) cx: &'cx LlvmContext,
     pub(super) body: OpenBody,
     pub(super) layout: DataLayout,
+    pub(super) recent_alignments: [Alignments; RECENT_TYPES],
     pub(super) return_type: Id,
     /// Where instructions go: into this block, before this instruction or at the end.
     pub(super) block: u32,
@@ -135,6 +137,7 @@ impl<'cx> FunctionBuilder<'cx> {
             return_type: cx.signature(data.function_type)?.0,
             body: OpenBody::new(data),
             layout,
+            recent_alignments: Default::default(),
             block: NIL,
             before: NIL,
             location: Id::NONE,

@@ -30,10 +30,12 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn location_id(&self, location: Option<Metadata>) -> Result<Id> {
-        location
-            .map_or(Ok(Id::NONE), |node| self.debug_id("the location", node, DebugKind::Location))
+        match location {
+            Some(node) => self.debug_id("the location", node, DebugKind::Location),
+            None => Ok(Id::NONE),
+        }
     }
 
     /// Attaches a node to an instruction under a kind such as `tbaa`, or removes that kind.

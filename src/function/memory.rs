@@ -45,6 +45,17 @@ pub struct Allocation {
     pub address_space: Option<u32>,
 }
 
+/// How many types a builder remembers the alignments of.
+pub(super) const RECENT_TYPES: usize = 8;
+
+/// What the data layout says of one type.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Alignments {
+    ty: Id,
+    abi: u64,
+    preferred: u64,
+}
+
 impl FunctionBuilder<'_> {
     /// Makes room on the stack for one value of type `ty`.
     #[inline]
@@ -62,7 +73,7 @@ impl FunctionBuilder<'_> {
                 None => b.push(cx.const_int(cx.i32_type(), 1)?.into())?,
             };
             b.require("the count", count, Class::Int)?;
-            let align = given_or(options.align, || b.layout.preferred_align(cx, ty))?;
+            let align = given_or(options.align, || Ok(b.default_alignments(ty_id)?.preferred))?;
             let space = options.address_space.unwrap_or_else(|| b.layout.alloca_address_space());
             let mut head = b.head(cx.id(cx.ptr_type_in(space)?)?);
             head.immediate = MemoryBits::new(align, 0, 0).0;
@@ -141,7 +152,7 @@ impl FunctionBuilder<'_> {
         refused: AtomicOrdering,
     ) -> Result<Head> {
         self.require_sized("the value", ty)?;
-        let align = given_or(access.align, || self.layout.abi_align(self.cx, self.cx.handle(ty)))?;
+        let align = given_or(access.align, || Ok(self.default_alignments(ty)?.abi))?;
         let Some(atomic) = access.atomic else {
             head.immediate = MemoryBits::new(align, 0, 0).0;
             return Ok(head);
@@ -175,6 +186,21 @@ impl FunctionBuilder<'_> {
         head.immediate = MemoryBits::new(align, atomic.ordering as u8, failure).0;
         self.push_id(self.cx.intern_name(atomic.scope)?);
         Ok(head)
+    }
+
+    #[inline(always)]
+    fn default_alignments(&mut self, ty: Id) -> Result<Alignments> {
+        let slot = (ty.word().wrapping_mul(0x9E37_79B1) >> (32 - RECENT_TYPES.ilog2())) as usize;
+        if self.recent_alignments[slot].ty != ty {
+            self.recent_alignments[slot] = self.look_up_alignments(ty)?;
+        }
+        Ok(self.recent_alignments[slot])
+    }
+
+    fn look_up_alignments(&self, ty: Id) -> Result<Alignments> {
+        let (cx, layout) = (self.cx, &self.layout);
+        let abi = layout.abi_align(cx, cx.handle(ty))?;
+        Ok(Alignments { ty, abi, preferred: layout.preferred_align(cx, cx.handle(ty))? })
     }
 
     fn atomic_size(&self, ty: Id) -> Result<u64> {

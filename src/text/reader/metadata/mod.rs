@@ -148,6 +148,12 @@ impl Reader<'_> {
         }
     }
 
+    /// The node that `!number` names, if a glance at the table finds it.
+    #[inline(always)]
+    pub(super) fn numbered_metadata(&self, number: u32) -> Option<Id> {
+        (number < self.metadata.dense).then(|| self.metadata.graph.built(number))?
+    }
+
     #[inline(always)]
     fn read_metadata_operand(&mut self) -> Result<Operand> {
         if self.token() != Token::MetadataNumber {

@@ -1,6 +1,6 @@
 // C that makes clang use the less common instructions. It needs no headers, so any target will do.
 typedef float floats __attribute__((vector_size(16)));
-typedef int ints __attribute__((vector_size(16)));
+typedef __INT32_TYPE__ ints __attribute__((vector_size(16)));
 struct record { char tag; int bits : 5; double values[3]; struct record *next; };
 extern int report(const char *, ...);
 extern void fill(void *, unsigned long);
