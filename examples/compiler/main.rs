@@ -20,9 +20,9 @@ use llvm_context::{DataLayout, DebugUnit, LlvmContext, ModuleRef, Opcode, PicLev
 
 use self::declare::{Declarations, Ty};
 use self::lower::Worker;
-use self::syntax::Fault;
+use self::syntax::{Fault, Program};
 
-const USAGE: &str = "usage: compiler [--threads N] [--target TRIPLE] [--bitcode] FILE";
+const USAGE: &str = "usage: compiler [--threads N] [--target TRIPLE] [--bitcode] [--profile PAGE] FILE";
 
 pub struct Options {
     pub path: String,
@@ -30,6 +30,8 @@ pub struct Options {
     pub triple: String,
     pub threads: NonZero<usize>,
     pub is_bitcode: bool,
+    /// Where to write a profile as a web page. It goes to standard error too.
+    pub profile: Option<String>,
 }
 
 fn main() -> ExitCode {
@@ -50,8 +52,19 @@ fn main() -> ExitCode {
 
 pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), Fault> {
     let program = syntax::parse(source)?;
+    let Some(page) = &options.profile else {
+        return generate(&LlvmContext::new(), &program, options, out);
+    };
+    let cx = LlvmContext::with_profiler(Default::default());
+    generate(&cx, &program, options, out)?;
+    let profile = cx.profile().expect("the context has a profiler");
+    eprintln!("{profile}");
+    let file = std::fs::File::create(page).map_err(|error| format!("{page}: {error}"))?;
+    Ok(profile.write_html(file)?)
+}
 
-    let cx = LlvmContext::new();
+fn generate(cx: &LlvmContext, program: &Program<'_>, options: &Options, out: impl Write) -> Result<(), Fault> {
+    let declaring = cx.phase("declarations");
     let module = cx.module(cx.add_module(&options.path))?;
     let layout = DataLayout::for_target(&options.triple)?;
     module.set_source_filename(&options.path)?;
@@ -63,11 +76,13 @@ pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), F
     // With version 4, `llvm-dwarfdump --verify` also passes on what GNU ld links.
     let unit = DebugUnit { producer: "tiny", dwarf_version: Some(4), ..unit };
     let info = module.add_debug_info(&unit)?;
-    let names = Declarations::new(&program, &module, info.builder(&cx)?)?;
+    let names = Declarations::new(program, &module, info.builder(cx)?)?;
+    drop(declaring);
 
     // Each thread gets its own owner of the context, and takes the next function that is left.
     let (handle, next) = (module.handle(), AtomicUsize::new(0));
     let work = |cx: LlvmContext| -> Result<Vec<(usize, Fault)>, Fault> {
+        let _phase = cx.phase("bodies");
         let (module, di) = (cx.module(handle)?, info.builder(&cx)?);
         let worker = Worker { module, di, layout: &layout, names: &names };
         let mut faults = Vec::new();
@@ -87,8 +102,9 @@ pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), F
         return Err(first);
     }
 
+    let _phase = cx.phase("output");
     add_entry_point(&module, &names)?;
-    info.finish(&cx)?;
+    info.finish(cx)?;
     // Strings and library functions were added in whatever order the threads ran.
     module.sort_symbols()?;
     if options.is_bitcode { Ok(module.write_bitcode(out)?) } else { Ok(module.write_text(out)?) }
@@ -119,11 +135,13 @@ impl Options {
             triple: format!("{}-{system}", std::env::consts::ARCH),
             threads: std::thread::available_parallelism()?,
             is_bitcode: false,
+            profile: None,
         };
         while let Some(argument) = arguments.next() {
             match argument.as_str() {
                 "--threads" => options.threads = arguments.next().and_then(|n| n.parse().ok()).ok_or(USAGE)?,
                 "--target" => options.triple = arguments.next().ok_or(USAGE)?,
+                "--profile" => options.profile = Some(arguments.next().ok_or(USAGE)?),
                 "--bitcode" => options.is_bitcode = true,
                 _ if options.path.is_empty() && !argument.starts_with('-') => options.path = argument,
                 _ => return Err(USAGE.into()),

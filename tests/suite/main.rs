@@ -19,6 +19,9 @@ mod mutations;
 mod passes;
 mod metadata;
 mod metadata_text;
+mod profile;
+#[cfg(feature = "cli")]
+mod profile_command;
 mod random_expressions;
 mod round_trip;
 mod text;

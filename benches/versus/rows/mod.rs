@@ -6,6 +6,7 @@ mod command_line;
 mod interning;
 mod lifetime;
 mod passes;
+mod profiler;
 mod text;
 mod workloads;
 
@@ -22,4 +23,5 @@ pub const SECTIONS: &[Section] = &[
     text::PRINTING,
     bitcode::SECTION,
     command_line::SECTION,
+    profiler::SECTION,
 ];
