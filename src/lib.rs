@@ -86,3 +86,11 @@ mod from_inkwell {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/passes.md")]
 mod passes_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/constants.md")]
+mod constants_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/profiling.md")]
+mod profiling_guide {}

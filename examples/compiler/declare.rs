@@ -31,12 +31,13 @@ pub struct RecordInfo<'a> {
 }
 
 /// Handles have no lifetime and are `Sync`, so every thread can borrow this.
-#[derive(Default)]
 pub struct Declarations<'a> {
     pub records: HashMap<&'a str, RecordInfo<'a>>,
     pub functions: HashMap<&'a str, (Global, Signature<'a>)>,
     /// Each with its length.
     pub tables: HashMap<&'a str, (Global, Signature<'a>, usize)>,
+    /// Nearly every variable needs it, so it is looked up once.
+    debug_int: Metadata,
 }
 
 impl Ty<'_> {
@@ -51,7 +52,9 @@ impl<'a> Declarations<'a> {
         module: &ModuleRef<'_>,
         di: DebugInfoBuilder<'_>,
     ) -> Result<Self, Fault> {
-        let (cx, mut this) = (module.context(), Self::default());
+        let (cx, (records, functions, tables)) = (module.context(), Default::default());
+        let debug_int = di.basic_type("int", 64, dwarf::DW_ATE_signed)?;
+        let mut this = Self { records, functions, tables, debug_int };
         // Names first, since a field may be of any record's type.
         for record in &program.records {
             let (name, storage) = (record.name, cx.named_struct(record.name.text)?);
@@ -123,7 +126,7 @@ impl<'a> Declarations<'a> {
     /// Any thread may ask first. `struct_type` makes each record once, and so ends the recursion.
     pub fn debug_type(&self, di: DebugInfoBuilder<'_>, ty: Ty<'_>) -> llvm_context::Result<Metadata> {
         let pointee = match ty {
-            Ty::Int => return di.basic_type("int", 64, dwarf::DW_ATE_signed),
+            Ty::Int => return Ok(self.debug_int),
             Ty::Str => di.basic_type("char", 8, dwarf::DW_ATE_signed_char)?,
             Ty::Record(name) => {
                 let record = &self.records[name];

@@ -10,7 +10,7 @@ use super::{GrowthPoint, Profile};
 use crate::{ErrorKind, NodeKind, Result};
 
 /// The rows of a list that a page shows.
-const MOST_ROWS: usize = 100;
+const MOST_ROWS: usize = 25;
 /// The kinds that get a band of their own in the growth chart. The style sheet has a colour for
 /// each, and one for the rest.
 const BANDS: usize = 5;

@@ -24,7 +24,7 @@ impl fmt::Display for Sharing {
     }
 }
 
-/// The longer lists are cut short. The fields and [`Profile::write_html`] have them whole.
+/// The longer lists are cut short. The fields and [`Profile::write_html`] have more.
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_table(f, &self.overview_table(), usize::MAX)?;
