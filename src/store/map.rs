@@ -60,8 +60,8 @@ impl Shards {
 }
 
 impl Store {
-    /// The one node that equals `key`.
-    #[inline(always)]
+    /// The one node that equals `key`. A debug build does not inline it, to keep callers' frames small.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern(&self, key: impl Key) -> Result<Id, Full> {
         if self.is_sample_due(key) {
             return self.sample(key, |key| self.intern_untimed(key));
@@ -79,7 +79,7 @@ impl Store {
 
     /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
     /// another node. So checks cost nothing on a hit. `instead` must not intern this key.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern_unless<E: From<Full>>(
         &self,
         key: impl Key,
