@@ -25,7 +25,7 @@ fn modules_in(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn for_modules_that_were_read() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["examples", "tests/suite/function/text"].map(|folder| root.join(folder));
+    let folders = ["examples", "tests/conformance/exact"].map(|folder| root.join(folder));
     let corpus = std::env::var_os("VERSUS_CORPUS").map(PathBuf::from);
     for path in folders.into_iter().chain(corpus).flat_map(|folder| modules_in(&folder)) {
         let text = std::fs::read(&path).unwrap();
@@ -48,7 +48,7 @@ fn for_a_context_that_is_empty_shared_or_collected() {
     assert_within_5_percent("shared", |cx| fill(&cx.clone()));
     assert_within_5_percent("collected", |cx| {
         fill(cx);
-        cx.parse_module("m", include_str!("../examples/sample.ll")).unwrap();
+        cx.parse_module("m", include_str!("conformance/exact/body-debug-records.ll")).unwrap();
         cx.collect().unwrap();
     });
 }

@@ -14,7 +14,7 @@ use super::linkage::{
     CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
     Visibility,
 };
-use crate::store::{Id, capacity_bytes};
+use crate::store::{ARC_BYTES, Id, capacity_bytes};
 
 /// The four kinds of global, in the order in which a module lists them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -252,7 +252,7 @@ impl ModuleData {
     pub(crate) fn heap_bytes(&self) -> usize {
         let of_symbol = |record: &SymbolRecord| {
             let rare = record.rare.as_ref().map_or(0, |_| size_of::<RareFields>());
-            rare + record.body.as_ref().map_or(0, |body| body.heap_bytes())
+            rare + record.body.as_ref().map_or(0, |body| ARC_BYTES + body.heap_bytes())
         };
         let lists = self.named_metadata.values().map(|list| capacity_bytes(&list.operands));
         size_of::<Self>()

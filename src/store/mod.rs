@@ -53,6 +53,9 @@ pub(crate) enum Full {
     Exhausted,
 }
 
+/// The two counts in front of what an `Arc` holds.
+pub(crate) const ARC_BYTES: usize = 2 * size_of::<usize>();
+
 /// The bytes that `items` has from the allocator.
 pub(crate) fn capacity_bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()

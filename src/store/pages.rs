@@ -12,7 +12,7 @@ use bumpalo::Bump;
 
 use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS};
 use super::stamp::Stamp;
-use super::{Full, Id, capacity_bytes};
+use super::{ARC_BYTES, Full, Id, capacity_bytes};
 use crate::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 const PAGE_BITS: u32 = 14;
@@ -178,7 +178,7 @@ impl Directory {
         let end_address = memory.alloc_layout(layout_of(left_over)).cast();
         let end = ids.start + words as u32;
         let page = page_of(Id::from_word(ids.start));
-        let reserved_bytes = memory.allocated_bytes_including_metadata() + size_of::<Block>();
+        let reserved_bytes = memory.allocated_bytes_including_metadata() + ARC_BYTES + size_of::<Block>();
         let low = AtomicU32::new(end);
         let is_closed = AtomicBool::new(false);
         let block = Arc::new(Block {

@@ -7,7 +7,7 @@ use super::DataLayout;
 use super::rules::{Alignment, Rules};
 use crate::context::LlvmContext;
 use crate::error::Result;
-use crate::store::{Id, capacity_bytes};
+use crate::store::{ARC_BYTES, Id, capacity_bytes};
 use crate::types::TypeKind;
 
 /// Sizes stop growing here, which is too large for any caller and too small to overflow.
@@ -72,7 +72,10 @@ impl DataLayout {
 
 impl Measures {
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.aggregates.allocation_size() + capacity_bytes(&self.offsets)
+        let layout = self.layout.as_ref();
+        layout.map_or(0, |it| ARC_BYTES + it.as_str().len() + it.rules().heap_bytes())
+            + self.aggregates.allocation_size()
+            + capacity_bytes(&self.offsets)
     }
 
     fn switch_to(&mut self, cx: &LlvmContext, layout: &DataLayout) {

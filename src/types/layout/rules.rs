@@ -70,6 +70,16 @@ impl Default for Rules {
 }
 
 impl Rules {
+    /// About the bytes that the rules hold, their own included.
+    pub fn heap_bytes(&self) -> usize {
+        fn of_tree<K, V>(tree: &BTreeMap<K, V>) -> usize {
+            const ENTRIES_PER_NODE: usize = 11;
+            tree.len().next_multiple_of(ENTRIES_PER_NODE) * size_of::<(K, V)>()
+        }
+        let alignments = [&self.integers, &self.floats, &self.vectors].map(of_tree);
+        size_of::<Self>() + of_tree(&self.other_pointers) + alignments.iter().sum::<usize>()
+    }
+
     pub fn pointer(&self, address_space: u32) -> PointerRule {
         *self.other_pointers.get(&address_space).unwrap_or(&self.default_pointer)
     }
