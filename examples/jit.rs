@@ -61,7 +61,8 @@ impl Jit {
     fn build_query(&self, module: Module, key: u64) -> Result<Vec<u8>> {
         let (cx, module) = (&self.cx, self.cx.module(module)?);
         let (long, double) = (cx.i64_type(), cx.f64_type());
-        let query = module.add_function("query", cx.function_type(double, &[cx.ptr_type(), long])?)?;
+        let query =
+            module.add_function("query", cx.function_type(double, &[cx.ptr_type(), long])?)?;
 
         let mut b = cx.build_function(query)?;
         let (entry, test) = (b.add_block("entry")?, b.add_block("test")?);

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use llvm_context::{
-    Constant, DebugGlobal, DebugInfoBuilder, DebugMember, DebugStruct, Global, Linkage, LlvmContext,
-    Metadata, ModuleRef, Symbol, Type, dwarf,
+    Constant, DebugGlobal, DebugInfoBuilder, DebugMember, DebugStruct, Global, Linkage,
+    LlvmContext, Metadata, ModuleRef, Symbol, Type, dwarf,
 };
 
 use super::syntax::{Binding, Fault, Program, Table, Token};
@@ -72,14 +72,23 @@ impl<'a> Declarations<'a> {
             let result = this.resolve(function.result)?;
             let ir = cx.function_type(result.ir(cx), &ir_types(cx, &parameters))?;
             let global = this.add(module, function.name, Symbol::function("", ir))?;
-            define(&mut this.functions, function.name, (global, Signature { parameters, result, ir }))?;
+            define(
+                &mut this.functions,
+                function.name,
+                (global, Signature { parameters, result, ir }),
+            )?;
         }
         program.tables.iter().try_for_each(|table| this.declare_table(table, module, di))?;
         Ok(this)
     }
 
     /// A prefix keeps Tiny's names apart from the C library's.
-    fn add(&self, module: &ModuleRef<'_>, name: Token<'_>, symbol: Symbol<'_>) -> Result<Global, Fault> {
+    fn add(
+        &self,
+        module: &ModuleRef<'_>,
+        name: Token<'_>,
+        symbol: Symbol<'_>,
+    ) -> Result<Global, Fault> {
         let prefixed = format!("tiny.{}", name.text);
         let symbol = Symbol { name: prefixed.as_bytes(), linkage: Linkage::Internal, ..symbol };
         module.add(&symbol).map_err(|error| name.fault(error))
@@ -92,7 +101,8 @@ impl<'a> Declarations<'a> {
         di: DebugInfoBuilder<'_>,
     ) -> Result<(), Fault> {
         let cx = module.context();
-        let first = *table.functions.first().ok_or_else(|| table.name.fault("the table is empty"))?;
+        let first =
+            *table.functions.first().ok_or_else(|| table.name.fault("the table is empty"))?;
         let signature = find(&self.functions, first)?.1.clone();
         let entry = |name: &Token<'a>| match find(&self.functions, *name)? {
             (function, own) if *own == signature => Ok(Constant::from(*function)),
@@ -101,11 +111,16 @@ impl<'a> Declarations<'a> {
         let entries = table.functions.iter().map(entry).collect::<Result<Vec<_>, _>>()?;
         let content = cx.const_array(cx.ptr_type(), &entries)?;
         let storage = cx.type_of(content)?;
-        let symbol = Symbol { is_constant: true, initializer: Some(content), ..Symbol::variable("", storage) };
+        let symbol = Symbol {
+            is_constant: true,
+            initializer: Some(content),
+            ..Symbol::variable("", storage)
+        };
         let global = self.add(module, table.name, symbol)?;
 
         let (result, parameters) = self.debug_signature(di, &signature)?;
-        let pointer = di.pointer_type(Some(di.function_type(Some(result), &parameters, false)?))?;
+        let pointer =
+            di.pointer_type(Some(di.function_type(Some(result), &parameters, false)?))?;
         let ty = di.array_type(pointer, storage)?;
         di.global(global, &DebugGlobal::new(table.name.text, ty, table.name.line))?;
         define(&mut self.tables, table.name, (global, signature, entries.len()))
@@ -124,13 +139,18 @@ impl<'a> Declarations<'a> {
     }
 
     /// Any thread may ask first. `struct_type` makes each record once, and so ends the recursion.
-    pub fn debug_type(&self, di: DebugInfoBuilder<'_>, ty: Ty<'_>) -> llvm_context::Result<Metadata> {
+    pub fn debug_type(
+        &self,
+        di: DebugInfoBuilder<'_>,
+        ty: Ty<'_>,
+    ) -> llvm_context::Result<Metadata> {
         let pointee = match ty {
             Ty::Int => return Ok(self.debug_int),
             Ty::Str => di.basic_type("char", 8, dwarf::DW_ATE_signed_char)?,
             Ty::Record(name) => {
                 let record = &self.records[name];
-                let about = DebugStruct { line: record.line, ..DebugStruct::new(name, record.storage) };
+                let about =
+                    DebugStruct { line: record.line, ..DebugStruct::new(name, record.storage) };
                 let member = |&(name, ty)| Ok(DebugMember::new(name, self.debug_type(di, ty)?));
                 di.struct_type(&about, |_| record.fields.iter().map(member).collect())?
             }

@@ -117,7 +117,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Builds `body` in a scope of its own, from `start` to a jump to `next`.
-    fn arm(&mut self, start: Block, body: Option<&syntax::Block<'a>>, next: Block) -> Result<(), Fault> {
+    fn arm(
+        &mut self,
+        start: Block,
+        body: Option<&syntax::Block<'a>>,
+        next: Block,
+    ) -> Result<(), Fault> {
         self.b.position_at_end(start)?;
         if let Some(body) = body {
             let (outer, outer_locals) = (self.scope, self.locals.len());
@@ -151,7 +156,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives a new variable a stack slot, and tells the debugger about it.
-    fn bind(&mut self, name: Token<'a>, (ty, value): (Ty<'a>, Value), parameter: Option<u16>) -> Result<(), Fault> {
+    fn bind(
+        &mut self,
+        name: Token<'a>,
+        (ty, value): (Ty<'a>, Value),
+        parameter: Option<u16>,
+    ) -> Result<(), Fault> {
         let (di, current) = (self.worker.di, self.b.current_block().unwrap_or(self.entry));
         // A debugger stops at the first instruction with a location, so the prologue has none.
         self.b.set_location(None)?;
@@ -176,7 +186,11 @@ impl<'a> Lowering<'a> {
         Ok(self.expression(expression, Some(ty))?.1)
     }
 
-    fn expression(&mut self, expression: &Expression<'a>, wanted: Option<Ty<'a>>) -> Result<(Ty<'a>, Value), Fault> {
+    fn expression(
+        &mut self,
+        expression: &Expression<'a>,
+        wanted: Option<Ty<'a>>,
+    ) -> Result<(Ty<'a>, Value), Fault> {
         let (at, names) = (expression.at, self.worker.names);
         let (ty, value) = match &expression.form {
             Form::Number(number) => (Ty::Int, self.int(*number)?),
@@ -204,12 +218,18 @@ impl<'a> Lowering<'a> {
             }
         };
         match wanted {
-            Some(wanted) if wanted != ty => Err(at.fault(format!("expected {wanted:?}, found {ty:?}"))),
+            Some(wanted) if wanted != ty => {
+                Err(at.fault(format!("expected {wanted:?}, found {ty:?}")))
+            }
             _ => Ok((ty, value)),
         }
     }
 
-    fn binary(&mut self, operator: Token<'a>, [left, right]: &[Expression<'a>; 2]) -> Result<Value, Fault> {
+    fn binary(
+        &mut self,
+        operator: Token<'a>,
+        [left, right]: &[Expression<'a>; 2],
+    ) -> Result<Value, Fault> {
         let takes_any_type = matches!(operator.text, "==" | "!=");
         let (ty, left) = self.expression(left, (!takes_any_type).then_some(Ty::Int))?;
         let right = self.typed(right, ty)?;
@@ -229,14 +249,19 @@ impl<'a> Lowering<'a> {
         Ok(self.b.cast(Opcode::ZExt, bit, self.cx.i64_type())?)
     }
 
-    fn field(&mut self, name: Token<'a>, record: &Expression<'a>) -> Result<(Ty<'a>, Value), Fault> {
+    fn field(
+        &mut self,
+        name: Token<'a>,
+        record: &Expression<'a>,
+    ) -> Result<(Ty<'a>, Value), Fault> {
         let (Ty::Record(record), pointer) = self.expression(record, None)? else {
             return Err(name.fault("only a record has fields"));
         };
         let record = &self.worker.names.records[record];
         let index = record.fields.iter().position(|(field, _)| *field == name.text);
         let index = index.ok_or_else(|| name.fault("there is no such field"))?;
-        let (ty, address) = (record.fields[index].1, self.field_address(record.storage, pointer, index)?);
+        let (ty, address) =
+            (record.fields[index].1, self.field_address(record.storage, pointer, index)?);
         Ok((ty, self.b.load(ty.ir(self.cx), address)?))
     }
 
@@ -245,7 +270,8 @@ impl<'a> Lowering<'a> {
         let types: Vec<_> = record.fields.iter().map(|(_, ty)| *ty).collect();
         let values = self.arguments(name, values, &types)?;
         let size = self.int(self.worker.layout.alloc_size(self.cx, record.storage)?.try_into()?)?;
-        let malloc = self.library("malloc", self.cx.function_type(self.cx.ptr_type(), &[self.cx.i64_type()])?)?;
+        let malloc = self
+            .library("malloc", self.cx.function_type(self.cx.ptr_type(), &[self.cx.i64_type()])?)?;
         let pointer = self.b.call_function(malloc, &[size])?;
         for (index, value) in values.into_iter().enumerate() {
             let address = self.field_address(record.storage, pointer, index)?;
@@ -254,13 +280,23 @@ impl<'a> Lowering<'a> {
         Ok(pointer)
     }
 
-    fn field_address(&mut self, storage: Type, record: Value, index: usize) -> Result<Value, Fault> {
+    fn field_address(
+        &mut self,
+        storage: Type,
+        record: Value,
+        index: usize,
+    ) -> Result<Value, Fault> {
         let field = self.cx.const_int(self.cx.i32_type(), index)?;
         Ok(self.b.gep(storage, record, &[self.int(0)?, field.into()])?)
     }
 
     /// An index past the end aborts the program.
-    fn table_entry(&mut self, table: Global, index: &Expression<'a>, length: usize) -> Result<Value, Fault> {
+    fn table_entry(
+        &mut self,
+        table: Global,
+        index: &Expression<'a>,
+        length: usize,
+    ) -> Result<Value, Fault> {
         let (cx, index) = (self.cx, self.typed(index, Ty::Int)?);
         let (inside, outside) = (self.b.add_block("inside")?, self.b.add_block("outside")?);
         let is_inside = self.b.icmp(IntPredicate::Ult, index, self.int(length.try_into()?)?)?;
@@ -274,14 +310,29 @@ impl<'a> Lowering<'a> {
         Ok(self.b.load(cx.ptr_type(), address)?)
     }
 
-    fn call(&mut self, at: Token<'a>, function: Value, signature: &Signature<'a>, arguments: &[Expression<'a>]) -> Result<(Ty<'a>, Value), Fault> {
+    fn call(
+        &mut self,
+        at: Token<'a>,
+        function: Value,
+        signature: &Signature<'a>,
+        arguments: &[Expression<'a>],
+    ) -> Result<(Ty<'a>, Value), Fault> {
         let arguments = self.arguments(at, arguments, &signature.parameters)?;
         Ok((signature.result, self.b.call(signature.ir, function, &arguments)?))
     }
 
-    fn arguments(&mut self, at: Token<'a>, values: &[Expression<'a>], types: &[Ty<'a>]) -> Result<Vec<Value>, Fault> {
+    fn arguments(
+        &mut self,
+        at: Token<'a>,
+        values: &[Expression<'a>],
+        types: &[Ty<'a>],
+    ) -> Result<Vec<Value>, Fault> {
         if values.len() != types.len() {
-            return Err(at.fault(format!("expected {} values, found {}", types.len(), values.len())));
+            return Err(at.fault(format!(
+                "expected {} values, found {}",
+                types.len(),
+                values.len()
+            )));
         }
         let values = values.iter().zip(types).map(|(value, ty)| self.typed(value, *ty));
         let values = values.collect::<Result<_, _>>()?;
@@ -291,7 +342,8 @@ impl<'a> Lowering<'a> {
 
     fn local(&self, name: Token<'a>) -> Result<(Ty<'a>, Value), Fault> {
         let local = self.locals.iter().rfind(|local| local.0 == name.text);
-        let (_, ty, slot) = local.ok_or_else(|| name.fault(format!("`{}` is not defined", name.text)))?;
+        let (_, ty, slot) =
+            local.ok_or_else(|| name.fault(format!("`{}` is not defined", name.text)))?;
         Ok((*ty, *slot))
     }
 

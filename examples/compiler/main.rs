@@ -139,11 +139,15 @@ impl Options {
         };
         while let Some(argument) = arguments.next() {
             match argument.as_str() {
-                "--threads" => options.threads = arguments.next().and_then(|n| n.parse().ok()).ok_or(USAGE)?,
+                "--threads" => {
+                    options.threads = arguments.next().and_then(|n| n.parse().ok()).ok_or(USAGE)?
+                }
                 "--target" => options.triple = arguments.next().ok_or(USAGE)?,
                 "--profile" => options.profile = Some(arguments.next().ok_or(USAGE)?),
                 "--bitcode" => options.is_bitcode = true,
-                _ if options.path.is_empty() && !argument.starts_with('-') => options.path = argument,
+                _ if options.path.is_empty() && !argument.starts_with('-') => {
+                    options.path = argument
+                }
                 _ => return Err(USAGE.into()),
             }
         }

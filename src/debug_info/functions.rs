@@ -104,13 +104,16 @@ impl DebugInfoBuilder<'_> {
         let module = cx.module(info.module)?;
         let symbol = module.symbol(function)?;
         require_kind(&symbol, SymbolKind::Function)?;
-        let is_variadic =
-            matches!(cx.type_kind(symbol.value_type)?, TypeKind::Function { is_variadic: true, .. });
+        let is_variadic = matches!(
+            cx.type_kind(symbol.value_type)?,
+            TypeKind::Function { is_variadic: true, .. }
+        );
         let mut flags = SubprogramFlags::DEFINITION;
         flags.set(SubprogramFlags::LOCAL_TO_UNIT, symbol.linkage.is_local());
         flags.set(SubprogramFlags::OPTIMIZED, info.is_optimized);
         flags.set(SubprogramFlags::MAIN_SUBPROGRAM, about.is_main);
-        let retained = info.is_optimized.then(|| cx.md_reserve("variables: call DebugInfo::finish"));
+        let retained =
+            info.is_optimized.then(|| cx.md_reserve("variables: call DebugInfo::finish"));
         let (retained, file) = (retained.transpose()?, self.file_or_default(about.file));
         let node = cx
             .debug_node(DebugKind::Subprogram)

@@ -159,7 +159,8 @@ impl ModuleRef<'_> {
                 self.set_flag(behavior, key, cx.const_int(cx.i32_type(), value)?)?;
             }
         }
-        let reserved = cx.md_reserve(format!("the unit {}: call DebugInfo::finish", unit.filename))?;
+        let reserved =
+            cx.md_reserve(format!("the unit {}: call DebugInfo::finish", unit.filename))?;
         self.add_named_metadata("llvm.dbg.cu", &[reserved])?;
         Ok(DebugInfo {
             module: self.handle(),
@@ -190,7 +191,8 @@ impl DebugInfo {
         lists.globals.sort_by(|a, b| a.0.cmp(&b.0));
         let globals = sorted(cx, lists.globals.iter().map(|(_, node)| *node))?;
         let enums = sorted(cx, lists.enums)?;
-        let retained = lists.retained.into_iter().map(|(list, nodes)| Ok((list, sorted(cx, nodes)?)));
+        let retained =
+            lists.retained.into_iter().map(|(list, nodes)| Ok((list, sorted(cx, nodes)?)));
         for (list, nodes) in retained.collect::<Result<Vec<_>>>()? {
             cx.md_fill_tuple(list, &nodes)?;
         }

@@ -152,7 +152,9 @@ impl<'a> DebugInfoBuilder<'a> {
         let cx = self.cx;
         let (count, flags) = match cx.type_kind(storage)? {
             TypeKind::Array { length, .. } => (length, DebugFlags::empty()),
-            TypeKind::Vector { lanes, is_scalable: false, .. } => (lanes.into(), DebugFlags::VECTOR),
+            TypeKind::Vector { lanes, is_scalable: false, .. } => {
+                (lanes.into(), DebugFlags::VECTOR)
+            }
             _ => return Err(cx.unsuitable_type("the storage of an array", cx.id(storage)?)),
         };
         let range = cx.debug_node(DebugKind::Subrange).set(Field::Count, count)?.build()?;
@@ -223,7 +225,10 @@ impl<'a> DebugInfoBuilder<'a> {
             .build()?;
         // A function's own types are emitted with it, and not with the unit.
         let scope = ty.scope.map(|scope| cx.debug_kind(scope)).transpose()?.flatten();
-        if !matches!(scope, Some(DebugKind::Subprogram | DebugKind::LexicalBlock | DebugKind::LexicalBlockFile)) {
+        if !matches!(
+            scope,
+            Some(DebugKind::Subprogram | DebugKind::LexicalBlock | DebugKind::LexicalBlockFile)
+        ) {
             self.info.lists.lock().enums.push(node);
         }
         Ok(node)
@@ -258,7 +263,8 @@ impl<'a> DebugInfoBuilder<'a> {
         members: impl FnOnce(Metadata) -> Result<Vec<DebugMember<'m>>>,
     ) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
-        let tags = [dwarf::DW_TAG_structure_type, dwarf::DW_TAG_class_type, dwarf::DW_TAG_union_type];
+        let tags =
+            [dwarf::DW_TAG_structure_type, dwarf::DW_TAG_class_type, dwarf::DW_TAG_union_type];
         require_tag(DebugKind::CompositeType, ty.tag, &tags)?;
         let mut content = self.cx.debug_node(DebugKind::CompositeType);
         content
@@ -271,7 +277,8 @@ impl<'a> DebugInfoBuilder<'a> {
             .set(Field::Flags, ty.flags)?
             .set(Field::Identifier, ty.identifier)?;
         let is_shared = !ty.name.is_empty() || !ty.identifier.is_empty();
-        let key = (if is_shared { content.build()? } else { content.build_distinct()? }, ty.storage);
+        let key =
+            (if is_shared { content.build()? } else { content.build_distinct()? }, ty.storage);
         let (node, is_mine) = self.claim_struct(key, ty.name)?;
         if is_mine {
             let fill = || {
@@ -304,16 +311,21 @@ impl<'a> DebugInfoBuilder<'a> {
     ) -> Result<Vec<Metadata>> {
         let size = self.bits_of(ty.storage)?;
         let describe = |(index, member): (usize, &DebugMember<'_>)| {
-            let bits = member.bits.clone().map_or_else(|| self.field_bits(ty.storage, index), Ok)?;
+            let bits =
+                member.bits.clone().map_or_else(|| self.field_bits(ty.storage, index), Ok)?;
             if bits.start > bits.end || u128::from(bits.end) > size as u128 {
                 let name = member.name.escape_debug();
-                let expected = format!("within the {size} bits of the struct, unlike that of `{name}`");
+                let expected =
+                    format!("within the {size} bits of the struct, unlike that of `{name}`");
                 return Err(invalid(DebugKind::DerivedType, Field::Offset, expected));
             }
             let mut node = self.derived_type(dwarf::DW_TAG_member, Some(member.ty))?;
             if member.flags.contains(DebugFlags::BIT_FIELD) {
                 // The offset of the storage unit, which LLVM reads for every bit field.
-                node.set(Field::ExtraData, self.cx.const_int(self.cx.i64_type(), bits.start / 8 * 8)?)?;
+                node.set(
+                    Field::ExtraData,
+                    self.cx.const_int(self.cx.i64_type(), bits.start / 8 * 8)?,
+                )?;
             }
             node.set(Field::Name, member.name)?
                 .set(Field::Scope, scope)?

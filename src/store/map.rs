@@ -127,11 +127,14 @@ impl Store {
     }
 
     #[inline(always)]
+    #[expect(clippy::manual_find, reason = "`find` is not inlined into other crates")]
     fn find_in(&self, table: &Table, key: impl Key, hash: u64) -> Option<Id> {
-        table.iter_hash(hash).copied().find(
-            #[inline(always)]
-            |id| key.matches(self.node(*id)),
-        )
+        for &id in table.iter_hash(hash) {
+            if key.matches(self.node(id)) {
+                return Some(id);
+            }
+        }
+        None
     }
 
     #[inline(never)]

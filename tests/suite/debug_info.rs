@@ -38,7 +38,8 @@ fn every_kind_of_type(is_optimized: bool) -> Result<String> {
     let pair = cx.array_type(i32_type, 2)?;
     let union = DebugStruct { tag: dwarf::DW_TAG_union_type, ..DebugStruct::new("", i32_type) };
     let either = di.struct_type(&union, |_| {
-        let member = |name, ty, bits| DebugMember { bits: Some(bits), ..DebugMember::new(name, ty) };
+        let member =
+            |name, ty, bits| DebugMember { bits: Some(bits), ..DebugMember::new(name, ty) };
         let nibble = DebugMember { flags: DebugFlags::BIT_FIELD, ..member("nibble", int, 0..4) };
         Ok(vec![member("whole", int, 0..32), nibble])
     })?;
@@ -52,13 +53,15 @@ fn every_kind_of_type(is_optimized: bool) -> Result<String> {
             DebugMember::new("next", di.pointer_type(Some(this))?),
         ])
     })?;
-    let content = "{ i8, [2 x i32], i32, ptr } { i8 255, [2 x i32] [i32 4, i32 5], i32 19, ptr null }";
+    let content =
+        "{ i8, [2 x i32], i32, ptr } { i8 255, [2 x i32] [i32 4, i32 5], i32 19, ptr null }";
     let initializer = Some(module.parse_constant(content)?);
     let global = module.add(&Symbol { initializer, ..Symbol::variable("all", storage) })?;
     di.global(global, &DebugGlobal::new("all", all, 1))?;
 
     let main = module.add_function("main", cx.function_type(i32_type, &[i32_type])?)?;
-    let about = DebugFunction { result: Some(int), parameters: &[int], ..DebugFunction::new("main", 2) };
+    let about =
+        DebugFunction { result: Some(int), parameters: &[int], ..DebugFunction::new("main", 2) };
     let scope = di.function(main, &about)?;
     let count = DebugVariable { parameter: Some(0), ..DebugVariable::new("count", int, scope, 2) };
     di.variable(&DebugVariable::new("unused", int, di.lexical_block(scope, 3, 1)?, 3))?;
@@ -132,7 +135,8 @@ fn the_order_of_calls_does_not_show() -> Result<()> {
             let name = format!("g{n}");
             let initializer = Some(cx.const_zero(cx.i32_type())?);
             let symbol = Symbol::variable(&name, cx.i32_type());
-            let global = module.add(&Symbol { linkage: Linkage::Internal, initializer, ..symbol })?;
+            let global =
+                module.add(&Symbol { linkage: Linkage::Internal, initializer, ..symbol })?;
             di.global(global, &DebugGlobal::new("g", int, 1))?;
         }
         info.finish(&cx)?;

@@ -107,7 +107,9 @@ pub fn debug(program: &str, commands: &[&str]) -> String {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_sample_runs_and_its_debug_info_verifies() {
-    for (name, format, level) in [("text", "", "-O0"), ("bitcode", "--bitcode", "-O0"), ("fast", "", "-O2")] {
+    for (name, format, level) in
+        [("text", "", "-O0"), ("bitcode", "--bitcode", "-O0"), ("fast", "", "-O2")]
+    {
         let module = compile(SAMPLE, format).unwrap();
         output_of("opt-22", &["-passes=verify", "-disable-output"], &module);
         let program = link(&format!("sample-{name}"), &module, &[level]);
@@ -123,7 +125,8 @@ fn gdb_shows_the_samples_variables() {
     let program = link("sample-gdb", &compile(SAMPLE, "--bitcode").unwrap(), &[]);
     let line = 1 + SAMPLE.lines().position(|line| line.contains("print name_of")).unwrap();
     let stop = format!("break sample.tiny:{line}");
-    let commands = [&stop, "run", "continue", "print result", "print numbers->next->next->value", "backtrace"];
+    let commands =
+        [&stop, "run", "continue", "print result", "print numbers->next->next->value", "backtrace"];
     let shown = debug(&program, &commands);
     assert!(shown.contains("$1 = 3628800\n$2 = 3\n"), "{shown}");
 }

@@ -43,7 +43,10 @@ fn tuples_merge_by_operands_unless_distinct() -> Result<()> {
     assert_ne!(pair, cx.md_distinct_tuple(&[text, one])?);
     assert_ne!(cx.md_distinct_tuple(&[text])?, cx.md_distinct_tuple(&[text])?);
     assert_eq!(tuple(&cx, pair), (vec![Some(text), Some(one)], false));
-    assert_eq!(tuple(&cx, cx.md_distinct_tuple(&[None, Some(one)])?), (vec![None, Some(one)], true));
+    assert_eq!(
+        tuple(&cx, cx.md_distinct_tuple(&[None, Some(one)])?),
+        (vec![None, Some(one)], true)
+    );
     Ok(())
 }
 
@@ -172,7 +175,10 @@ fn a_misused_draft_says_how() -> Result<()> {
     assert_refused!(draft.define_tuple(first, &[stranger]), ErrorKind::DraftNodeOutsideItsDraft);
     assert_refused!(draft.define_tuple(stranger, &[first]), ErrorKind::DraftNodeOutsideItsDraft);
     draft.define_tuple(first, &[DraftOperand::Null])?;
-    assert_refused!(draft.define_tuple(first, &[first]), ErrorKind::RedefinedDraftNode { index: 0 });
+    assert_refused!(
+        draft.define_tuple(first, &[first]),
+        ErrorKind::RedefinedDraftNode { index: 0 }
+    );
     assert_refused!(draft.commit(), ErrorKind::UndefinedDraftNode { index: 1 });
     Ok(())
 }

@@ -32,7 +32,8 @@ fn refused(definitions: &str, expected: &str) {
 
 #[test]
 fn a_location_keeps_numbers_of_every_length() {
-    for line in (0..10).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]).chain([u32::MAX]) {
+    for line in (0..10).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]).chain([u32::MAX])
+    {
         let text = format!(
             "!0 = distinct !DILocation(line: {line}, column: 65535, scope: !1, inlinedAt: !2, \
              isImplicitCode: true, atomGroup: 2305843009213693951, atomRank: 7)\n\
@@ -62,7 +63,9 @@ fn an_inline_node_may_refer_forward_and_close_a_cycle() {
 #[test]
 fn enumerators_keep_values_of_any_width() {
     let huge = format!("1{}", "0".repeat(60));
-    for value in ["0", "-1", "9223372036854775808", "-9223372036854775809", &huge, &format!("-{huge}")] {
+    for value in
+        ["0", "-1", "9223372036854775808", "-9223372036854775809", &huge, &format!("-{huge}")]
+    {
         let text = format!("!0 = !DIEnumerator(name: \"e\", value: {value})");
         reprints_as(&text, &text);
     }
@@ -143,7 +146,9 @@ fn chains_and_cycles_have_no_limit() {
 /// Each kind's required fields.
 fn required_fields(kind: DebugKind) -> &'static [&'static str] {
     match kind.name().trim_start_matches("DI") {
-        "Location" | "LexicalBlock" | "LocalVariable" | "Namespace" | "CommonBlock" => &["scope: !1"],
+        "Location" | "LexicalBlock" | "LocalVariable" | "Namespace" | "CommonBlock" => {
+            &["scope: !1"]
+        }
         "CompileUnit" => &["language: 1", "file: !1"],
         "CompositeType" | "GenericDINode" => &["tag: 1"],
         "DerivedType" => &["tag: 1", "baseType: null"],
@@ -165,7 +170,8 @@ fn required_fields(kind: DebugKind) -> &'static [&'static str] {
 
 /// Every field of every kind, with each of some values that it takes.
 fn nodes_with_one_field_set() -> Vec<String> {
-    let values = ["0", "1", "2", "-3", "200", "70000", "true", "false", "\"\"", "\"s\"", "null", "!1"];
+    let values =
+        ["0", "1", "2", "-3", "200", "70000", "true", "false", "\"\"", "\"s\"", "null", "!1"];
     let mut nodes = Vec::new();
     for &kind in DebugKind::ALL {
         for (field, value) in kind.fields().flat_map(|field| values.map(|value| (field, value))) {
@@ -183,7 +189,8 @@ const OPERAND: &str = "!1 = !DIBasicType()";
 
 fn module_of(nodes: &[String]) -> String {
     let numbers: Vec<_> = (2..nodes.len() + 2).map(|number| format!("!{number}")).collect();
-    let definitions = numbers.iter().zip(nodes).map(|(number, node)| format!("{number} = {node}\n"));
+    let definitions =
+        numbers.iter().zip(nodes).map(|(number, node)| format!("{number} = {node}\n"));
     format!("!0 = !{{{}}}\n{OPERAND}\n{}", numbers.join(", "), definitions.collect::<String>())
 }
 
@@ -199,7 +206,14 @@ fn every_field_reads_back_as_it_is_printed() {
 #[ignore = "needs LLVM 22"]
 fn every_field_prints_as_in_llvm() {
     // LLVM loses these values, or refuses them without a partner field.
-    let dropped = ["(ptrAuth", "(numerator", "(denominator", "!DIMacroFile(type", "(spFlags: 70000", "(checksum"];
+    let dropped = [
+        "(ptrAuth",
+        "(numerator",
+        "(denominator",
+        "!DIMacroFile(type",
+        "(spFlags: 70000",
+        "(checksum",
+    ];
     let mut nodes = nodes_with_one_field_set();
     nodes.retain(|node| !dropped.iter().any(|field| node.contains(field)));
     let text = module_of(&nodes);

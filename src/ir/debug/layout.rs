@@ -330,15 +330,25 @@ impl FieldSpec {
 impl Layout {
     pub(super) const fn new(fields: &'static [FieldSpec]) -> Self {
         let indexes = [u8::MAX; DebugField::ALL.len()];
-        let mut layout = Self { fields, words: 0, references: 0, required: 0, printed_at_default: 0, fields_in_word: [0; MAX_WORDS], indexes };
+        let mut layout = Self {
+            fields,
+            words: 0,
+            references: 0,
+            required: 0,
+            printed_at_default: 0,
+            fields_in_word: [0; MAX_WORDS],
+            indexes,
+        };
         let mut rest = fields;
         while let [spec, others @ ..] = rest {
             layout.indexes[spec.field as usize] = spec.index;
             layout.references |= (spec.is_reference() as u64) << spec.word();
             layout.required |= (spec.required as u32) << spec.index;
-            layout.printed_at_default |= (!matches!(spec.printed, Printed::Never) as u32) << spec.index;
+            layout.printed_at_default |=
+                (!matches!(spec.printed, Printed::Never) as u32) << spec.index;
             layout.fields_in_word[spec.word()] |= 1 << spec.index;
-            layout.fields_in_word[spec.high.word as usize] |= ((spec.high.width > 0) as u32) << spec.index;
+            layout.fields_in_word[spec.high.word as usize] |=
+                ((spec.high.width > 0) as u32) << spec.index;
             while layout.words <= spec.word() || layout.words <= spec.high.word as usize {
                 layout.words += 1;
             }
@@ -362,7 +372,10 @@ impl Layout {
     /// A bit for each field, by its index, but those that are certain not to be printed.
     #[inline]
     pub(crate) fn fields_that_may_print(&self, words: &[u32]) -> u32 {
-        let set = words.iter().zip(&self.fields_in_word).map(|(word, fields)| if *word == 0 { 0 } else { *fields });
+        let set = words
+            .iter()
+            .zip(&self.fields_in_word)
+            .map(|(word, fields)| if *word == 0 { 0 } else { *fields });
         set.fold(self.printed_at_default, |all, fields| all | fields)
     }
 

@@ -139,7 +139,8 @@ impl Label {
     /// What follows the label, if `text` starts with it and has at least eight bytes.
     #[inline(always)]
     pub(crate) fn strip_from<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
-        let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+        let word =
+            |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
         if word(text, 0)? & self.mask != word(&self.padded, 0)? {
             return None;
         }

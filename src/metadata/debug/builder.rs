@@ -116,6 +116,8 @@ impl<'cx> DebugNodeBuilder<'cx> {
             (DebugValue::Null, _) if spec.optional => spec.store(&mut self.words, 0),
             _ => return Err(mismatch(kind, spec)),
         }
+        // This tells the optimizer that the kind is unchanged, so the next setter folds as well.
+        self.kind = kind;
         Ok(self)
     }
 
@@ -167,10 +169,13 @@ impl<'cx> DebugNodeBuilder<'cx> {
 
     #[inline(always)]
     fn make(&self, uniquing: Uniquing) -> Result<Metadata> {
-        self.with_words(|tag, words, forward| {
-            refuse_forward(forward)?;
-            Ok(self.cx.handle(self.cx.make_node(tag, words, uniquing)?))
-        })
+        self.with_words(
+            #[inline(always)]
+            |tag, words, forward| {
+                refuse_forward(forward)?;
+                Ok(self.cx.handle(self.cx.make_node(tag, words, uniquing)?))
+            },
+        )
     }
 }
 
@@ -344,12 +349,13 @@ impl DebugNodeBuilder<'_> {
     /// Calls `use_words` with the node's tag, its words, and the positions of those that are slots.
     #[inline(always)]
     pub(crate) fn with_words<T>(&self, use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T) -> T {
-        let mut words = &self.words[..self.kind.layout().words];
-        while let [rest @ .., 0] = words
-            && words.len() > MIN_WORDS
-        {
-            words = rest;
+        let fields = &self.words[..self.kind.layout().words];
+        // With no early exit, the words that are never set fold away where the kind is known.
+        let mut length = fields.len().min(MIN_WORDS);
+        for (index, word) in fields.iter().enumerate().skip(MIN_WORDS) {
+            length = if *word != 0 { index + 1 } else { length };
         }
+        let mut words = &fields[..length];
         let (joined, mut positions);
         let forward = match &self.operands {
             None if self.forward == 0 => &[],
@@ -392,16 +398,23 @@ impl LlvmContext {
         if !id.is_node() {
             return accepts.any_of(Accepts::CONSTANT);
         }
-        let tag = self.node(id).tag();
-        accepts.any_of(match (DebugKind::of(tag), tag) {
-            (Some(kind), _) => Accepts::bit(kind),
-            (_, Tag::Placeholder) => u64::MAX,
-            (_, Tag::Tuple) => Accepts::TUPLE,
-            (_, Tag::String) => Accepts::STRING,
-            _ => Accepts::CONSTANT,
-        })
+        accepts.any_of(ACCEPTED_AS[usize::from(self.node(id).tag_number())])
     }
 }
+
+/// For each tag's number, the bits of [`Accepts`] that such a node satisfies.
+static ACCEPTED_AS: [u64; 128] = {
+    let mut bits = [Accepts::CONSTANT; 128];
+    bits[Tag::Placeholder as usize] = u64::MAX;
+    bits[Tag::Tuple as usize] = Accepts::TUPLE;
+    bits[Tag::String as usize] = Accepts::STRING;
+    let mut kinds = DebugKind::ALL;
+    while let [kind, rest @ ..] = kinds {
+        bits[kind.tag() as usize] = Accepts::bit(*kind);
+        kinds = rest;
+    }
+    bits
+};
 
 #[inline]
 fn refuse_forward(forward: &[u32]) -> Result<()> {

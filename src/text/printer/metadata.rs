@@ -28,11 +28,13 @@ impl Printer<'_> {
         if node.is_distinct() {
             self.put("distinct ");
         }
-        match DebugKind::of(tag) {
-            Some(DebugKind::Location) => self.write_location(words),
-            Some(DebugKind::Expression) => self.write_debug_expression(words),
-            Some(kind) => self.write_debug_node(kind, words),
-            None => {
+        match (DebugKind::of(tag), words) {
+            (Some(DebugKind::Location), &[a, b]) => self.write_location(&[a, b]),
+            (Some(DebugKind::Location), &[a, b, c]) => self.write_location(&[a, b, c]),
+            (Some(DebugKind::Location), _) => self.write_location(words),
+            (Some(DebugKind::Expression), _) => self.write_debug_expression(words),
+            (Some(kind), _) => self.write_debug_node(kind, words),
+            (None, _) => {
                 self.put("!");
                 self.write_operand_list(words);
             }
@@ -57,6 +59,8 @@ impl Printer<'_> {
         self.out.push(bracket);
     }
 
+    /// Inlined, so that the fields past a known length cost nothing.
+    #[inline(always)]
     fn write_location(&mut self, words: &[u32]) {
         self.put("!DILocation(");
         each_location_field(
@@ -69,6 +73,7 @@ impl Printer<'_> {
         self.close_items(b')');
     }
 
+    #[inline(never)]
     fn write_debug_node(&mut self, kind: DebugKind, words: &[u32]) {
         let layout = kind.layout();
         self.put("!");
@@ -79,7 +84,9 @@ impl Printer<'_> {
             candidates &= candidates - 1;
             self.write_field(layout, spec, words);
         }
-        if let Some(operands @ [_, ..]) = words.get(layout.words..).filter(|_| kind == DebugKind::Generic) {
+        if let Some(operands @ [_, ..]) =
+            words.get(layout.words..).filter(|_| kind == DebugKind::Generic)
+        {
             self.put("operands: ");
             self.write_operand_list(operands);
         }
@@ -142,6 +149,7 @@ impl Printer<'_> {
     }
 
     /// As in LLVM, only a well-formed expression has its operations named.
+    #[inline(never)]
     fn write_debug_expression(&mut self, words: &[u32]) {
         if words.is_empty() {
             return self.put("!DIExpression()");
@@ -153,7 +161,9 @@ impl Printer<'_> {
             for (index, &element) in operation.iter().enumerate() {
                 match (index, operation[0]) {
                     _ if !is_well_formed => self.put_number(element),
-                    (0, _) if let Some(name) = expression::operation_name(element) => self.put(name),
+                    (0, _) if let Some(name) = expression::operation_name(element) => {
+                        self.put(name)
+                    }
                     (2, dwarf::DW_OP_LLVM_convert) => {
                         self.write_debug_code(CodeSet::Encoding, element);
                     }

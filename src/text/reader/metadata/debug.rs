@@ -63,7 +63,12 @@ impl<'a> Reader<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn define_debug_node(&mut self, node: &DebugNodeBuilder<'a>, target: Target, start: usize) -> Result<Operand> {
+    pub(super) fn define_debug_node(
+        &mut self,
+        node: &DebugNodeBuilder<'a>,
+        target: Target,
+        start: usize,
+    ) -> Result<Operand> {
         self.at(start, node.check(target.uniquing))?;
         node.with_words(
             #[inline(always)]
@@ -92,7 +97,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_field(&mut self, node: &mut DebugNodeBuilder<'a>, unstored: &mut Unstored) -> Result<()> {
+    fn read_field(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        unstored: &mut Unstored,
+    ) -> Result<()> {
         if self.token() != Token::Label {
             return Err(self.expected_field());
         }
@@ -149,7 +158,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_field_value(&mut self, node: &mut DebugNodeBuilder<'a>, spec: &FieldSpec) -> Result<()> {
+    fn read_field_value(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        spec: &FieldSpec,
+    ) -> Result<()> {
         let is_integer = self.token() == Token::Integer;
         match spec.ty {
             FieldType::Operand(_, Integers::Wide) => self.read_wide_integer(node, spec),
@@ -174,7 +187,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_wide_integer(&mut self, node: &mut DebugNodeBuilder<'a>, spec: &FieldSpec) -> Result<()> {
+    fn read_wide_integer(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        spec: &FieldSpec,
+    ) -> Result<()> {
         if let Some(value) = self.lexer.small_integer() {
             self.advance();
             return node.set_integer(spec, value.into());
@@ -191,7 +208,11 @@ impl<'a> Reader<'a> {
 
     fn read_debug_bool(&mut self) -> Result<bool> {
         let value = self.eat_word("true");
-        if value || self.eat_word("false") { Ok(value) } else { Err(self.expected("`true` or `false`")) }
+        if value || self.eat_word("false") {
+            Ok(value)
+        } else {
+            Err(self.expected("`true` or `false`"))
+        }
     }
 
     fn read_debug_code(&mut self, set: CodeSet) -> Result<u32> {

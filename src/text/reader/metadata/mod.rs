@@ -84,7 +84,8 @@ impl Reader<'_> {
         }
         self.advance();
         self.expect(Token::Equal)?;
-        let uniquing = if self.eat_word("distinct") { Uniquing::Distinct } else { Uniquing::Uniqued };
+        let uniquing =
+            if self.eat_word("distinct") { Uniquing::Distinct } else { Uniquing::Uniqued };
         self.read_node(Target { slot: Some(slot), uniquing })?;
         self.commit_metadata_if_ready()
     }
@@ -167,13 +168,19 @@ impl Reader<'_> {
 
     #[inline]
     fn read_metadata_or_null(&mut self) -> Result<Operand> {
-        if self.eat_word("null") { Ok(Operand::Built(Id::NONE)) } else { self.read_metadata_operand() }
+        if self.eat_word("null") {
+            Ok(Operand::Built(Id::NONE))
+        } else {
+            self.read_metadata_operand()
+        }
     }
 
     fn read_metadata_in_place(&mut self) -> Result<Operand> {
         match self.token() {
             Token::Bang => self.nested(|reader| reader.read_node(Target::INLINE)),
-            Token::MetadataName => self.nested_expression(|reader| reader.read_node(Target::INLINE)),
+            Token::MetadataName => {
+                self.nested_expression(|reader| reader.read_node(Target::INLINE))
+            }
             _ => self.read_string_or_constant(),
         }
     }

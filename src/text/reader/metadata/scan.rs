@@ -58,7 +58,12 @@ impl<'a> Reader<'a> {
 
     /// Gives the end of the node, or nothing if the lexer is already past it.
     #[inline(never)]
-    fn scan_other_node(&mut self, target: Target, start: usize, mut rest: Rest<'a>) -> Result<Option<usize>> {
+    fn scan_other_node(
+        &mut self,
+        target: Target,
+        start: usize,
+        mut rest: Rest<'a>,
+    ) -> Result<Option<usize>> {
         match DebugKind::find(rest.word()) {
             Some(kind) if kind != DebugKind::Expression && rest.0.starts_with(b"(") => {
                 let mut node = self.cx.debug_node(kind);
@@ -214,7 +219,8 @@ impl<'a> Rest<'a> {
     #[inline(always)]
     fn string(&mut self) -> Option<&'a [u8]> {
         let inside = self.0.strip_prefix(b"\"")?;
-        let (text, after) = inside.split_at(plain_run(inside, |byte| (byte != b'"') & (byte != b'\\')));
+        let (text, after) =
+            inside.split_at(plain_run(inside, |byte| (byte != b'"') & (byte != b'\\')));
         self.0 = after.strip_prefix(b"\"")?;
         Some(text)
     }
