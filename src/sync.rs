@@ -74,3 +74,33 @@ impl<T> RaceCheckedCell<T> {
         self.0.get()
     }
 }
+
+/// Stands for a run of raw memory, so that loom can check who may read each word. Otherwise empty.
+pub(crate) struct RaceCheckedWords(#[cfg(loom)] Vec<RaceCheckedCell<()>>);
+
+#[cfg(loom)]
+impl RaceCheckedWords {
+    pub(crate) fn new(count: usize) -> Self {
+        Self((0..count).map(|_| RaceCheckedCell::new(())).collect())
+    }
+
+    pub(crate) fn note_read(&self, word: usize) {
+        self.0[word].for_reading();
+    }
+
+    pub(crate) fn note_write(&self, word: usize) {
+        self.0[word].for_writing();
+    }
+}
+
+#[cfg(not(loom))]
+impl RaceCheckedWords {
+    pub(crate) fn new(_count: usize) -> Self {
+        Self()
+    }
+
+    pub(crate) fn note_read(&self, _word: usize) {}
+
+    #[inline(always)]
+    pub(crate) fn note_write(&self, _word: usize) {}
+}

@@ -13,6 +13,7 @@ use bumpalo::Bump;
 use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS};
 use super::stamp::Stamp;
 use super::{ARC_BYTES, Full, Id, capacity_bytes};
+use crate::sync::RaceCheckedWords;
 use crate::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 const PAGE_BITS: u32 = 14;
@@ -43,6 +44,8 @@ pub(super) struct Block {
     low: AtomicU32,
     /// Set once `low` is final.
     is_closed: AtomicBool,
+    /// By distance from `end`.
+    headers: RaceCheckedWords,
     pub(super) page: usize,
     pub(super) kind: usize,
     pub(super) stamp: Stamp,
@@ -57,7 +60,9 @@ unsafe impl Sync for Block {}
 impl Block {
     /// The nodes that are published so far.
     pub(super) fn view(&self) -> View {
-        self.view_from(self.low.load(Ordering::Acquire))
+        let view = self.view_from(self.low.load(Ordering::Acquire));
+        self.headers.note_read(view.words as usize);
+        view
     }
 
     /// Whether a view that is taken from now on has all the nodes that the block will ever have.
@@ -94,6 +99,7 @@ impl OpenBlock {
 
     #[inline(always)]
     pub(super) fn publish(&self, view: View) {
+        self.0.headers.note_write(view.words as usize);
         self.0.low.store(view.low, Ordering::Release);
     }
 }
@@ -187,6 +193,7 @@ impl Directory {
             end,
             low,
             is_closed,
+            headers: RaceCheckedWords::new(words + 1),
             page,
             kind,
             stamp,

@@ -1,0 +1,73 @@
+//! A mistake is an error at the call, which names its cause.
+
+use std::fmt::Debug;
+
+use llvm_context::{ErrorKind, LlvmContext, Metadata, Opcode, Result};
+
+#[track_caller]
+fn refused<T: Debug>(result: Result<T>, message: &str) {
+    assert_eq!(result.unwrap_err().to_string(), message);
+}
+
+#[test]
+fn elements_of_the_wrong_type_or_number_are_named() {
+    let cx = LlvmContext::new();
+    let (narrow, wide) = (cx.const_int(cx.i32_type(), 1).unwrap(), cx.const_int(cx.i64_type(), 1).unwrap());
+    let pair = cx.struct_type(&[cx.i32_type(), cx.i32_type()]).unwrap();
+    refused(cx.const_array(cx.i32_type(), &[narrow, wide]), "element 1 has type i64, but must have type i32");
+    refused(cx.const_int(cx.i8_type(), 300), "300 does not fit i8");
+    refused(cx.const_struct(pair, &[wide, narrow]), "field 0 has type i64, but must have type i32");
+    refused(cx.const_struct(pair, &[narrow]), "{ i32, i32 } takes 2 fields, but was given 1");
+    refused(cx.const_int(cx.ptr_type(), 0), "an integer cannot have type ptr");
+    let sum = cx.const_binary(Opcode::Add, narrow, wide).unwrap_err();
+    assert!(matches!(sum.kind(), ErrorKind::TypeMismatch { .. }), "{sum}");
+    assert!(cx.const_struct(pair, &[narrow, narrow]).is_ok());
+}
+
+#[test]
+fn a_named_struct_gets_one_body_that_does_not_hold_itself() {
+    let cx = LlvmContext::new();
+    let [outer, inner] = ["outer", "inner"].map(|name| cx.named_struct(name).unwrap());
+    refused(cx.set_struct_body(inner, &[inner]), "%inner would contain itself");
+    cx.set_struct_body(outer, &[cx.array_type(inner, 2).unwrap()]).unwrap();
+    refused(cx.set_struct_body(inner, &[outer]), "%inner would contain itself");
+    cx.set_struct_body(inner, &[cx.ptr_type()]).unwrap();
+    refused(cx.set_struct_body(inner, &[cx.i8_type()]), "%inner already has a different body");
+}
+
+#[test]
+fn handles_of_another_context_are_refused_even_once_it_is_gone() {
+    let (cx, other) = (LlvmContext::new(), LlvmContext::new());
+    // The same calls on both sides, so that the ids alone would pass.
+    let make = |cx: &LlvmContext| {
+        let module = cx.add_module("m");
+        let global = cx.module(module).unwrap().add_variable("g", cx.i8_type()).unwrap();
+        (module, global, cx.i8_type(), cx.const_f64(1.0).unwrap(), cx.md_string("s").unwrap())
+    };
+    let (own_module, ..) = make(&cx);
+    let (module, global, ty, constant, metadata) = make(&other);
+    drop(other);
+    let outcomes = [
+        cx.module(module).map(drop),
+        cx.remove_module(module),
+        cx.symbol(global).map(drop),
+        cx.erase_global(global),
+        cx.const_int(ty, 1).map(drop),
+        cx.array_type(ty, 1).map(drop),
+        cx.struct_type(&[ty]).map(drop),
+        cx.type_kind(ty).map(drop),
+        cx.module(own_module).unwrap().add_variable("h", ty).map(drop),
+        cx.const_array(cx.f64_type(), &[constant]).map(drop),
+        cx.constant_kind(constant).map(drop),
+        cx.md_tuple(&[Metadata::from(constant)]).map(drop),
+        cx.md_tuple(&[Some(metadata)]).map(drop),
+        cx.users(metadata).map(drop),
+        cx.weak(metadata).map(drop),
+        cx.current(metadata).map(drop),
+    ];
+    for (call, outcome) in outcomes.into_iter().enumerate() {
+        assert!(matches!(outcome.unwrap_err().kind(), ErrorKind::InvalidHandle { .. }), "call {call}");
+    }
+    let marker = "<this constant belongs to another context, or has been collected>";
+    assert_eq!(cx.display(constant).to_string(), marker);
+}
