@@ -13,6 +13,7 @@ mod examples;
 mod expressions;
 mod frontends;
 mod function;
+mod interning;
 mod llvm;
 mod modules;
 mod mutations;
@@ -23,5 +24,6 @@ mod profile;
 #[cfg(feature = "cli")]
 mod profile_command;
 mod random_expressions;
+mod rewrite;
 mod round_trip;
 mod text;

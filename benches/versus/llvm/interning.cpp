@@ -121,7 +121,7 @@ template <class Experiment> void run(LLVMContext &cx, const std::string &kind, E
   } else if (kind == "DIDerivedType") {
     auto name = names(cx);
     DIFile *file = DIFile::get(cx, "a.c", "/src");
-    auto types = pool([&](uint64_t index) { return DIBasicType::get(cx, dwarf::DW_TAG_base_type, name[index]); });
+    auto types = pool([&](uint64_t index) { return DIBasicType::get(cx, dwarf::DW_TAG_base_type, name[index], 0); });
     experiment([&](const Key &key) {
       return DIDerivedType::get(cx, dwarf::DW_TAG_member, name[key.picks[0]], file, key.picks[1], nullptr,
                                 types[key.picks[2]], 64, 0, key.picks[3] % 16 * 64, std::nullopt, std::nullopt,
