@@ -25,7 +25,8 @@ fn exactly_one_owner_tears_down_while_the_other_interns() {
             other.md_tuple(&[tuple]).unwrap();
             other.teardown()
         });
-        let reports: Vec<_> = [cx.teardown(), there.join().unwrap()].into_iter().flatten().collect();
+        let reports: Vec<_> =
+            [cx.teardown(), there.join().unwrap()].into_iter().flatten().collect();
         let [report] = &reports[..] else { panic!("{} teardowns", reports.len()) };
         assert_eq!(report.kind(NodeKind::Tuple).nodes_freed, 2);
         assert_eq!(report.kind(NodeKind::Tuple).references_dropped, 2);
@@ -39,7 +40,9 @@ fn either_thread_may_drop_last_while_the_other_reads() {
         let tuple = nested(&cx);
         let other = cx.clone();
         let read_and_drop = move |cx: LlvmContext| {
-            let Ok(MetadataKind::Tuple { operands, .. }) = cx.metadata_kind(tuple) else { panic!() };
+            let Ok(MetadataKind::Tuple { operands, .. }) = cx.metadata_kind(tuple) else {
+                panic!()
+            };
             assert!(operands.get(0).unwrap().is_some());
         };
         let there = spawn(move || read_and_drop(other));
@@ -74,7 +77,9 @@ fn a_callback_fires_once_and_can_read_its_value() {
         let (calls, count) = counter();
         let _watcher = cx.watch(nested(&cx), move |view, event| {
             let ValueEvent::Deleted(tuple) = event else { panic!() };
-            let Ok(MetadataKind::Tuple { operands, .. }) = view.metadata_kind(tuple) else { panic!() };
+            let Ok(MetadataKind::Tuple { operands, .. }) = view.metadata_kind(tuple) else {
+                panic!()
+            };
             assert!(operands.get(0).unwrap().is_some());
             count();
         });

@@ -12,9 +12,13 @@ fn refused<T: Debug>(result: Result<T>, message: &str) {
 #[test]
 fn elements_of_the_wrong_type_or_number_are_named() {
     let cx = LlvmContext::new();
-    let (narrow, wide) = (cx.const_int(cx.i32_type(), 1).unwrap(), cx.const_int(cx.i64_type(), 1).unwrap());
+    let (narrow, wide) =
+        (cx.const_int(cx.i32_type(), 1).unwrap(), cx.const_int(cx.i64_type(), 1).unwrap());
     let pair = cx.struct_type(&[cx.i32_type(), cx.i32_type()]).unwrap();
-    refused(cx.const_array(cx.i32_type(), &[narrow, wide]), "element 1 has type i64, but must have type i32");
+    refused(
+        cx.const_array(cx.i32_type(), &[narrow, wide]),
+        "element 1 has type i64, but must have type i32",
+    );
     refused(cx.const_int(cx.i8_type(), 300), "300 does not fit i8");
     refused(cx.const_struct(pair, &[wide, narrow]), "field 0 has type i64, but must have type i32");
     refused(cx.const_struct(pair, &[narrow]), "{ i32, i32 } takes 2 fields, but was given 1");
@@ -66,7 +70,10 @@ fn handles_of_another_context_are_refused_even_once_it_is_gone() {
         cx.current(metadata).map(drop),
     ];
     for (call, outcome) in outcomes.into_iter().enumerate() {
-        assert!(matches!(outcome.unwrap_err().kind(), ErrorKind::InvalidHandle { .. }), "call {call}");
+        assert!(
+            matches!(outcome.unwrap_err().kind(), ErrorKind::InvalidHandle { .. }),
+            "call {call}"
+        );
     }
     let marker = "<this constant belongs to another context, or has been collected>";
     assert_eq!(cx.display(constant).to_string(), marker);

@@ -33,7 +33,10 @@ fn a_wide_integer_is_the_same_from_words_and_from_a_number() {
     let ty = cx.int_type(200).unwrap();
     let all_ones = [u64::MAX, u64::MAX, u64::MAX, 0xFF];
     assert_eq!(cx.const_int_words(ty, &all_ones).unwrap(), cx.const_int(ty, -1).unwrap());
-    assert_eq!(cx.const_int_words(ty, &all_ones[..2]).unwrap(), cx.const_int(ty, u128::MAX).unwrap());
+    assert_eq!(
+        cx.const_int_words(ty, &all_ones[..2]).unwrap(),
+        cx.const_int(ty, u128::MAX).unwrap()
+    );
     assert!(cx.const_int_words(ty, &[0, 0, 0, 0x100]).is_err());
 }
 
@@ -64,7 +67,8 @@ fn a_slice_is_the_same_as_its_elements_and_costs_its_own_size() {
     let cx = LlvmContext::new();
     let numbers: Vec<u32> = (0..100_000).collect();
     let from_slice = cx.const_data(&numbers).unwrap();
-    let elements: Vec<_> = numbers.iter().map(|n| cx.const_int(cx.i32_type(), *n).unwrap()).collect();
+    let elements: Vec<_> =
+        numbers.iter().map(|n| cx.const_int(cx.i32_type(), *n).unwrap()).collect();
     assert_eq!(cx.const_array(cx.i32_type(), &elements).unwrap(), from_slice);
     let bytes: u64 = cx.teardown().unwrap().kinds.iter().map(|kind| kind.bytes_freed).sum();
     assert!((400_000..420_000).contains(&bytes), "{bytes}");
@@ -92,7 +96,8 @@ fn aggregates_collapse_only_when_all_elements_agree() {
 fn huge_zeros_and_splats_are_never_expanded() {
     let cx = LlvmContext::new();
     let array = cx.array_type(cx.i8_type(), 4_000_000_000).unwrap();
-    let (vector, one) = (cx.vector_type(cx.i8_type(), u32::MAX).unwrap(), cx.const_int(cx.i8_type(), 1));
+    let (vector, one) =
+        (cx.vector_type(cx.i8_type(), u32::MAX).unwrap(), cx.const_int(cx.i8_type(), 1));
     assert_eq!(shown(&cx, cx.const_zero(array)), "[4000000000 x i8] zeroinitializer");
     assert_eq!(shown(&cx, cx.const_splat(vector, one.unwrap())), "<4294967295 x i8> splat (i8 1)");
     assert!(cx.teardown().unwrap().kinds.iter().map(|kind| kind.bytes_freed).sum::<u64>() < 4096);

@@ -26,7 +26,8 @@ fn build_all(mut cx: LlvmContext, module: Module, thread: usize) -> Vec<Metadata
         if key % 97 == thread {
             cx = cx.clone();
             let scratch = cx.add_module("scratch");
-            let weak = cx.weak(cx.module(scratch).unwrap().add_variable("x", cx.i8_type()).unwrap());
+            let weak =
+                cx.weak(cx.module(scratch).unwrap().add_variable("x", cx.i8_type()).unwrap());
             assert!(cx.display(tuple).to_string().contains(&format!("!\"{key}\"")));
             assert!(cx.users(tuple).unwrap().is_empty());
             cx.remove_module(scratch).unwrap();

@@ -26,7 +26,9 @@ pub enum Value {
 impl Shape {
     pub fn parts(&self) -> Vec<Shape> {
         match self {
-            Self::Array(element, length) | Self::Vector(element, length) => vec![(**element).clone(); *length],
+            Self::Array(element, length) | Self::Vector(element, length) => {
+                vec![(**element).clone(); *length]
+            }
             Self::Struct(fields) => fields.clone(),
             _ => Vec::new(),
         }
@@ -39,7 +41,9 @@ impl Shape {
             Self::Pointer => Ok(cx.ptr_type()),
             Self::Array(element, length) => cx.array_type(element.build(cx), *length as u64),
             Self::Vector(element, length) => cx.vector_type(element.build(cx), *length as u32),
-            Self::Struct(fields) => cx.struct_type(&fields.iter().map(|it| it.build(cx)).collect::<Vec<_>>()),
+            Self::Struct(fields) => {
+                cx.struct_type(&fields.iter().map(|it| it.build(cx)).collect::<Vec<_>>())
+            }
         }
         .unwrap()
     }
@@ -104,7 +108,8 @@ pub fn any_shape() -> impl Strategy<Value = Shape> {
     let vector = (scalar(), 1..3usize).prop_map(|(lane, lanes)| Shape::Vector(lane.into(), lanes));
     prop_oneof![3 => scalar(), 1 => vector].prop_recursive(3, 8, 2, |inner| {
         prop_oneof![
-            (inner.clone(), 0..3usize).prop_map(|(element, length)| Shape::Array(element.into(), length)),
+            (inner.clone(), 0..3usize)
+                .prop_map(|(element, length)| Shape::Array(element.into(), length)),
             prop::collection::vec(inner, 0..3).prop_map(Shape::Struct),
         ]
     })

@@ -22,13 +22,18 @@ fn a_module_prints_the_same_after_each_collection_and_interns_to_the_same_nodes(
 #[test]
 fn a_pinned_prelude_survives_and_the_rest_stays_refused_when_its_ids_are_reused() {
     let mut cx = LlvmContext::new();
-    let (prelude, small) = (cx.md_tuple(&[cx.md_string("prelude").unwrap()]).unwrap(), cx.const_bool(true));
+    let (prelude, small) =
+        (cx.md_tuple(&[cx.md_string("prelude").unwrap()]).unwrap(), cx.const_bool(true));
     let _pin = cx.track(prelude).unwrap();
     let mut stale = Vec::new();
     for round in 0..20 {
-        let fresh: Vec<_> = (0..500).map(|n| cx.md_string(format!("{round} {n}")).unwrap()).collect();
+        let fresh: Vec<_> =
+            (0..500).map(|n| cx.md_string(format!("{round} {n}")).unwrap()).collect();
         for handle in &stale {
-            assert!(matches!(cx.current(*handle).unwrap_err().kind(), ErrorKind::InvalidHandle { .. }));
+            assert!(matches!(
+                cx.current(*handle).unwrap_err().kind(),
+                ErrorKind::InvalidHandle { .. }
+            ));
         }
         stale.extend(fresh.into_iter().step_by(10));
         assert_eq!(cx.collect().unwrap().nodes_kept, 2);
@@ -40,10 +45,16 @@ fn a_pinned_prelude_survives_and_the_rest_stays_refused_when_its_ids_are_reused(
 fn small_module(cx: &LlvmContext, round: usize) -> (Module, Constant) {
     let module = cx.module(cx.add_module(format!("m{round}"))).unwrap();
     let row = cx.named_struct("Row").unwrap();
-    let (number, text) = (cx.const_f64(round as f64 + 0.5).unwrap(), cx.const_bytes(format!("row {round:06}")).unwrap());
+    let (number, text) = (
+        cx.const_f64(round as f64 + 0.5).unwrap(),
+        cx.const_bytes(format!("row {round:06}")).unwrap(),
+    );
     cx.set_struct_body(row, &[cx.f64_type(), cx.ptr_type()]).unwrap();
-    let value = cx.const_struct(row, &[number, module.private_constant(text).unwrap().into()]).unwrap();
-    module.set_initializer(module.add_variable(format!("row{round}"), row).unwrap(), value).unwrap();
+    let value =
+        cx.const_struct(row, &[number, module.private_constant(text).unwrap().into()]).unwrap();
+    module
+        .set_initializer(module.add_variable(format!("row{round}"), row).unwrap(), value)
+        .unwrap();
     module.add_named_metadata("rows", &[cx.md_tuple(&[Metadata::from(value)]).unwrap()]).unwrap();
     (module.handle(), text)
 }
@@ -58,11 +69,9 @@ fn sizes_over_rounds(keeps_survivors: bool) -> [u64; 2] {
         }
         cx.remove_module(module).unwrap();
         survivors.extend(keeps_survivors.then(|| cx.track(text).unwrap()));
-        if [10_000, 100_000].contains(&round) {
-            sizes.push(cx.stats().total_bytes());
-        }
         if round % 100 == 0 {
-            cx.collect().unwrap();
+            let report = cx.collect().unwrap();
+            sizes.extend([10_000, 100_000].contains(&round).then_some(report.bytes_freed));
         }
     }
     sizes.try_into().unwrap()

@@ -66,7 +66,10 @@ fn users_are_listed_once_each_and_follow_changes() {
         assert_eq!(HashSet::<&User>::from_iter(&users), HashSet::from_iter(expected));
     };
     let lasting = [User::Constant(array), User::Metadata(node)];
-    has_users(cx.users(g).unwrap(), &[&lasting[..], &[User::Symbol(direct), User::Symbol(f)]].concat());
+    has_users(
+        cx.users(g).unwrap(),
+        &[&lasting[..], &[User::Symbol(direct), User::Symbol(f)]].concat(),
+    );
     has_users(cx.users(node).unwrap(), &[User::Module(it.module)]);
     has_users(cx.users(cx.const_int(cx.i8_type(), 7).unwrap()).unwrap(), &[g, f].map(User::Symbol));
 
@@ -79,9 +82,11 @@ fn users_are_listed_once_each_and_follow_changes() {
 #[test]
 fn a_module_is_removed_from_any_thread_and_its_handles_are_then_refused() {
     let it = Fixture::new("@g = global i8 0");
-    let (open, g, other, module) = (it.cx.module(it.module).unwrap(), it.global("g"), it.cx.clone(), it.module);
+    let (open, g, other, module) =
+        (it.cx.module(it.module).unwrap(), it.global("g"), it.cx.clone(), it.module);
     std::thread::spawn(move || other.remove_module(module).unwrap()).join().unwrap();
-    for outcome in [open.get("g").map(drop), it.cx.symbol(g).map(drop), it.cx.remove_module(module)] {
+    for outcome in [open.get("g").map(drop), it.cx.symbol(g).map(drop), it.cx.remove_module(module)]
+    {
         assert!(matches!(outcome.unwrap_err().kind(), ErrorKind::RemovedModule));
     }
 }

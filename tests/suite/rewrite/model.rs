@@ -15,7 +15,11 @@ const GLOBALS: usize = 5;
 #[derive(Clone, Debug)]
 enum Step {
     /// Builds one of the values and a tuple around it. The tuple is put in the module if `held`.
-    Intern { value: usize, held: bool, tracked: bool },
+    Intern {
+        value: usize,
+        held: bool,
+        tracked: bool,
+    },
     Replace(usize, Value),
     Erase(usize),
     Collect,
@@ -64,7 +68,8 @@ impl World {
     /// `None` if the value holds a global that has gone.
     fn constant(&self, shape: &Shape, value: &Value) -> Option<Constant> {
         let filler = self.cx.const_bool(false);
-        let globals: Vec<_> = self.globals.iter().map(|it| it.map_or(filler, Constant::from)).collect();
+        let globals: Vec<_> =
+            self.globals.iter().map(|it| it.map_or(filler, Constant::from)).collect();
         let is_whole = value.globals().iter().all(|index| self.globals[*index].is_some());
         is_whole.then(|| value.build(&self.cx, shape, &globals))
     }
@@ -80,11 +85,21 @@ impl World {
                 let (shape, value) = &values[value % values.len()];
                 let tuple = self.tuple(shape, value)?;
                 if held {
-                    self.cx.module(self.module).unwrap().add_named_metadata("held", &[tuple]).unwrap();
+                    self.cx
+                        .module(self.module)
+                        .unwrap()
+                        .add_named_metadata("held", &[tuple])
+                        .unwrap();
                 }
                 let tracking = tracked.then(|| self.cx.track(tuple).unwrap());
                 let value = value.canonical(&Value::Global);
-                self.built.push(Built { shape: shape.clone(), value, tuple, is_held: held, tracking });
+                self.built.push(Built {
+                    shape: shape.clone(),
+                    value,
+                    tuple,
+                    is_held: held,
+                    tracking,
+                });
             }
             Step::Replace(old, new) => {
                 let replacement = self.constant(&Shape::Pointer, &new)?;
@@ -94,7 +109,8 @@ impl World {
                 self.built.iter_mut().for_each(|it| it.value = it.value.canonical(&resolve));
             }
             Step::Erase(index) => {
-                let is_used = self.built.iter().any(|it| it.is_held && it.value.globals().contains(&index));
+                let is_used =
+                    self.built.iter().any(|it| it.is_held && it.value.globals().contains(&index));
                 assert_eq!(self.cx.erase_global(self.globals[index]?).is_err(), is_used);
                 self.globals[index].take_if(|_| !is_used);
             }
@@ -134,18 +150,29 @@ impl World {
         let (mut seen, mut counts) = (HashSet::new(), HashMap::<_, (u64, u64)>::new());
         while let Some(node) = pending.pop() {
             let constants = |list: Vec<Constant>| list.into_iter().map(Metadata::from).collect();
-            let (kind, types, operands): (_, u64, Vec<_>) = match self.cx.metadata_kind(node).unwrap() {
-                _ if !seen.insert(node) => continue,
-                MetadataKind::Tuple { operands, .. } => (NodeKind::Tuple, 0, operands.iter().flatten().collect()),
-                MetadataKind::Constant(constant) => match self.cx.constant_kind(constant).unwrap() {
-                    ConstantKind::Array(list) => (NodeKind::Array, 1, constants(list.to_vec())),
-                    ConstantKind::Struct(list) => (NodeKind::Struct, 1, constants(list.to_vec())),
-                    ConstantKind::Vector(list) => (NodeKind::Vector, 1, constants(list.to_vec())),
-                    ConstantKind::Splat(lane) => (NodeKind::Vector, 1, vec![lane.into()]),
-                    _ => continue,
-                },
-                other => panic!("{other:?}"),
-            };
+            let (kind, types, operands): (_, u64, Vec<_>) =
+                match self.cx.metadata_kind(node).unwrap() {
+                    _ if !seen.insert(node) => continue,
+                    MetadataKind::Tuple { operands, .. } => {
+                        (NodeKind::Tuple, 0, operands.iter().flatten().collect())
+                    }
+                    MetadataKind::Constant(constant) => {
+                        match self.cx.constant_kind(constant).unwrap() {
+                            ConstantKind::Array(list) => {
+                                (NodeKind::Array, 1, constants(list.to_vec()))
+                            }
+                            ConstantKind::Struct(list) => {
+                                (NodeKind::Struct, 1, constants(list.to_vec()))
+                            }
+                            ConstantKind::Vector(list) => {
+                                (NodeKind::Vector, 1, constants(list.to_vec()))
+                            }
+                            ConstantKind::Splat(lane) => (NodeKind::Vector, 1, vec![lane.into()]),
+                            _ => continue,
+                        }
+                    }
+                    other => panic!("{other:?}"),
+                };
             let (nodes, references) = counts.entry(kind).or_default();
             (*nodes, *references) = (*nodes + 1, *references + types + operands.len() as u64);
             pending.extend(operands);

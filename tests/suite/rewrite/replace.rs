@@ -8,7 +8,8 @@ const GLOBALS: &str = "@keep = external global i8\n";
 #[track_caller]
 fn replaces_as_if_written(text: &str, new: &str) {
     let mut it = Fixture::new(&format!("{GLOBALS}@old = external global i8\n{text}"));
-    let replacement = it.cx.module(it.module).unwrap().parse_constant(format!("ptr {new}")).unwrap();
+    let replacement =
+        it.cx.module(it.module).unwrap().parse_constant(format!("ptr {new}")).unwrap();
     it.cx.replace_global(it.global("old"), replacement).unwrap();
     it.is_now(&format!("{GLOBALS}{}", text.replace("@old", new)));
     it.cx.collect().unwrap();
@@ -41,7 +42,9 @@ fn users_end_up_as_if_built_with_the_replacement() {
 fn old_handles_forward_and_compare_equal_once_current() {
     let mut it = Fixture::new("@a = external global i8\n@b = external global i8");
     let (a, b) = (it.global("a"), it.global("b"));
-    let table = |cx: &LlvmContext, global| cx.const_array(cx.ptr_type(), &[Constant::from(global)]).unwrap();
+    let table = |cx: &LlvmContext, global| {
+        cx.const_array(cx.ptr_type(), &[Constant::from(global)]).unwrap()
+    };
     let [of_a, of_b] = [a, b].map(|global| table(&it.cx, global));
     it.cx.replace_global(a, b).unwrap();
 
@@ -56,10 +59,15 @@ fn old_handles_forward_and_compare_equal_once_current() {
 fn each_entry_of_a_wide_table_can_be_replaced_in_turn() {
     let mut cx = LlvmContext::new();
     let module = cx.module(cx.add_module("")).unwrap();
-    let globals: Vec<_> = (0..40_000).map(|_| module.add_variable("", cx.i8_type()).unwrap()).collect();
+    let globals: Vec<_> =
+        (0..40_000).map(|_| module.add_variable("", cx.i8_type()).unwrap()).collect();
     let (old, new) = globals.split_at(20_000);
     let table_of = |cx: &LlvmContext, entries: &[_]| {
-        cx.const_array(cx.ptr_type(), &entries.iter().copied().map(Constant::from).collect::<Vec<_>>()).unwrap()
+        cx.const_array(
+            cx.ptr_type(),
+            &entries.iter().copied().map(Constant::from).collect::<Vec<_>>(),
+        )
+        .unwrap()
     };
     let table = table_of(&cx, old);
     drop(module);
@@ -89,7 +97,9 @@ fn a_placeholder_can_be_replaced_by_its_own_user() {
     let placeholder = cx.md_reserve("loop").unwrap();
     let user = cx.md_tuple(&[placeholder]).unwrap();
     cx.replace_metadata(placeholder, user).unwrap();
-    let Ok(MetadataKind::Tuple { operands, is_distinct }) = cx.metadata_kind(user) else { panic!() };
+    let Ok(MetadataKind::Tuple { operands, is_distinct }) = cx.metadata_kind(user) else {
+        panic!()
+    };
     assert_eq!((operands.to_vec(), is_distinct), (vec![Some(user)], true));
 }
 
@@ -100,7 +110,8 @@ fn a_refused_replacement_changes_nothing() {
         !0 = !DIFile(filename: \"a\", directory: \"\")\n!1 = !{}\n!2 = !DIMacroFile(file: !0)";
     let mut it = Fixture::new(text);
     let [g, far, f] = ["g", "far", "f"].map(|name| it.global(name));
-    let inside = it.cx.module(it.module).unwrap().parse_constant("ptr getelementptr (i8, ptr @g, i64 1)");
+    let inside =
+        it.cx.module(it.module).unwrap().parse_constant("ptr getelementptr (i8, ptr @g, i64 1)");
     let (null, nodes) = (it.cx.const_zero(it.cx.ptr_type()).unwrap(), it.named("n"));
     let refusals = [
         (it.cx.replace_global(g, far), "has type ptr addrspace(1), but must have type ptr"),
@@ -121,7 +132,9 @@ fn a_refused_replacement_changes_nothing() {
 
 #[test]
 fn a_body_that_was_out_of_its_module_follows_a_replacement() {
-    let mut it = Fixture::new("@g = external global i8\ndefine i64 @f() {\n  ret i64 ptrtoint (ptr @g to i64)\n}");
+    let mut it = Fixture::new(
+        "@g = external global i8\ndefine i64 @f() {\n  ret i64 ptrtoint (ptr @g to i64)\n}",
+    );
     let body = it.cx.module(it.module).unwrap().take_body(it.global("f")).unwrap().unwrap();
     it.cx.replace_global(it.global("g"), it.cx.const_zero(it.cx.ptr_type()).unwrap()).unwrap();
     let edited = it.cx.edit_body(body).unwrap().finish().unwrap();

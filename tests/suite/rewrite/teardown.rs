@@ -4,7 +4,8 @@ use super::Fixture;
 
 #[test]
 fn cycles_and_unfilled_nodes_drop_on_any_thread() {
-    let it = Fixture::new("!n = !{!0}\n!0 = !{!1, token none}\n!1 = !{!0, !2}\n!2 = distinct !{!2}");
+    let it =
+        Fixture::new("!n = !{!0}\n!0 = !{!1, token none}\n!1 = !{!0, !2}\n!2 = distinct !{!2}");
     it.cx.md_tuple(&[it.cx.md_reserve("never filled").unwrap()]).unwrap();
     let report = std::thread::spawn(move || it.cx.teardown().unwrap()).join().unwrap();
     let tuples = report.kind(NodeKind::Tuple);
@@ -20,7 +21,8 @@ fn kinds_that_use_others_are_freed_first_and_types_last() {
     cx.md_tuple::<Metadata>(&[]).unwrap();
     let report = cx.teardown().unwrap();
     let place = |kind| report.kinds.iter().position(|it| it.kind == kind).unwrap();
-    let last_user = [DebugNode, Tuple, Expression, Array, Struct, Vector].map(place).into_iter().max();
+    let last_user =
+        [DebugNode, Tuple, Expression, Array, Struct, Vector].map(place).into_iter().max();
     let rest = [Zero, Null, Undef, InlineAsm, Int, Float, String, Type].map(place);
     assert!(rest.is_sorted() && last_user < Some(rest[0]));
     assert!(report.to_string().contains("metadata tuple"));

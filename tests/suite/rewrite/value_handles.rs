@@ -8,11 +8,12 @@ use super::Fixture;
 fn log<H: Handle>(cx: &LlvmContext, value: H) -> (Watcher<H>, Receiver<String>) {
     let (sender, receiver) = channel();
     let watcher = cx.watch(value, move |view, event| {
-        sender.send(match event {
-            ValueEvent::Replaced { new, .. } => format!("now {}", view.display(new)),
-            ValueEvent::Deleted(value) => format!("deleted {}", view.display(value)),
-        })
-        .unwrap();
+        sender
+            .send(match event {
+                ValueEvent::Replaced { new, .. } => format!("now {}", view.display(new)),
+                ValueEvent::Deleted(value) => format!("deleted {}", view.display(value)),
+            })
+            .unwrap();
     });
     (watcher.unwrap(), receiver)
 }
@@ -21,7 +22,8 @@ fn log<H: Handle>(cx: &LlvmContext, value: H) -> (Watcher<H>, Receiver<String>) 
 fn handles_follow_a_cascade_and_hear_of_each_step() {
     let mut it = Fixture::new("@a = external global i8\n@b = external global i8");
     let [a, b] = ["a", "b"].map(|name| it.global(name));
-    let [of_a, of_b] = [a, b].map(|global| it.cx.const_array(it.cx.ptr_type(), &[global.into()]).unwrap());
+    let [of_a, of_b] =
+        [a, b].map(|global| it.cx.const_array(it.cx.ptr_type(), &[global.into()]).unwrap());
     let (weak, tracking) = (it.cx.weak(Constant::from(a)).unwrap(), it.cx.track(of_a).unwrap());
     let (_watcher, events) = log(&it.cx, of_a);
 
@@ -33,7 +35,8 @@ fn handles_follow_a_cascade_and_hear_of_each_step() {
     assert_eq!(weak.get(), None);
     drop(it);
     let zero = "[1 x ptr] zeroinitializer";
-    let expected = ["now [1 x ptr] [ptr @b]".into(), format!("now {zero}"), format!("deleted {zero}")];
+    let expected =
+        ["now [1 x ptr] [ptr @b]".into(), format!("now {zero}"), format!("deleted {zero}")];
     assert_eq!(events.try_iter().collect::<Vec<_>>(), expected);
 }
 
@@ -47,7 +50,8 @@ fn each_way_to_lose_a_global_tells_once_while_it_can_still_be_read() {
     ];
     for lose in ways {
         let mut it = Fixture::new("@g = external global i8");
-        let (tracking, (_watcher, events)) = (it.cx.track(it.global("g")).unwrap(), log(&it.cx, it.global("g")));
+        let (tracking, (_watcher, events)) =
+            (it.cx.track(it.global("g")).unwrap(), log(&it.cx, it.global("g")));
         lose(&mut it);
         assert_eq!(tracking.get(), None);
         assert_eq!(events.try_recv().unwrap(), "deleted ptr @g");
@@ -76,7 +80,8 @@ fn a_callback_may_use_and_drop_value_handles() {
     let value = cx.md_string("value").unwrap();
     let (sender, seen) = channel();
     let mut handles = Some((cx.weak(value).unwrap(), log(&cx, value)));
-    let _watcher = cx.watch(value, move |_, _| sender.send(handles.take().unwrap().0.get()).unwrap());
+    let _watcher =
+        cx.watch(value, move |_, _| sender.send(handles.take().unwrap().0.get()).unwrap());
     drop(cx);
     assert_eq!(seen.recv().unwrap(), None);
 }
