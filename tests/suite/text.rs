@@ -241,6 +241,20 @@ fn chains_by_reference_have_no_limit() {
     });
 }
 
+/// In this order, checking each body as it is read would take minutes.
+#[test]
+fn structs_may_be_defined_in_any_order() {
+    const LENGTH: usize = 40_000;
+    let mut text = format!("%s{LENGTH} = type {{}}\n@g = global %s0 undef\n");
+    for this in (0..LENGTH).step_by(2).rev().chain((1..LENGTH).step_by(2).rev()) {
+        writeln!(text, "%s{this} = type {{ %s{} }}", this + 1).unwrap();
+    }
+    assert_eq!(reprint(text).matches(" = type ").count(), LENGTH + 1);
+    assert!(
+        error_of("%a = type { [1 x %b] }\n%b = type { { %a } }").contains("would contain itself")
+    );
+}
+
 #[test]
 fn values_of_any_depth_can_be_displayed() {
     on_small_stack(|| {

@@ -11,6 +11,7 @@ mod cursor;
 mod expressions;
 mod header;
 mod metadata;
+mod named_types;
 mod names;
 mod outline;
 mod symbols;
@@ -133,8 +134,7 @@ impl<'a> Reader<'a> {
         }
         let outline = self.outline()?;
         self.read_section(&outline, Section::Header, Self::read_header_entity)?;
-        self.visit_section(&outline, Section::Types, Self::declare_named_type)?;
-        self.read_section(&outline, Section::Types, Self::read_named_type)?;
+        self.read_named_types(&outline)?;
         self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
         self.make_room_for_symbols(outline.spans(Section::Symbols).count())?;
         let globals = self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
@@ -184,16 +184,16 @@ impl<'a> Reader<'a> {
         &mut self,
         outline: &Outline,
         section: Section,
-        read_entity: impl Fn(&mut Self) -> Result<()>,
+        mut read_entity: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        outline.spans(section).try_for_each(|span| self.read_span(&span, &read_entity))
+        outline.spans(section).try_for_each(|span| self.read_span(&span, &mut read_entity))
     }
 
     /// Reads entities up to the end of a span, so that no stray token is passed over.
     fn read_span(
         &mut self,
         span: &Range<usize>,
-        read_entity: impl Fn(&mut Self) -> Result<()>,
+        mut read_entity: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.seek(span.start);
         loop {

@@ -1,4 +1,4 @@
-//! Reads types and their definitions.
+//! Reads types.
 
 use smallvec::SmallVec;
 
@@ -6,45 +6,10 @@ use super::Reader;
 use crate::text::lexer::Token;
 use crate::{FloatFormat, Result, Type};
 
-type Types = SmallVec<[Type; 8]>;
+pub(super) type Types = SmallVec<[Type; 8]>;
 
 impl Reader<'_> {
-    /// Binds the name that the current token defines, to a new struct unless it is an abbreviation.
-    pub(super) fn declare_named_type(&mut self) -> Result<()> {
-        let (start, name) = (self.offset(), self.name());
-        self.start_type_definition()?;
-        let is_struct = self.word() == b"opaque" || self.at_struct();
-        let ty = is_struct.then(|| self.cx.named_struct(name.bytes())).transpose()?;
-        self.bind_type(start, name, ty)
-    }
-
-    pub(super) fn read_named_type(&mut self) -> Result<()> {
-        let (start, name) = (self.offset(), self.name());
-        self.start_type_definition()?;
-        let Some(ty) = self.bound_struct(&name) else {
-            let ty = self.read_type()?;
-            self.complete_abbreviation(name, ty);
-            return Ok(());
-        };
-        if self.eat_word("opaque") {
-            return Ok(());
-        }
-        let mut fields = Types::new();
-        let outcome = if self.read_fields(&mut fields)? {
-            self.cx.set_packed_struct_body(ty, &fields)
-        } else {
-            self.cx.set_struct_body(ty, &fields)
-        };
-        self.at(start, outcome)
-    }
-
-    fn start_type_definition(&mut self) -> Result<()> {
-        self.advance();
-        self.expect(Token::Equal)?;
-        self.expect_word("type")
-    }
-
-    fn at_struct(&self) -> bool {
+    pub(super) fn at_struct(&self) -> bool {
         self.token() == Token::OpenBrace
             || self.token() == Token::Less && self.peek() == Token::OpenBrace
     }
@@ -148,7 +113,7 @@ impl Reader<'_> {
     }
 
     /// Reads `{ ... }` or `<{ ... }>`, and tells whether it is the packed one.
-    fn read_fields(&mut self, fields: &mut Types) -> Result<bool> {
+    pub(super) fn read_fields(&mut self, fields: &mut Types) -> Result<bool> {
         let is_packed = self.eat(Token::Less);
         self.advance();
         self.read_list(Token::CloseBrace, |reader| reader.read_type().map(|ty| fields.push(ty)))?;
