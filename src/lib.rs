@@ -84,6 +84,10 @@ mod frontend_guide {}
 mod from_inkwell {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/function-bodies.md")]
+mod function_bodies {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/passes.md")]
 mod passes_guide {}
 

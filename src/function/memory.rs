@@ -190,7 +190,8 @@ impl FunctionBuilder<'_> {
 
     #[inline(always)]
     fn default_alignments(&mut self, ty: Id) -> Result<Alignments> {
-        let slot = (ty.word().wrapping_mul(0x9E37_79B1) >> (32 - RECENT_TYPES.ilog2())) as usize;
+        // This factor keeps apart `i8` to `i64`, `ptr`, `float` and `double`.
+        let slot = (ty.word().wrapping_mul(0xD713_C185) >> (32 - RECENT_TYPES.ilog2())) as usize;
         if self.recent_alignments[slot].ty != ty {
             self.recent_alignments[slot] = self.look_up_alignments(ty)?;
         }
