@@ -56,7 +56,7 @@ pub struct FunctionBuilder<'cx> {
     pub(super) location: Id,
     /// Unlike the body's stamp, this differs between two edits of one body.
     pub(super) session: BodyStamp,
-    pub(super) variables: Variables,
+    pub(super) variables: Option<Box<Variables>>,
     pub(super) new_names: usize,
     pub(super) labels: Option<Box<LabelIndex>>,
 }
@@ -142,7 +142,7 @@ impl<'cx> FunctionBuilder<'cx> {
             before: NIL,
             location: Id::NONE,
             session,
-            variables: Variables::default(),
+            variables: None,
             new_names: 0,
             labels: None,
         })

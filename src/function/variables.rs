@@ -65,8 +65,8 @@ impl FunctionBuilder<'_> {
             let ty = b.cx.id(ty)?;
             b.require_mergeable("the variable", ty)?;
             let name = b.add_name(name.as_ref())?;
-            b.variables.declared.push((ty, name));
-            Ok(Variable { builder: b.session, index: b.variables.declared.len() as u32 - 1 })
+            b.variables().declared.push((ty, name));
+            Ok(Variable { builder: b.session, index: b.variables().declared.len() as u32 - 1 })
         })
     }
 
@@ -77,9 +77,9 @@ impl FunctionBuilder<'_> {
     pub fn set_variable(&mut self, variable: Variable, value: impl Into<Value>) -> Result<()> {
         let value = value.into();
         self.attempt("set_variable", |b| {
-            let (variable, ty) = b.variable_here(variable)?;
+            let ((variable, ty), block) = (b.variable_here(variable)?, b.block);
             let value = b.operand_of_type("the value", value, ty)?;
-            b.variables.latest.insert((variable, b.block), value);
+            b.variables().latest.insert((variable, block), value);
             Ok(())
         })
     }
@@ -87,17 +87,21 @@ impl FunctionBuilder<'_> {
     /// What a variable holds at the end of the current block: `undef` on a path that never set it.
     pub fn get_variable(&mut self, variable: Variable) -> Result<Value> {
         self.attempt("get_variable", |b| {
-            let (variable, ty) = b.variable_here(variable)?;
-            if let Some(&operand) = b.variables.latest.get(&(variable, b.block)) {
+            let ((variable, ty), block) = (b.variable_here(variable)?, b.block);
+            if let Some(&operand) = b.variables().latest.get(&(variable, block)) {
                 return Ok(b.view().value(operand));
             }
             let mut read = ValueData::outside_blocks(Place::VARIABLE_READ, ty);
-            read.next = b.variables.reads.len() as u32;
+            read.next = b.variables().reads.len() as u32;
             let stand_in = b.add_outside_blocks(read)?;
-            b.variables.reads.push(Read { variable, block: b.block, stand_in });
-            b.variables.latest.insert((variable, b.block), Operand::instruction(stand_in));
+            b.variables().reads.push(Read { variable, block, stand_in });
+            b.variables().latest.insert((variable, block), Operand::instruction(stand_in));
             Ok(b.view().value(Operand::instruction(stand_in)))
         })
+    }
+
+    fn variables(&mut self) -> &mut Variables {
+        self.variables.get_or_insert_default()
     }
 
     fn variable_here(&self, variable: Variable) -> Result<(u32, Id)> {
@@ -108,17 +112,14 @@ impl FunctionBuilder<'_> {
         if self.block == NIL || self.before != NIL {
             return Err(super::invalid("the builder is not at the end of a block"));
         }
-        let (ty, _) =
-            self.variables.declared.get(index as usize).ok_or_else(super::foreign_value)?;
+        let declared = self.variables.as_ref().and_then(|all| all.declared.get(index as usize));
+        let (ty, _) = declared.ok_or_else(super::foreign_value)?;
         Ok((index, *ty))
     }
 
     /// Builds the phis that the variables need, and resolves every read.
     pub(super) fn place_phis(&mut self, flow: &ControlFlow) -> Result<()> {
-        let variables = std::mem::take(&mut self.variables);
-        if variables.reads.is_empty() {
-            return Ok(());
-        }
+        let Some(variables) = self.variables.take() else { return Ok(()) };
         let mut proposals = self.propose_phis(&variables, flow);
         proposals.drop_redundant();
 

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use super::{BodyView, ControlFlow, Dominators, invalid};
 use crate::error::{Error, Result};
 use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData};
-use crate::ir::opcode::{OpFlags, Opcode};
+use crate::ir::opcode::{OpFlags, Opcode, Shape};
 use crate::store::Id;
 
 pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
@@ -67,15 +67,38 @@ impl Verifier<'_> {
         let mut stage = Stage::Phis;
         for index in self.body.instructions(block) {
             let value = self.body.value(index);
-            let checked = self.check_instruction(block, value, &mut stage);
-            checked.map_err(|cause| self.view.error_at(index, cause))?;
+            if self.is_plainly_sound(block, value) {
+                stage = Stage::Instructions;
+            } else {
+                let checked = self.check_instruction(block, value, &mut stage);
+                checked.map_err(|cause| self.view.error_at(index, cause))?;
+            }
             self.passed_in[index as usize] =
                 if value.opcode == Opcode::Invoke { NIL } else { block };
         }
         Ok(())
     }
 
-    #[inline]
+    /// Most instructions have no rule of their own, and use only what came just before.
+    #[inline(always)]
+    fn is_plainly_sound(&self, block: u32, value: &ValueData) -> bool {
+        let has_rules = value.opcode == Opcode::Phi
+            || matches!(value.opcode.shape(), Shape::Terminator | Shape::Pad | Shape::DebugRecord)
+            || value.flags.contains(OpFlags::MUSTTAIL);
+        !has_rules
+            && self.body.operands(value).all(|operand| match operand.as_instruction() {
+                Some(definition) => self.has_passed(definition, block),
+                None => !matches!(operand.kind(), OperandKind::Metadata(_)),
+            })
+    }
+
+    /// Whether the walk has met `definition` in `block` or in the entry block.
+    #[inline(always)]
+    fn has_passed(&self, definition: u32, block: u32) -> bool {
+        [block, self.body.first_block].contains(&self.passed_in[definition as usize])
+    }
+
+    #[inline(never)]
     fn check_instruction(
         &mut self,
         block: u32,
@@ -104,8 +127,7 @@ impl Verifier<'_> {
         *stage = Stage::Instructions;
         for (number, operand) in self.body.operands(value).enumerate() {
             if let Some(definition) = operand.as_instruction() {
-                let passed_in = self.passed_in[definition as usize];
-                if passed_in != block && passed_in != self.body.first_block {
+                if !self.has_passed(definition, block) {
                     self.check_dominance(definition, block, number, None)?;
                 }
             } else if let Some(target) = operand.as_block() {
@@ -146,7 +168,6 @@ impl Verifier<'_> {
     }
 
     /// Checks a use in `block`. For a phi, that is the incoming block, and `phi_block` is its own.
-    #[inline(never)]
     fn check_dominance(
         &mut self,
         definition: u32,
@@ -190,7 +211,6 @@ impl Verifier<'_> {
         self.dominators.get_or_init(|| Dominators::new(self.flow))
     }
 
-    #[inline(never)]
     fn check_phi(&mut self, block: u32, phi: &ValueData) -> Result<()> {
         let predecessors = self.flow.predecessors.of(block);
         self.edges.resize(self.body.blocks.len(), (0, None));
@@ -225,7 +245,7 @@ impl Verifier<'_> {
     }
 
     /// Unwinding edges lead to pads, and no others do.
-    #[inline(never)]
+    #[inline]
     fn check_edge(&self, from: &ValueData, number: usize, target: u32) -> Result<()> {
         if !self.body.needs_personality && from.opcode != Opcode::Invoke {
             return Ok(());
@@ -261,7 +281,6 @@ impl Verifier<'_> {
         first.filter(|opcode| opcode.is_exception_pad())
     }
 
-    #[inline(never)]
     fn check_pad(&mut self, block: u32, pad: &ValueData) -> Result<()> {
         match pad.opcode {
             Opcode::LandingPad => {
@@ -304,7 +323,6 @@ impl Verifier<'_> {
         ))
     }
 
-    #[inline(never)]
     fn check_cases(&self, switch: &ValueData) -> Result<()> {
         let words = self.body.operand_words(switch);
         let mut cases: Vec<u32> = words.iter().copied().step_by(2).skip(1).collect();

@@ -287,7 +287,10 @@ impl BodyData {
 
     /// The kind and the node of each attachment of an instruction, in the order first set.
     #[inline]
-    pub(crate) fn attachments_of(&self, value: &ValueData) -> impl Iterator<Item = (Id, Id)> + Clone {
+    pub(crate) fn attachments_of(
+        &self,
+        value: &ValueData,
+    ) -> impl Iterator<Item = (Id, Id)> + Clone {
         let at = |index: u32| self.attachments[index as usize];
         links(value.first_attachment, move |index| at(index).next)
             .map(move |index| (at(index).kind, at(index).node))
@@ -370,11 +373,18 @@ impl BodyData {
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.values.shrink_to_fit();
-        self.words.shrink_to_fit();
-        self.blocks.shrink_to_fit();
-        self.names.0.shrink_to_fit();
-        self.attachments.shrink_to_fit();
+        /// A copy frees a small buffer whole, for the next body. Shrinking would leave a sliver.
+        fn fit<T: Copy>(items: &mut Vec<T>) {
+            if items.len() < items.capacity() && size_of_val(&items[..]) <= 1 << 16 {
+                *items = items.to_vec();
+            }
+            items.shrink_to_fit();
+        }
+        fit(&mut self.values);
+        fit(&mut self.words);
+        fit(&mut self.blocks);
+        fit(&mut self.names.0);
+        fit(&mut self.attachments);
     }
 
     /// The bytes that the body holds, its own included.

@@ -123,6 +123,26 @@ impl Reader<'_> {
         Ok((self.cx.handle(rest.intern(self.cx)?), align))
     }
 
+    /// LLVM's optimiser gives an intrinsic the attributes that its others imply, and LLVM's reader
+    /// takes those off again. One that says `nocallback` has `nofree` and `nosync` of its own.
+    pub(super) fn without_inferred_attributes(&self, set: Attributes) -> Result<Attributes> {
+        let attributes = self.cx.attributes(set)?;
+        let has = |kind| attributes.contains(kind);
+        let memory = attributes.clone().find_map(|attribute| match attribute {
+            Attribute::Memory(effects) if !has(AttributeKind::NoCallback) => Some(effects),
+            _ => None,
+        });
+        let is_inferred = |attribute: &Attribute<'_>| match attribute {
+            Attribute::MustProgress => has(AttributeKind::WillReturn),
+            Attribute::NoFree => memory.is_some_and(|effects| !effects.may_write()),
+            Attribute::NoSync => {
+                memory == Some(MemoryEffects::NONE) && !has(AttributeKind::Convergent)
+            }
+            _ => false,
+        };
+        self.cx.attribute_set(&attributes.clone().filter(|it| !is_inferred(it)).collect::<Vec<_>>())
+    }
+
     /// Reads a calling convention, which is C if there is none.
     #[inline]
     pub(super) fn read_calling_convention(&mut self) -> Result<CallingConvention> {

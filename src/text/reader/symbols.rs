@@ -10,9 +10,8 @@ use smallvec::SmallVec;
 use super::{Name, Reader};
 use crate::text::lexer::Token;
 use crate::{
-    Attribute, AttributeKind, Attributes, CodeModel, Constant, DllStorage, Global, Linkage,
-    Metadata, Result, Sanitizer, Symbol, SymbolKind, ThreadLocal, Type, TypeKind, UnnamedAddr,
-    Visibility,
+    Attributes, CodeModel, Constant, DllStorage, Global, Linkage, Metadata, Result, Sanitizer,
+    Symbol, SymbolKind, ThreadLocal, Type, TypeKind, UnnamedAddr, Visibility,
 };
 
 /// A parameter in a function's header.
@@ -365,7 +364,7 @@ impl<'a> Reader<'a> {
             self.read_address_space()?.unwrap_or(self.layout.program_address_space());
         let (mut attributes, align) = self.read_header_attributes()?;
         if extras.name.starts_with(b"llvm.") {
-            attributes = attributes.map(|set| self.intrinsic_attributes(set)).transpose()?;
+            attributes = attributes.map(|set| self.without_inferred_attributes(set)).transpose()?;
         }
         let attributes =
             self.cx.attribute_list(attributes, result_attributes, &signature.attributes);
@@ -412,17 +411,6 @@ impl<'a> Reader<'a> {
             }
             None => Ok(()),
         }
-    }
-
-    /// LLVM's optimiser adds `mustprogress` to an intrinsic, and its reader takes that off again.
-    /// Nothing is lost, since `willreturn` implies it.
-    fn intrinsic_attributes(&self, set: Attributes) -> Result<Attributes> {
-        let attributes = self.cx.attributes(set)?;
-        if !attributes.contains(AttributeKind::WillReturn) {
-            return Ok(set);
-        }
-        let kept: Vec<_> = attributes.filter(|it| *it != Attribute::MustProgress).collect();
-        self.cx.attribute_set(&kept)
     }
 
     fn read_function_qualifiers(&mut self, has_body: bool) -> Result<Qualifiers> {

@@ -176,11 +176,19 @@ fn a_text_with_any_one_word_missing_is_read_or_refused() {
 }
 
 #[test]
-fn an_intrinsic_loses_the_mustprogress_that_the_optimiser_gave_it() {
-    let text = "declare void @llvm.donothing() mustprogress willreturn
-                declare void @other() mustprogress willreturn";
-    let groups = "attributes #0 = { willreturn }\nattributes #1 = { mustprogress willreturn }\n";
-    assert!(text_of(&parsed(&LlvmContext::new(), text)).ends_with(groups));
+fn an_intrinsic_loses_the_attributes_that_the_optimiser_inferred() {
+    for (name, written, kept) in [
+        ("llvm.a", "mustprogress willreturn", "willreturn"),
+        ("llvm.a", "nofree nosync memory(none)", "memory(none)"),
+        ("llvm.a", "nofree nosync memory(argmem: read)", "nosync memory(argmem: read)"),
+        ("llvm.a", "mustprogress nofree memory(write)", "mustprogress nofree memory(write)"),
+        ("llvm.a", "nocallback nofree memory(none)", "nocallback nofree memory(none)"),
+        ("other", "mustprogress willreturn", "mustprogress willreturn"),
+    ] {
+        let text =
+            text_of(&parsed(&LlvmContext::new(), &format!("declare void @{name}() {written}")));
+        assert!(text.ends_with(&format!("= {{ {kept} }}\n")), "{text}");
+    }
 }
 
 #[test]

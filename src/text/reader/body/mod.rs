@@ -24,7 +24,7 @@ use crate::{
 pub(super) struct BodyState<'a> {
     wanted_blocks: WantedBlocks<'a>,
     /// Kept only for its allocations.
-    locals: Locals<'a>,
+    locals: Option<Locals<'a>>,
 }
 
 struct BodyReader<'r, 'a> {
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         let start = self.offset();
         self.expect(Token::OpenBrace)?;
         let builder = self.at(start, self.cx.build_function(function))?;
-        let locals = std::mem::take(&mut self.bodies.locals);
+        let locals = self.bodies.locals.take().unwrap_or_default();
         let mut body = BodyReader { text: self, builder, locals };
         body.define_arguments(parameters)?;
         body.read_blocks()?;
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
             return self.at(locals.offset_of(culprit(&error)).unwrap_or(start), Err(error));
         }
         locals.clear();
-        self.bodies.locals = locals;
+        self.bodies.locals = Some(locals);
         Ok(())
     }
 }
