@@ -98,3 +98,7 @@ mod constants_guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/profiling.md")]
 mod profiling_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/bitcode.md")]
+mod bitcode_guide {}

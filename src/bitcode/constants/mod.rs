@@ -220,7 +220,12 @@ fn write_number(cx: &LlvmContext, out: &mut Stream, id: Id) {
 
 fn write_data(out: &mut Stream, data: DataValue<'_>, is_string: bool) {
     match data.bytes() {
-        _ if !is_string => out.long_record(constant::DATA, data.elements()),
+        bytes if !is_string => match bytes.len() / data.elements().len() {
+            1 => out.data_record::<1>(constant::DATA, bytes),
+            2 => out.data_record::<2>(constant::DATA, bytes),
+            4 => out.data_record::<4>(constant::DATA, bytes),
+            _ => out.data_record::<8>(constant::DATA, bytes),
+        },
         [text @ .., 0] if !text.is_empty() => out.text(C_STRING, &[], text),
         bytes => out.text(STRING, &[], bytes),
     }

@@ -178,6 +178,32 @@ impl Stream {
         run.finish();
     }
 
+    /// As [`Self::record`], for little-endian numbers of `SIZE` bytes each.
+    #[inline(never)]
+    pub(super) fn data_record<const SIZE: usize>(&mut self, code: u32, bytes: &[u8]) {
+        let value = |element: &[u8; SIZE]| {
+            let mut bytes = [0; 8];
+            bytes[..SIZE].copy_from_slice(element);
+            u64::from_le_bytes(bytes)
+        };
+        let (elements, _) = bytes.as_chunks::<SIZE>();
+        let mut run = self.begin(UNABBREVIATED);
+        run.variable(code.into(), 6);
+        run.variable(elements.len() as u64, 6);
+        // Tables are mostly small numbers, which can be packed several at a time.
+        let (groups, rest) = elements.as_chunks::<4>();
+        for group in groups {
+            let values = group.each_ref().map(value);
+            if values.iter().fold(0, |seen, value| seen | value) < 32 {
+                run.fixed(values.iter().rfold(0, |bits, value| bits << 6 | value), 4 * 6);
+            } else {
+                values.iter().for_each(|value| run.variable(*value, 6));
+            }
+        }
+        rest.iter().for_each(|element| run.variable(value(element), 6));
+        run.finish();
+    }
+
     /// Writes a record that is only text, with no abbreviation.
     pub(super) fn string_record(&mut self, code: u32, text: &[u8]) {
         self.long_record(code, text.iter().map(|byte| u64::from(*byte)));

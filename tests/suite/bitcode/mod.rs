@@ -90,12 +90,15 @@ fn strings_keep_their_bytes_in_every_alphabet_and_length() {
 
 #[test]
 fn numbers_of_every_length_survive() {
-    let numbers: Vec<u64> =
-        (0..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, u64::MAX << bit]).collect();
-    let cx = LlvmContext::new();
-    let module = cx.add_module("test");
-    cx.module(module).unwrap().private_constant(cx.const_data(&numbers).unwrap()).unwrap();
-    assert_eq!(operands(&bitcode_of(&cx, module), CONSTANTS_BLOCK, 22), [numbers]);
+    let numbers: Vec<u128> =
+        (0..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, u128::MAX << bit]).collect();
+    for width in [8, 16, 32, 64] {
+        let cut = (0..34).chain(numbers.iter().map(|number| number % (1u128 << width)));
+        let expected: Vec<u64> = cut.map(|number| number as u64).collect();
+        let lanes: Vec<_> = expected.iter().map(|number| format!("i{width} {number}")).collect();
+        let text = format!("@g = global <{} x i{width}> <{}>", lanes.len(), lanes.join(", "));
+        assert_eq!(operands(&assemble(text), CONSTANTS_BLOCK, 22), [expected]);
+    }
 }
 
 #[test]
