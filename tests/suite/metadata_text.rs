@@ -131,6 +131,25 @@ fn faults_are_named_and_placed() {
 }
 
 #[test]
+fn text_that_is_cut_short_is_refused_wherever_it_ends() {
+    let text = "!0 = distinct !DISubprogram(name: \"f\", flags: DIFlagPublic | DIFlagThunk, unit: !1)\n\
+                !1 = !{!0, !2, null}\n\
+                !2 = !DILocation(line: 12, column: 3, scope: !0, isImplicitCode: true)";
+    let cx = LlvmContext::new();
+    for end in 1..=text.len() {
+        assert_eq!(cx.parse_module("test.ll", &text[..end]).is_ok(), end == text.len(), "{end}");
+    }
+}
+
+#[test]
+fn definitions_may_share_a_line_with_other_entities() {
+    reprints_as(
+        "!0 = !{!1, ptr @g} @g = global i8 0\r\n!1 = !DIBasicType(size: 8 ; )\n) declare void @f()",
+        "!0 = !{!1, ptr @g}\n!1 = !DIBasicType(size: 8)",
+    );
+}
+
+#[test]
 fn chains_and_cycles_have_no_limit() {
     const LENGTH: usize = 40_000;
     for (prefix, last) in [("", ""), ("", "!0"), ("distinct ", "!0")] {
