@@ -28,7 +28,7 @@ fn main() -> Result<()> {
 }
 
 /// Handles have no lifetime, so they live in one struct with their context.
-pub struct Jit {
+pub(crate) struct Jit {
     cx: LlvmContext,
     /// `%Row = type { i64, double }`, which every request uses.
     row: Type,
@@ -37,7 +37,7 @@ pub struct Jit {
 }
 
 impl Jit {
-    pub fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         let cx = LlvmContext::new();
         let row = cx.named_struct("Row")?;
         cx.set_struct_body(row, &[cx.i64_type(), cx.f64_type()])?;
@@ -45,7 +45,7 @@ impl Jit {
     }
 
     /// The bitcode of `double query(Row *rows, i64 count)`: a weighted sum of the rows with `key`.
-    pub fn compile(&self, key: u64) -> Result<Vec<u8>> {
+    pub(crate) fn compile(&self, key: u64) -> Result<Vec<u8>> {
         let module = self.cx.add_module(format!("query {key}"));
         let bitcode = self.build_query(module, key);
         // Whether or not that worked, nothing of it is left once the module is gone and collected.
@@ -54,7 +54,7 @@ impl Jit {
     }
 
     /// Frees the constants and names of the modules that were removed.
-    pub fn collect(&mut self) -> Result<CollectReport> {
+    pub(crate) fn collect(&mut self) -> Result<CollectReport> {
         self.cx.collect()
     }
 

@@ -9,6 +9,9 @@ use llvm_context::{
 
 use super::syntax::{Binding, Fault, Program, Table, Token};
 
+/// `debug_type` recurses through a chain of records, so their number has a limit.
+const MAX_RECORDS: usize = 100;
+
 /// A type of Tiny's. A value of a record type is a pointer.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Ty<'a> {
@@ -55,6 +58,9 @@ impl<'a> Declarations<'a> {
         let (cx, (records, functions, tables)) = (module.context(), Default::default());
         let debug_int = di.basic_type("int", 64, dwarf::DW_ATE_signed)?;
         let mut this = Self { records, functions, tables, debug_int };
+        if let Some(record) = program.records.get(MAX_RECORDS) {
+            return Err(record.name.fault(format!("the limit is {MAX_RECORDS} records")));
+        }
         // Names first, since a field may be of any record's type.
         for record in &program.records {
             let (name, storage) = (record.name, cx.named_struct(record.name.text)?);

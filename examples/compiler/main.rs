@@ -22,9 +22,10 @@ use self::declare::{Declarations, Ty};
 use self::lower::Worker;
 use self::syntax::{Fault, Program};
 
-const USAGE: &str = "usage: compiler [--threads N] [--target TRIPLE] [--bitcode] [--profile PAGE] FILE";
+const USAGE: &str =
+    "usage: compiler [--threads N] [--target TRIPLE] [--bitcode] [--profile PAGE] FILE";
 
-pub struct Options {
+pub(crate) struct Options {
     pub path: String,
     /// A 64-bit target.
     pub triple: String,
@@ -50,7 +51,7 @@ fn main() -> ExitCode {
     )
 }
 
-pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), Fault> {
+pub(crate) fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), Fault> {
     let program = syntax::parse(source)?;
     let Some(page) = &options.profile else {
         return generate(&LlvmContext::new(), &program, options, out);
@@ -63,7 +64,12 @@ pub fn compile(source: &str, options: &Options, out: impl Write) -> Result<(), F
     Ok(profile.write_html(file)?)
 }
 
-fn generate(cx: &LlvmContext, program: &Program<'_>, options: &Options, out: impl Write) -> Result<(), Fault> {
+fn generate(
+    cx: &LlvmContext,
+    program: &Program<'_>,
+    options: &Options,
+    out: impl Write,
+) -> Result<(), Fault> {
     let declaring = cx.phase("declarations");
     let module = cx.module(cx.add_module(&options.path))?;
     let layout = DataLayout::for_target(&options.triple)?;
@@ -128,7 +134,7 @@ fn add_entry_point(module: &ModuleRef<'_>, names: &Declarations<'_>) -> Result<(
 }
 
 impl Options {
-    pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self, Fault> {
+    pub(crate) fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self, Fault> {
         let system = if cfg!(target_os = "macos") { "apple-macosx" } else { "pc-linux-gnu" };
         let mut options = Options {
             path: String::new(),

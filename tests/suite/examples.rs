@@ -25,8 +25,8 @@ fn compile(source: &str, flags: &str) -> Result<Vec<u8>, String> {
 /// Functions that race to make the same strings, declarations and mutually recursive records.
 fn racing_program() -> String {
     let mut source = SAMPLE.to_owned();
-    for n in 0..60 {
-        let (next, shared) = ((n + 1) % 60, n % 7);
+    for n in 0..99 {
+        let (next, shared) = ((n + 1) % 99, n % 7);
         source += &format!(
             "record R{n} {{ next: R{next}, list: List }}\n\
              fn f{n}(r: R{n}) -> R{n} {{ print \"s{shared}\", \"own{n}\"; return new R{n}(r.next, nil); }}\n"
