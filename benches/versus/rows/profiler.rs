@@ -12,7 +12,10 @@ use crate::{Result, Section};
 
 const TARGET: f64 = 1.0 / 1.1;
 const KEYS: usize = 50_000;
-const HIT_PASSES: usize = 10;
+const HIT_PASSES: usize = 3;
+/// The overhead is smaller than a busy machine's noise, so keys are timed in steps that are too short
+/// to be interrupted often, and each step's median counts.
+const STEP: usize = 5_000;
 
 pub const SECTION: Section = Section {
     name: "profiler",
@@ -35,7 +38,10 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
 }
 
 /// The medians of `work`'s figures with the profiler, then without. The two take turns to go first.
-fn on_and_off(rounds: usize, work: impl Fn(LlvmContext) -> Result<Vec<f64>>) -> Result<Vec<f64>> {
+fn on_and_off(
+    rounds: usize,
+    work: impl Fn(LlvmContext) -> Result<Vec<f64>>,
+) -> Result<[Vec<f64>; 2]> {
     let mut samples = [Vec::new(), Vec::new()];
     for side in [0, 1, 1, 0].into_iter().cycle().take(2 * rounds) {
         samples[side].push(work(match side {
@@ -43,39 +49,44 @@ fn on_and_off(rounds: usize, work: impl Fn(LlvmContext) -> Result<Vec<f64>>) -> 
             _ => LlvmContext::new(),
         })?);
     }
-    Ok(samples.map(|side| medians(&side)).concat())
+    Ok(samples.map(|side| medians(&side)))
 }
 
+/// Seconds per new key and per hit, with the profiler and then without.
 fn intern(arguments: &[String]) -> Result<Vec<f64>> {
-    let keys = workloads::keys(0..KEYS);
-    let scattered = shuffled(&keys);
-    on_and_off(20, |cx| workloads::run(&cx, &arguments[0], NewThenHits(&cx, &keys, &scattered)))
+    let new = workloads::keys(0..KEYS);
+    let keys = [new.clone(), shuffled(&new).repeat(HIT_PASSES)].concat();
+    let sides = on_and_off(40, |cx| workloads::run(&cx, &arguments[0], InSteps(&cx, &keys)))?;
+    let per_key = |steps: &[f64]| steps.iter().sum::<f64>() / (steps.len() * STEP) as f64;
+    let split = |steps: &Vec<f64>| <[_; 2]>::from(steps.split_at(KEYS / STEP)).map(per_key);
+    Ok(sides.iter().flat_map(split).collect())
 }
 
 fn read(arguments: &[String]) -> Result<Vec<f64>> {
     let text = std::fs::read(&arguments[0])?;
-    on_and_off(4, |cx| {
+    let sides = on_and_off(8, |cx| {
         let (module, seconds) = timed(|| cx.parse_module("input", &text));
         Ok(module.map(|_| vec![seconds])?)
-    })
+    })?;
+    Ok(sides.concat())
 }
 
-/// Seconds per new key, and per hit.
-struct NewThenHits<'a>(&'a LlvmContext, &'a [Key], &'a [Key]);
+/// Gives the seconds of each step.
+struct InSteps<'a>(&'a LlvmContext, &'a [Key]);
 
-impl Experiment for NewThenHits<'_> {
+impl Experiment for InSteps<'_> {
     type Output = Vec<f64>;
 
     fn run<H: Copy + PartialEq>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<Vec<f64>> {
-        let per_key = |(keys, passes): (&[Key], usize)| {
-            let pass =
-                |_| keys.iter().try_for_each(|key| intern(self.0, key).map(|it| _ = black_box(it)));
-            let (outcome, seconds) = timed(|| (0..passes).try_for_each(pass));
-            Ok(outcome.map(|()| seconds / (keys.len() * passes) as f64)?)
+        let step = |keys: &[Key]| {
+            let (outcome, seconds) = timed(|| {
+                keys.iter().try_for_each(|key| intern(self.0, key).map(|it| _ = black_box(it)))
+            });
+            Ok(outcome.map(|()| seconds)?)
         };
-        [(self.1, 1), (self.2, HIT_PASSES)].into_iter().map(per_key).collect()
+        self.1.chunks(STEP).map(step).collect()
     }
 }
