@@ -77,12 +77,20 @@ impl Printer<'_> {
     }
 
     fn write_other_type(&mut self, ty: Id) {
-        match ty.int_width() {
-            Some(width) => {
-                self.put("i");
-                self.put_number(width);
-            }
-            None => self.write_cached(ty, |printer| printer.spell_type(ty, false)),
+        // These have no node to cache their spelling by.
+        if let Some(width) = ty.int_width() {
+            self.put("i");
+            self.put_number(width);
+        } else if let Some((element, length)) = ty.as_data_array_type() {
+            self.put("[");
+            self.put_number(length);
+            self.put(" x ");
+            self.write_type(element);
+            self.put("]");
+        } else if let Some(format) = ty.float_format() {
+            self.put(format.keyword());
+        } else {
+            self.write_cached(ty, |printer| printer.spell_type(ty, false));
         }
     }
 
