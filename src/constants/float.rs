@@ -1,6 +1,6 @@
 //! Floating-point constants. The key is the bits, so signed zeros and NaN payloads all count.
 
-use super::int::{join, split};
+use super::int::{join, number_key, split};
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
@@ -49,13 +49,12 @@ impl LlvmContext {
     #[inline(always)]
     pub(crate) fn float_id(&self, format: FloatFormat, bits: u128) -> Result<Id> {
         let bits = if format == FloatFormat::X86Fp80 { normalise_x87(bits) } else { bits };
-        let (ty, [a, b], [c, d]) =
-            (Id::float_type(format).word(), split(bits as u64), split((bits >> 64) as u64));
+        let ty = Id::float_type(format);
         if format.bits() <= 64 {
-            self.intern(Tag::Float, [ty, a, b], &[])
-        } else {
-            self.intern(Tag::Float, [ty, a, b, c, d], &[])
+            return Ok(self.store.intern(number_key(Tag::Float, ty, bits as u64))?);
         }
+        let ([a, b], [c, d]) = (split(bits as u64), split((bits >> 64) as u64));
+        self.intern(Tag::Float, [ty.word(), a, b, c, d], &[])
     }
 
     /// The value of `id`, if it is a floating-point constant.

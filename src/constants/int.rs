@@ -10,7 +10,7 @@ use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, Key, Words};
 
 /// Any of Rust's integer types.
 pub trait Integer: sealed::Limbs + Copy + fmt::Display {}
@@ -199,8 +199,7 @@ impl LlvmContext {
             self.store.count_immediate();
             return Ok(id);
         }
-        let [low, high] = split(value.cast_unsigned());
-        self.intern(Tag::Int, [Id::int_type(width).word(), low, high], &[])
+        Ok(self.store.intern(number_key(Tag::Int, Id::int_type(width), value.cast_unsigned()))?)
     }
 
     #[inline]
@@ -266,4 +265,11 @@ pub(super) fn split(limb: u64) -> [u32; 2] {
 #[inline(always)]
 pub(super) fn join([low, high]: [u32; 2]) -> u64 {
     u64::from(low) | u64::from(high) << 32
+}
+
+/// The key of an integer or a float that takes at most 64 bits.
+#[inline(always)]
+pub(super) fn number_key(tag: Tag, ty: Id, bits: u64) -> impl Key {
+    let [low, high] = split(bits);
+    Words::<3, u32> { class: tag.class(), head: [ty.word(), low, high], tail: &[] }
 }

@@ -4,6 +4,7 @@
 
 mod aggregate;
 pub(crate) mod asm_constraints;
+mod bulk;
 mod data;
 mod expression;
 mod float;

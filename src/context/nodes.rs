@@ -1,12 +1,27 @@
 //! The calls that every kind of value is built on: checking handles, and reading and making nodes.
 
-use std::borrow::Cow;
+use std::ops::Deref;
 
 use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
 use crate::ir::tag::{Node, Tag};
 use crate::store::{Bytes, FillError, Id, Uniquing, Word, Words};
+
+/// Handles that are all current. Unlike a `Cow`, it lets the compiler see that their number is unchanged.
+pub(crate) struct Checked<'a, O> {
+    given: &'a [O],
+    replaced: Option<Box<[O]>>,
+}
+
+impl<O> Deref for Checked<'_, O> {
+    type Target = [O];
+
+    #[inline(always)]
+    fn deref(&self) -> &[O] {
+        self.replaced.as_ref().map_or(self.given, |replaced| &replaced[..self.given.len()])
+    }
+}
 
 impl LlvmContext {
     /// The present form of `handle`: itself, unless it has been replaced or merged into another.
@@ -28,23 +43,23 @@ impl LlvmContext {
 
     /// The handles in their present form, so that their words can be stored as they are.
     #[inline(always)]
-    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
-        if handles
-            .iter()
-            .all(|handle| handle.raw_if_present().is_none_or(|raw| self.store.trusts(raw)))
-        {
-            return Ok(Cow::Borrowed(handles));
+    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Checked<'a, O>> {
+        let mut is_trusted = true;
+        for handle in handles {
+            is_trusted &= handle.raw_if_present().is_none_or(|raw| self.store.trusts(raw));
         }
-        self.checked_closely(handles)
+        let replaced = if is_trusted { None } else { self.check_closely(handles)? };
+        Ok(Checked { given: handles, replaced })
     }
 
+    /// The current handles, if any differs from the one given.
     #[cold]
-    fn checked_closely<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
-        let mut current = Cow::Borrowed(handles);
+    fn check_closely<O: Operand>(&self, handles: &[O]) -> Result<Option<Box<[O]>>> {
+        let mut current = None;
         for (index, handle) in handles.iter().enumerate() {
             let id = self.id(*handle)?;
             if id.word() != handle.to_word() {
-                current.to_mut()[index] = self.handle(id);
+                current.get_or_insert_with(|| Box::<[O]>::from(handles))[index] = self.handle(id);
             }
         }
         Ok(current)

@@ -1,6 +1,6 @@
 //! Borrowed keys. A key is hashed and compared where it lies, and copied only when it is new.
 //!
-//! Maps hold ids alone, so a key and the node made from it must hash alike: see [`hash_node`].
+//! A patched node is hashed again, so it and its key must hash alike: see [`hash_node`].
 
 use std::hash::{BuildHasher, Hasher};
 use std::mem::MaybeUninit;
@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use ahash::RandomState;
 
 use super::node::{Class, Header, RawNode};
+use super::table::Hash;
 
 /// From this many words on, a node's hash is a sum, which one changed operand can update.
 pub(super) const WIDE: usize = 64;
@@ -20,9 +21,12 @@ pub(crate) unsafe trait Key: Copy {
     fn class(self) -> Class;
     /// The node's size in words, with its header.
     fn length(self) -> usize;
-    fn hash(self, seed: &RandomState) -> u64;
+    fn hash(self, seed: &RandomState) -> Hash;
     fn matches(self, node: RawNode<'_>) -> bool;
     fn write(self, node: &mut [MaybeUninit<u32>]);
+    /// A copy made field by field, to pass to a call that is not inlined. Passing the key itself
+    /// would keep it in memory, and hide its constants, on the quick path too.
+    fn spilled(self) -> Self;
 }
 
 /// Anything that is stored as one word.
@@ -68,7 +72,7 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
     }
 
     #[inline(always)]
-    fn hash(self, seed: &RandomState) -> u64 {
+    fn hash(self, seed: &RandomState) -> Hash {
         hash_words(seed, self.class.header(self.length()), N + self.tail.len(), |index| {
             self.word_at(index)
         })
@@ -94,6 +98,11 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
             slot.write(word.to_word());
         }
     }
+
+    #[inline(always)]
+    fn spilled(self) -> Self {
+        Self { head: std::array::from_fn(|index| self.head[index]), ..self }
+    }
 }
 
 /// A node of bytes, after at most one word.
@@ -118,7 +127,7 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
     }
 
     #[inline(always)]
-    fn hash(self, seed: &RandomState) -> u64 {
+    fn hash(self, seed: &RandomState) -> Hash {
         hash_bytes(seed, &self.prefix, self.bytes)
     }
 
@@ -142,6 +151,11 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
         // SAFETY: `length` leaves room for the bytes, and a `&mut` overlaps nothing.
         unsafe { room.copy_from_nonoverlapping(self.bytes.as_ptr(), self.bytes.len()) };
     }
+
+    #[inline(always)]
+    fn spilled(self) -> Self {
+        Self { prefix: std::array::from_fn(|index| self.prefix[index]), ..self }
+    }
 }
 
 /// Compares slices of one length. Most are short, and a call to `memcmp` costs more than they do.
@@ -161,7 +175,7 @@ fn same_bytes(a: &[u8], b: &[u8]) -> bool {
 
 /// The hash of the key that `node` was made from.
 #[inline(always)]
-pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> u64 {
+pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> Hash {
     if node.holds_bytes() {
         hash_bytes(seed, node.prefix(), node.bytes())
     } else {
@@ -170,7 +184,7 @@ pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> u64 {
 }
 
 /// The term of a wide node's hash that covers word `index`.
-pub(super) fn hash_term(seed: &RandomState, node: RawNode<'_>, index: usize) -> u64 {
+pub(super) fn hash_term(seed: &RandomState, node: RawNode<'_>, index: usize) -> Hash {
     term(seed, index - index % 3, &|index| node.word_at(index))
 }
 
@@ -182,13 +196,20 @@ pub(super) fn scatter(number: u32) -> u64 {
 }
 
 #[inline(always)]
-fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> u64 {
+fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> Hash {
     let mut hasher = seed.build_hasher();
-    hasher.write(bytes);
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        // ahash would make a call for these.
+        (Some(first), Some(last)) if bytes.len() <= 32 => {
+            hasher.write_u128(u128::from_ne_bytes(*first));
+            hasher.write_u128(u128::from_ne_bytes(*last) ^ bytes.len() as u128);
+        }
+        _ => hasher.write(bytes),
+    }
     if let [word] = prefix {
         hasher.write_u32(*word);
     }
-    hasher.finish()
+    hasher.finish() as Hash
 }
 
 /// `word` gives zero past `count`.
@@ -198,10 +219,10 @@ fn hash_words(
     header: Header,
     count: usize,
     word: impl Fn(usize) -> u32,
-) -> u64 {
+) -> Hash {
     if count >= WIDE {
         let terms = (0..count).step_by(3).map(|start| term(seed, start, &word));
-        return terms.fold(0, u64::wrapping_add);
+        return terms.fold(0, Hash::wrapping_add);
     }
     let mut hasher = seed.build_hasher();
     hasher.write_u128(pack(header.0, word(0), word(1), word(2)));
@@ -210,14 +231,14 @@ fn hash_words(
         hasher.write_u128(pack(word(at), word(at + 1), word(at + 2), word(at + 3)));
         at += 4;
     }
-    hasher.finish()
+    hasher.finish() as Hash
 }
 
 #[inline(always)]
-fn term(seed: &RandomState, start: usize, word: &impl Fn(usize) -> u32) -> u64 {
+fn term(seed: &RandomState, start: usize, word: &impl Fn(usize) -> u32) -> Hash {
     let mut hasher = seed.build_hasher();
     hasher.write_u128(pack(start as u32, word(start), word(start + 1), word(start + 2)));
-    hasher.finish()
+    hasher.finish() as Hash
 }
 
 #[inline(always)]

@@ -18,6 +18,7 @@ mod counters;
 mod exclusive;
 mod forwards;
 mod handle;
+mod intern;
 mod key;
 mod map;
 mod node;
@@ -29,6 +30,7 @@ mod sampler;
 mod scan;
 mod stamp;
 mod sweep;
+mod table;
 mod write;
 
 pub(crate) use counters::{IncidentTotal, KindUsage, WorkMeter};

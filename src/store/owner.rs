@@ -14,6 +14,7 @@ use super::map::{LocalMap, Shards};
 use super::pages::{Directory, View};
 use super::sampler::{Profiler, Sampler};
 use super::stamp::{HeldStamp, Stamp};
+use super::table::Hash;
 use super::write::Arena;
 use super::{Exclusive, Id, KINDS, capacity_bytes};
 use crate::sync::atomic::{AtomicUsize, Ordering};
@@ -142,7 +143,7 @@ pub(super) struct Settled {
     /// How many nodes were ever forwarded.
     pub(super) forward_count: u64,
     /// The hashes of wide nodes that were patched, so that the next patch need not read them whole.
-    pub(super) wide_hashes: HashMap<Id, u64, RandomState>,
+    pub(super) wide_hashes: HashMap<Id, Hash, RandomState>,
     pub(super) held_stamps: Vec<HeldStamp>,
     pub(super) is_freed: bool,
 }

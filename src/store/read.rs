@@ -2,7 +2,7 @@
 //! a newer part of one, or a reserved node.
 
 use super::key::scatter;
-use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, RESERVED};
+use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{View, page_of};
 use super::{Id, RawHandle, RawNode, Store};
 
@@ -80,6 +80,16 @@ impl Store {
             Some(view) if !self.header(view).is_indirect() => RawNode::new(self.stored(view)),
             _ => RawNode::new(self.stored_elsewhere(id)),
         }
+    }
+
+    /// The `length` words at `id`, as a node, if this owner has seen them. Its header is not checked.
+    #[inline(always)]
+    pub(super) fn node_in_place(&self, id: Id, length: usize) -> Option<RawNode<'_>> {
+        // The header of a larger node does not give its length.
+        let view = self.seen(id).filter(|_| length <= MAX_SMALL_WORDS)?;
+        let view = Some(view).filter(|view| length <= view.words as usize)?;
+        // SAFETY: as in `header`, and `length` stays within the view.
+        Some(RawNode::new(unsafe { std::slice::from_raw_parts(view.start, length) }))
     }
 
     #[inline(never)]

@@ -33,7 +33,7 @@ impl Store {
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
         self.counters.kinds[key.class().kind()].count_request(key.length());
         if self.is_sample_due(key) {
-            return self.sample(key, |key| self.allocate_node(key));
+            return self.sample(key.spilled(), |key| self.allocate_node(key));
         }
         self.allocate_node(key)
     }

@@ -1,0 +1,162 @@
+//! A request for the one node that equals a key.
+//!
+//! Only a hit in the owner's own table is inlined into the caller, where the key's length is known.
+
+use super::map::{SHARDS, shard_of};
+use super::table::{Entry, Hash, Table};
+use super::{Full, Id, Key, Store};
+
+/// How many keys of a bulk request are sorted by shard at a time.
+const BATCH: usize = 4096;
+
+impl Store {
+    /// The one node that equals `key`. A debug build does not inline it, to keep callers' frames small.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn intern(&self, key: impl Key) -> Result<Id, Full> {
+        self.intern_unless(key, nothing_instead)
+    }
+
+    /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
+    /// another node. So checks cost nothing on a hit. `instead` must not intern this key.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn intern_unless<E: From<Full>>(
+        &self,
+        key: impl Key,
+        instead: impl FnOnce() -> Result<Option<Id>, E>,
+    ) -> Result<Id, E> {
+        if self.is_sample_due(key) {
+            return self.sample(key.spilled(), move |key| self.intern_untimed(key, instead));
+        }
+        self.intern_untimed(key, instead)
+    }
+
+    #[inline(always)]
+    fn intern_untimed<E: From<Full>>(
+        &self,
+        key: impl Key,
+        instead: impl FnOnce() -> Result<Option<Id>, E>,
+    ) -> Result<Id, E> {
+        let kind = key.class().kind();
+        self.counters.kinds[kind].count_request(key.length());
+        let hash = key.hash(&self.seed);
+        let candidate = self.peek_own_table(
+            kind,
+            #[inline(always)]
+            |table| table.candidate(hash),
+        );
+        if let Some(id) = candidate
+            && self.node_in_place(id, key.length()).is_some_and(
+                #[inline(always)]
+                |node| key.matches(node),
+            )
+        {
+            return Ok(id);
+        }
+        self.intern_slowly(key.spilled(), hash, candidate.is_some(), instead)
+    }
+
+    #[inline(never)]
+    fn intern_slowly<E: From<Full>>(
+        &self,
+        key: impl Key,
+        hash: Hash,
+        may_be_there: bool,
+        instead: impl FnOnce() -> Result<Option<Id>, E>,
+    ) -> Result<Id, E> {
+        let kind = key.class().kind();
+        if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
+            return Ok(id);
+        }
+        if let Some(other) = instead().transpose() {
+            self.counters.kinds[kind].uncount_request(key.length());
+            return other;
+        }
+        if !self.has_whole_map(kind) {
+            return Ok(self.intern_shared(key.spilled(), hash)?);
+        }
+        let id = self.allocate_node(key)?;
+        self.add_to_own_table(kind, Entry { hash, id });
+        Ok(id)
+    }
+
+    #[cold]
+    fn find_in_own_table(&self, key: impl Key, hash: Hash) -> Option<Id> {
+        self.peek_own_table(key.class().kind(), |table| {
+            table.find(hash, |id| key.matches(self.node(id)))
+        })
+    }
+
+    #[inline(never)]
+    fn intern_shared(&self, key: impl Key, hash: Hash) -> Result<Id, Full> {
+        let kind = key.class().kind();
+        let (id, was_there) = self.with_shard(
+            kind,
+            shard_of(hash),
+            #[inline(always)]
+            |table| self.find_or_make(table, key, hash),
+        )?;
+        // Only what was asked for twice is cached, since most new nodes never are again.
+        if was_there {
+            self.cache_hit(kind, Entry { hash, id });
+        }
+        self.count_shared_requests(kind, 1);
+        Ok(id)
+    }
+
+    /// Also says whether the node was there.
+    #[inline(always)]
+    fn find_or_make(&self, table: &mut Table, key: impl Key, hash: Hash) -> Result<(Id, bool), Full> {
+        if let Some(id) = table.find(hash, |id| key.matches(self.node(id))) {
+            return Ok((id, true));
+        }
+        let id = self.allocate_node(key)?;
+        self.insert(key.class().kind(), table, Entry { hash, id });
+        Ok((id, false))
+    }
+
+    /// Interns the keys of one kind that `key_of` gives, and hands each id to `found` with its
+    /// item's index, in any order. A shared map has each shard locked once for many keys.
+    /// Neither function may use the store.
+    pub(crate) fn intern_all<'a, T, K: Key>(
+        &self,
+        items: &'a [T],
+        key_of: impl Fn(&'a T) -> K,
+        mut found: impl FnMut(usize, Id),
+    ) -> Result<(), Full> {
+        let Some(kind) = items.first().map(|item| key_of(item).class().kind()) else { return Ok(()) };
+        let mut by_shard = [const { Vec::new() }; SHARDS];
+        for (start, batch) in (0..).step_by(BATCH).zip(items.chunks(BATCH)) {
+            let indexed = (start..).zip(batch);
+            // The profiler times requests one at a time.
+            if self.has_whole_map(kind) || self.profiler().is_some() || batch.len() < 2 * SHARDS {
+                for (index, item) in indexed {
+                    found(index, self.intern(key_of(item))?);
+                }
+                continue;
+            }
+            for (index, item) in indexed {
+                let key = key_of(item);
+                self.counters.kinds[kind].count_request(key.length());
+                let hash = key.hash(&self.seed);
+                by_shard[shard_of(hash)].push((index, hash));
+            }
+            // Batches start at different shards, so that owners do not queue behind each other.
+            let first = shard_of(key_of(&batch[0]).hash(&self.seed));
+            for shard in (first..SHARDS).chain(0..first) {
+                self.with_shard(kind, shard, |table| {
+                    by_shard[shard].drain(..).try_for_each(|(index, hash)| {
+                        found(index, self.find_or_make(table, key_of(&items[index]), hash)?.0);
+                        Ok(())
+                    })
+                })?;
+            }
+            self.count_shared_requests(kind, batch.len());
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn nothing_instead() -> Result<Option<Id>, Full> {
+    Ok(None)
+}

@@ -1,0 +1,97 @@
+//! One hash table of nodes. It holds no keys: an entry is a node's id and 32 bits of its hash.
+//!
+//! Those bits let a table grow, and move between owners, without reading a node.
+
+use hashbrown::HashTable;
+
+use super::Id;
+
+/// Below this many entries a table grows fourfold, which wastes little and halves the moves.
+const QUICK_GROWTH_BELOW: usize = 1024;
+
+pub(crate) type Hash = u32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub(super) hash: Hash,
+    pub(super) id: Id,
+}
+
+#[derive(Default)]
+pub(super) struct Table(HashTable<Entry>);
+
+/// hashbrown takes its bucket from the low bits and its tag from the top. The middle ones are free.
+#[inline(always)]
+pub(super) fn widen(hash: Hash) -> u64 {
+    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+#[inline(always)]
+fn hash_of(entry: &Entry) -> u64 {
+    widen(entry.hash)
+}
+
+impl Table {
+    /// The first node with this hash, which is nearly always the only one.
+    #[inline(always)]
+    pub(super) fn candidate(&self, hash: Hash) -> Option<Id> {
+        self.find(hash, |_| true)
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, hash: Hash, is_wanted: impl Fn(Id) -> bool) -> Option<Id> {
+        let found = self.0.find(
+            widen(hash),
+            #[inline(always)]
+            move |entry| entry.hash == hash && is_wanted(entry.id),
+        );
+        found.map(|entry| entry.id)
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, entry: Entry) {
+        self.0.insert_unique(hash_of(&entry), entry, hash_of);
+    }
+
+    /// Returns whether the entry was there.
+    pub(super) fn remove(&mut self, entry: Entry) -> bool {
+        let found = self.0.find_entry(hash_of(&entry), |other| other.id == entry.id);
+        found.map(|found| found.remove()).is_ok()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.0.len() == self.0.capacity()
+    }
+
+    pub(super) fn grow(&mut self) {
+        self.reserve(if self.len() < QUICK_GROWTH_BELOW { 3 * self.len().max(1) } else { 1 });
+    }
+
+    pub(super) fn reserve(&mut self, additional: usize) {
+        self.0.reserve(additional, hash_of);
+    }
+
+    /// Also shrinks to fit.
+    pub(super) fn retain(&mut self, is_kept: impl Fn(Id) -> bool) {
+        self.0.retain(|entry| is_kept(entry.id));
+        self.0.shrink_to_fit(hash_of);
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.0.into_iter()
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.allocation_size()
+    }
+}
