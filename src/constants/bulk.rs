@@ -30,9 +30,13 @@ impl LlvmContext {
 
     /// [`md_tuple`](Self::md_tuple) for each of `tuples`.
     #[track_caller]
-    pub fn md_tuples<O: MetadataOperand>(&self, tuples: &[impl AsRef<[O]>]) -> Result<Vec<Metadata>> {
+    pub fn md_tuples<O: MetadataOperand>(
+        &self,
+        tuples: &[impl AsRef<[O]>],
+    ) -> Result<Vec<Metadata>> {
         self.store.note_caller();
-        let tuples = tuples.iter().map(|it| self.checked(it.as_ref())).collect::<Result<Vec<_>>>()?;
+        let tuples =
+            tuples.iter().map(|it| self.checked(it.as_ref())).collect::<Result<Vec<_>>>()?;
         self.intern_all(&tuples, |tail| Words { class: Tag::Tuple.class(), head: [], tail })
     }
 
@@ -45,7 +49,11 @@ impl LlvmContext {
     }
 
     #[inline]
-    fn intern_all<'a, T, K: Key, H: Operand>(&self, items: &'a [T], key_of: impl Fn(&'a T) -> K) -> Result<Vec<H>> {
+    fn intern_all<'a, T, K: Key, H: Operand>(
+        &self,
+        items: &'a [T],
+        key_of: impl Fn(&'a T) -> K,
+    ) -> Result<Vec<H>> {
         let mut ids = vec![Id::NONE; items.len()];
         self.store.intern_all(items, key_of, |index, id| ids[index] = id)?;
         Ok(ids.into_iter().map(|id| self.handle(id)).collect())

@@ -44,12 +44,13 @@ impl LlvmContext {
     /// The handles in their present form, so that their words can be stored as they are.
     #[inline(always)]
     pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Checked<'a, O>> {
-        let mut is_trusted = true;
+        // One by one, since wide loads of handles that were just stored stall.
         for handle in handles {
-            is_trusted &= handle.raw_if_present().is_none_or(|raw| self.store.trusts(raw));
+            if handle.raw_if_present().is_some_and(|raw| !self.store.trusts(raw)) {
+                return Ok(Checked { given: handles, replaced: self.check_closely(handles)? });
+            }
         }
-        let replaced = if is_trusted { None } else { self.check_closely(handles)? };
-        Ok(Checked { given: handles, replaced })
+        Ok(Checked { given: handles, replaced: None })
     }
 
     /// The current handles, if any differs from the one given.

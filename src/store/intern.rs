@@ -105,7 +105,12 @@ impl Store {
 
     /// Also says whether the node was there.
     #[inline(always)]
-    fn find_or_make(&self, table: &mut Table, key: impl Key, hash: Hash) -> Result<(Id, bool), Full> {
+    fn find_or_make(
+        &self,
+        table: &mut Table,
+        key: impl Key,
+        hash: Hash,
+    ) -> Result<(Id, bool), Full> {
         if let Some(id) = table.find(hash, |id| key.matches(self.node(id))) {
             return Ok((id, true));
         }
@@ -123,7 +128,9 @@ impl Store {
         key_of: impl Fn(&'a T) -> K,
         mut found: impl FnMut(usize, Id),
     ) -> Result<(), Full> {
-        let Some(kind) = items.first().map(|item| key_of(item).class().kind()) else { return Ok(()) };
+        let Some(kind) = items.first().map(|item| key_of(item).class().kind()) else {
+            return Ok(());
+        };
         let mut by_shard = [const { Vec::new() }; SHARDS];
         for (start, batch) in (0..).step_by(BATCH).zip(items.chunks(BATCH)) {
             let indexed = (start..).zip(batch);

@@ -82,7 +82,12 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(super) fn with_shard<R>(&self, kind: usize, shard: usize, work: impl FnOnce(&mut Table) -> R) -> R {
+    pub(super) fn with_shard<R>(
+        &self,
+        kind: usize,
+        shard: usize,
+        work: impl FnOnce(&mut Table) -> R,
+    ) -> R {
         let mut shards = self.maps[kind].shards.borrow_mut();
         let shards = shards.get_or_insert_with(|| self.open_shards(kind));
         work(&mut self.lock_counting(&self.counters.kinds[kind].waits, &shards.0[shard].0))
@@ -107,7 +112,8 @@ impl Store {
     }
 
     pub(super) fn shard_bytes(&self, kind: usize) -> usize {
-        self.existing_shards(kind).map_or(0, |shards| size_of::<Shards>() + shards.sum(Table::bytes))
+        self.existing_shards(kind)
+            .map_or(0, |shards| size_of::<Shards>() + shards.sum(Table::bytes))
     }
 }
 

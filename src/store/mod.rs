@@ -50,6 +50,8 @@ pub(crate) const KINDS: usize = 24;
 
 /// The store has no room: the node is too large, or ids or memory have run out.
 #[derive(Clone, Copy, Debug)]
+// As wide as an id, so that a result returns in two registers.
+#[repr(u32)]
 pub(crate) enum Full {
     NodeTooLarge,
     Exhausted,

@@ -235,7 +235,8 @@ impl Store {
         bytes += self.shared.directory.lock().heap_bytes();
         bytes += self.shared.annex.lock().heap_bytes();
         let (settled, roster) = (self.settled(), self.shared.roster.lock());
-        bytes += roster.counters.len() * (align_of::<Counters>() + size_of::<Counters>()) + capacity_bytes(&roster.parked);
+        bytes += roster.counters.len() * (align_of::<Counters>() + size_of::<Counters>())
+            + capacity_bytes(&roster.parked);
         bytes += settled.survivors.allocation_size() + settled.wide_hashes.allocation_size();
         bytes + settled.forwards.heap_bytes()
     }

@@ -184,7 +184,8 @@ impl Directory {
         let end_address = memory.alloc_layout(layout_of(left_over)).cast();
         let end = ids.start + words as u32;
         let page = page_of(Id::from_word(ids.start));
-        let reserved_bytes = memory.allocated_bytes_including_metadata() + ARC_BYTES + size_of::<Block>();
+        let reserved_bytes =
+            memory.allocated_bytes_including_metadata() + ARC_BYTES + size_of::<Block>();
         let low = AtomicU32::new(end);
         let is_closed = AtomicBool::new(false);
         let block = Arc::new(Block {

@@ -133,7 +133,7 @@ impl LlvmContext {
         self.any_function_type(result, parameters, true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn any_function_type(
         &self,
         result: Type,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fcntl.h>
 #include <fstream>
 #include <map>
 #include <spawn.h>
@@ -46,11 +47,14 @@ static Job command("command", [](const Arguments &arguments) -> Figures {
   for (const std::string &argument : arguments)
     words.push_back(const_cast<char *>(argument.c_str()));
   words.push_back(nullptr);
+  posix_spawn_file_actions_t silenced;
+  posix_spawn_file_actions_init(&silenced);
+  posix_spawn_file_actions_addopen(&silenced, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   int status = 1;
   rusage usage{};
   double time = seconds([&] {
     pid_t child;
-    if (posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ) == 0)
+    if (posix_spawnp(&child, words[0], &silenced, nullptr, words.data(), environ) == 0)
       wait4(child, &status, 0, &usage);
   });
   if (status != 0) {

@@ -59,9 +59,8 @@ fn memory_rows(bench: &mut Bench) -> Result<()> {
 
 fn slice_rows(bench: &mut Bench) -> Result<()> {
     let [ours, llvm] = bench.both(&["slice"])?;
-    bench.add(
-        Row::seconds("time, against `ConstantDataArray::get`", ours[0], llvm[0]).aiming_at(2.0),
-    );
+    // Both sides must copy the data, so the target is set against the copy.
+    bench.add(Row::seconds("time, against `ConstantDataArray::get`", ours[0], llvm[0]));
     bench.add(Row::seconds("time, against a plain copy", ours[0], ours[2]).aiming_at(1.0 / 1.5));
     bench.add(Row::bytes("memory, against the data", ours[1], 4e6).aiming_at(1.0 / 1.05));
     Ok(())

@@ -8,6 +8,7 @@ mod lifetime;
 mod passes;
 mod profiler;
 mod text;
+mod threads;
 mod workloads;
 
 use crate::Section;
@@ -23,5 +24,7 @@ pub const SECTIONS: &[Section] = &[
     text::PRINTING,
     bitcode::SECTION,
     command_line::SECTION,
+    threads::SCALING,
+    threads::LASSO,
     profiler::SECTION,
 ];

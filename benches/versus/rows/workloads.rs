@@ -64,24 +64,24 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
         "random i64" => experiment.run(|cx, key| cx.const_int(i64, key.bits)),
         "i128" => experiment
             .run(|cx, key| cx.const_int(i128, u128::from(key.bits) << 64 | u128::from(key.index))),
-        "double" => experiment.run(|cx, key| cx.const_f64((key.bits >> 11) as f64)),
+        "double" => experiment.run(|cx, key| cx.const_f64(key.number())),
         "struct of 4" => {
             let ty = cx.struct_type(&[i32, i64, cx.f64_type(), cx.ptr_type()])?;
-            let pools = [
+            let [a, b, c, d] = [
                 pool(|index| cx.const_int(i32, index + 1))?,
                 pool(|index| cx.const_int(i64, random(index)))?,
                 pool(|index| cx.const_f64(index as f64 + 0.5))?,
                 globals(cx, i32)?,
             ];
             experiment.run(|cx, key| {
-                cx.const_struct(ty, &[0, 1, 2, 3].map(|at| key.pick(&pools[at], at)))
+                cx.const_struct(ty, &[key.pick(&a, 0), key.pick(&b, 1), key.pick(&c, 2), key.pick(&d, 3)])
             })
         }
         "24 data bytes" => experiment.run(|cx, key| cx.const_bytes(key.bytes())),
         "24-byte metadata string" => experiment.run(|cx, key| cx.md_string(key.bytes())),
         "tuple of 4" => {
             let names = names(cx)?;
-            experiment.run(|cx, key| cx.md_tuple(&[0, 1, 2, 3].map(|at| key.pick(&names, at))))
+            experiment.run(|cx, key| cx.md_tuple(&[key.pick(&names, 0), key.pick(&names, 1), key.pick(&names, 2), key.pick(&names, 3)]))
         }
         "DILocation" => {
             let scopes = pool(|index| {
@@ -101,7 +101,7 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
                 _ => cx.array_type(cx.ptr_type(), index),
             })?;
             experiment.run(|cx, key| {
-                cx.function_type(key.pick(&types, 0), &[1, 2, 3].map(|at| key.pick(&types, at)))
+                cx.function_type(key.pick(&types, 0), &[key.pick(&types, 1), key.pick(&types, 2), key.pick(&types, 3)])
             })
         }
         "constant GEP" => {
@@ -144,6 +144,11 @@ impl Key {
     #[inline]
     fn pick<H: Copy>(&self, pool: &[H], which: usize) -> H {
         pool[usize::from(self.picks[which])]
+    }
+
+    #[inline]
+    pub fn number(&self) -> f64 {
+        (self.bits >> 11) as f64
     }
 
     /// The compiler is not told the length, as it is not in a frontend.

@@ -73,3 +73,28 @@ fn the_last_of_many_threads_tears_down() {
     assert_eq!(reports.len(), 1);
     assert_eq!(reports[0].kind(NodeKind::Struct).nodes_freed, KEYS as u64);
 }
+
+#[test]
+fn bulk_calls_give_the_handles_of_single_calls_on_any_owner() {
+    let cx = LlvmContext::new();
+    // More than one batch, with repeats inside a batch and between threads.
+    let numbers: Vec<f64> = (0..10_000).map(|index| f64::from(index % 7000 / 2)).collect();
+    let strings: Vec<String> = numbers.iter().map(f64::to_string).collect();
+    let in_bulk = |cx: &LlvmContext| {
+        let (numbers, strings) =
+            (cx.const_f64s(&numbers).unwrap(), cx.md_strings(&strings).unwrap());
+        let pairs: Vec<_> =
+            numbers.iter().zip(strings).map(|(it, text)| [(*it).into(), text]).collect();
+        cx.md_tuples(&pairs).unwrap()
+    };
+    let (other, _company) = (cx.clone(), cx.clone());
+    let results = thread::scope(|scope| {
+        let there = scope.spawn(move || in_bulk(&other));
+        [in_bulk(&cx), there.join().unwrap()]
+    });
+    let one = |(number, text)| cx.md_tuple(&[cx.const_f64(number)?.into(), cx.md_string(text)?]);
+    let expected: Vec<_> =
+        numbers.iter().copied().zip(&strings).map(|it| one(it).unwrap()).collect();
+    assert!(results.iter().all(|tuples| *tuples == expected));
+    assert!(LlvmContext::new().md_tuples(&[[expected[0]]]).is_err());
+}
