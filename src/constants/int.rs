@@ -151,7 +151,7 @@ impl LlvmContext {
         }
         let id = match width {
             ..=64 => self.int_id(width, bits as u64)?,
-            ..=128 => self.int_128_id(width, bits)?,
+            65..=128 => self.int_128_id(width, bits)?,
             _ => self.wide_int_id(
                 width,
                 &[bits as u64, (bits >> 64) as u64, u64::from(is_negative).wrapping_neg()],

@@ -142,7 +142,6 @@ fn random_types_measure_as_in_llvm() -> Result<()> {
         ["", "a:64:128-i24:8-f16:64-v64:8:16", "p:24:16:64-i64:8-a:16"].map(DataLayout::parse);
     let special = [
         r#"target("spirv.Event")"#,
-        
         r#"target("spirv.Type", 1, 12, 32)"#,
         r#"target("dx.RawBuffer", i8, 0, 0)"#,
     ];

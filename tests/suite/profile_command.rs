@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::llvm::run;
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/exact/body-debug-records.ll");
+const SAMPLE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/exact/body-debug-records.ll");
 
 fn profile(arguments: &[&str], input: &str) -> Output {
     run(env!("CARGO_BIN_EXE_llvm-context"), &[&["profile"], arguments].concat(), input.as_bytes())

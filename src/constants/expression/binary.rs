@@ -73,7 +73,8 @@ impl LlvmContext {
             return Ok(folded);
         }
         match opcode {
-            Opcode::Add | Opcode::Sub if ty == Id::I1 => { self.binary_id(Opcode::Xor, NO_FLAGS, left, right)
+            Opcode::Add | Opcode::Sub if ty == Id::I1 => {
+                self.binary_id(Opcode::Xor, NO_FLAGS, left, right)
             }
             Opcode::Sub => self.binary_node(opcode, flags, left, right),
             _ => self.regroup(opcode, flags, left, right),

@@ -147,7 +147,7 @@ impl Rules {
                 };
                 match self.pointer_address_space(space)? {
                     0 => self.default_pointer = rule,
-                    space => drop(self.other_pointers.insert(space, rule)),
+                    space => _ = self.other_pointers.insert(space, rule),
                 }
             }
             ("p", _) => {
@@ -157,9 +157,9 @@ impl Rules {
             ("P", _) => self.program_address_space = address_space(rest)?,
             ("G", _) => self.globals_address_space = address_space(rest)?,
             // The rest say nothing about sizes, so they are only checked.
-            ("S", _) => drop(alignment(rest)?),
+            ("S", _) => _ = alignment(rest)?,
             ("F", _) => {
-                drop(alignment(rest.strip_prefix(['i', 'n']).ok_or("expected `Fi` or `Fn`")?)?)
+                _ = alignment(rest.strip_prefix(['i', 'n']).ok_or("expected `Fi` or `Fn`")?)?
             }
             ("n", _) => rest.split(':').try_for_each(|bits| size(bits).map(drop))?,
             ("m", ["", "e" | "l" | "o" | "m" | "x" | "w" | "a"]) | ("s", _) => {}
