@@ -1,5 +1,35 @@
 #![cfg(not(all(loom, any(test, doctest))))]
-//! LLVM's constant-uniquing context in pure Rust.
+//! LLVM's constant-uniquing context in pure Rust, with modules, function bodies, text and bitcode.
+//!
+//! ```
+//! use llvm_context::{LlvmContext, Opcode};
+//!
+//! let cx = LlvmContext::new();
+//! let module = cx.module(cx.add_module("demo"))?;
+//! let int = cx.i32_type();
+//! let twice = module.add_function("twice", cx.function_type(int, &[int])?)?;
+//!
+//! let mut builder = cx.build_function(twice)?;
+//! let number = builder.argument(0)?;
+//! let sum = builder.binary(Opcode::Add, number, number)?;
+//! builder.ret(sum)?;
+//! module.attach_body(twice, builder.finish()?)?;
+//!
+//! let mut bitcode = Vec::new();
+//! module.write_bitcode(&mut bitcode)?;
+//! # Ok::<(), llvm_context::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Intern types, constants and metadata | [`LlvmContext`] |
+//! | Read them back | [`TypeKind`], [`ConstantKind`], [`MetadataKind`], [`LlvmContext::display`] |
+//! | Declare globals, and write a module | [`ModuleRef`], [`Symbol`] |
+//! | Build functions and debug info | [`FunctionBuilder`], [`DebugInfoBuilder`] |
+//! | Read LLVM assembly | [`LlvmContext::parse_module`] |
+//! | Replace values and get memory back | [`LlvmContext::replace_global`], [`LlvmContext::collect`] |
+//! | See what interning costs | [`LlvmContext::stats`], [`LlvmContext::with_profiler`] |
+//! | Register and run passes | [`pass`] |
 
 mod sync;
 
@@ -102,3 +132,11 @@ mod profiling_guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/bitcode.md")]
 mod bitcode_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/teardown.md")]
+mod teardown_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
