@@ -40,7 +40,11 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(cx: &'a LlvmContext, numbering: Numbering<'a>, sink: &'a mut dyn Write) -> Self {
+    pub(super) fn new(
+        cx: &'a LlvmContext,
+        numbering: Numbering<'a>,
+        sink: &'a mut dyn Write,
+    ) -> Self {
         Printer {
             cx,
             module: None,

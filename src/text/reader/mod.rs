@@ -31,7 +31,9 @@ use self::names::Names;
 use self::outline::{Outline, Section};
 use self::symbols::Parameter;
 use super::lexer::{Lexer, Token};
-use crate::{Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type};
+use crate::{
+    Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type,
+};
 
 pub(super) struct Reader<'a> {
     cx: &'a LlvmContext,
@@ -202,7 +204,9 @@ impl<'a> Reader<'a> {
             if self.offset() == span.end {
                 return Ok(());
             } else if self.offset() > span.end {
-                return Err(self.error_at(start, "this is incomplete, and runs into what follows it"));
+                return Err(
+                    self.error_at(start, "this is incomplete, and runs into what follows it")
+                );
             } else if !self.at_entity() {
                 return Err(self.expected("a top-level entity, such as a global or a function"));
             }
@@ -223,7 +227,12 @@ impl<'a> Reader<'a> {
                 | Token::MetadataName
                 | Token::MetadataNumber
         );
-        if is_llvm_name || matches!(self.source()[self.offset()..], [b'/', b'*', ..] | [b'!' | b'@' | b'%' | 0x1B, ..]) {
+        if is_llvm_name
+            || matches!(
+                self.source()[self.offset()..],
+                [b'/', b'*', ..] | [b'!' | b'@' | b'%' | 0x1B, ..]
+            )
+        {
             self.expected("a top-level entity, such as `@name = ...`")
         } else {
             self.error_at(self.offset(), message)

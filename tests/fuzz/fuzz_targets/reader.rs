@@ -3,4 +3,6 @@
 #[path = "../../suite/any_text.rs"]
 mod any_text;
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| _ = any_text::check(text));
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    any_text::check(text);
+});
