@@ -113,10 +113,9 @@ fn a_planted_hot_call_site_comes_first() -> Result<()> {
 #[test]
 fn work_inside_the_library_is_put_down_to_the_call_that_asked_for_it() -> Result<()> {
     let cx = exact();
-    let parsed_at = line!() + 1;
-    let module = cx.module(
-        cx.parse_module("m", include_str!("../conformance/exact/body-debug-records.ll"))?,
-    )?;
+    let source = include_str!("../conformance/exact/body-debug-records.ll");
+    let (module, parsed_at) = (cx.parse_module("m", source)?, line!());
+    let module = cx.module(module)?;
     let requests = cx.stats().total().requests;
     let text = module.private_constant(cx.const_bytes("planted")?)?;
     cx.const_cast(Opcode::PtrToInt, text, cx.i64_type())?;
