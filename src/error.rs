@@ -96,7 +96,9 @@ pub enum ErrorKind {
     FlagNotAllowed { opcode: crate::Opcode, flag: &'static str },
     #[error("`{opcode}` cannot convert {from} to {to}")]
     InvalidCast { opcode: crate::Opcode, from: String, to: String },
-    #[error("index {position} of `getelementptr` selects a field of {ty}, so must be a constant i32")]
+    #[error(
+        "index {position} of `getelementptr` selects a field of {ty}, so must be a constant i32"
+    )]
     InvalidFieldIndex { position: usize, ty: String },
     #[error("`inrange({start}, {end})` is empty")]
     EmptyInRange { start: i64, end: i64 },

@@ -51,16 +51,18 @@ mod types;
 mod rewrite;
 
 mod bitcode;
-pub mod pass;
 mod debug_info;
+pub mod pass;
 
 mod profile;
 mod text;
 
+pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, Padding, PtrAuth, Relocation};
 pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
-pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, Padding, Relocation, PtrAuth};
-pub use context::{ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent, Watcher, WeakHandle};
-pub use rewrite::{CollectReport, Importer, User};
+pub use context::{
+    ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent,
+    Watcher, WeakHandle,
+};
 pub use debug_info::{
     DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember, DebugStruct,
     DebugUnit, DebugVariable,
@@ -71,12 +73,12 @@ pub use function::{
     Dominators, FunctionBuilder, InstructionKind, InstructionView, MetadataValueKind, Operands,
     Pairs, Use,
 };
-pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub use ir::attribute::{
     AllocKind, AllocSize, Attribute, AttributeArgument, AttributeKind, AttributePlaces,
     CaptureComponents, Captures, FloatClass, MemoryAccess, MemoryEffects, MemoryLocation,
     UnwindTable, VscaleRange,
 };
+pub use ir::body::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub use ir::calling_convention::CallingConvention;
 pub use ir::debug::{DebugCode, DebugField, DebugFlags, DebugKind, SubprogramFlags, dwarf};
 pub use ir::float_format::FloatFormat;
@@ -84,12 +86,12 @@ pub use ir::handles::{
     AttributeList, Attributes, Constant, Global, Handle, Metadata, MetadataOperand, Module, Type,
 };
 pub use ir::kind::NodeKind;
-pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 pub use ir::linkage::{
     CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
     Visibility,
 };
 pub use ir::module::SymbolKind;
+pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
@@ -102,6 +104,7 @@ pub use profile::{
     CallSiteCost, Footprint, GrowthPoint, Incidents, KindStats, KindTime, ModuleSharing, Phase,
     PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
 };
+pub use rewrite::{CollectReport, Importer, User};
 pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};
 

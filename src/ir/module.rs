@@ -267,7 +267,11 @@ impl ModuleData {
     }
 
     /// Visits the symbols that may have changed since the last call, or else `all`.
-    pub(crate) fn visit_touched_symbols(&mut self, all: bool, mut visit: impl FnMut(&mut SymbolRecord)) {
+    pub(crate) fn visit_touched_symbols(
+        &mut self,
+        all: bool,
+        mut visit: impl FnMut(&mut SymbolRecord),
+    ) {
         let mut indexes = match self.touched.replace(Vec::new()).filter(|_| !all) {
             Some(touched) => touched,
             None => (0..self.slots.len() as u32).collect(),

@@ -24,7 +24,11 @@ impl<'a> Node<'a> {
 
     /// Pushes the referenced nodes that `is_wanted` accepts, so that they pop in their own order.
     #[inline(always)]
-    pub(crate) fn push_references(self, stack: &mut Vec<Id>, mut is_wanted: impl FnMut(Id) -> bool) {
+    pub(crate) fn push_references(
+        self,
+        stack: &mut Vec<Id>,
+        mut is_wanted: impl FnMut(Id) -> bool,
+    ) {
         let References { mut mask, from } = self.tag().references();
         let mut push = |id: Id| {
             if id.is_node() && is_wanted(id) {

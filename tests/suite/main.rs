@@ -15,11 +15,11 @@ mod frontends;
 mod function;
 mod interning;
 mod llvm;
+mod metadata;
+mod metadata_text;
 mod modules;
 mod mutations;
 mod passes;
-mod metadata;
-mod metadata_text;
 mod profile;
 #[cfg(feature = "cli")]
 mod profile_command;

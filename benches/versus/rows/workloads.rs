@@ -74,14 +74,24 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
                 globals(cx, i32)?,
             ];
             experiment.run(|cx, key| {
-                cx.const_struct(ty, &[key.pick(&a, 0), key.pick(&b, 1), key.pick(&c, 2), key.pick(&d, 3)])
+                cx.const_struct(
+                    ty,
+                    &[key.pick(&a, 0), key.pick(&b, 1), key.pick(&c, 2), key.pick(&d, 3)],
+                )
             })
         }
         "24 data bytes" => experiment.run(|cx, key| cx.const_bytes(key.bytes())),
         "24-byte metadata string" => experiment.run(|cx, key| cx.md_string(key.bytes())),
         "tuple of 4" => {
             let names = names(cx)?;
-            experiment.run(|cx, key| cx.md_tuple(&[key.pick(&names, 0), key.pick(&names, 1), key.pick(&names, 2), key.pick(&names, 3)]))
+            experiment.run(|cx, key| {
+                cx.md_tuple(&[
+                    key.pick(&names, 0),
+                    key.pick(&names, 1),
+                    key.pick(&names, 2),
+                    key.pick(&names, 3),
+                ])
+            })
         }
         "DILocation" => {
             let scopes = pool(|index| {
@@ -101,7 +111,10 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
                 _ => cx.array_type(cx.ptr_type(), index),
             })?;
             experiment.run(|cx, key| {
-                cx.function_type(key.pick(&types, 0), &[key.pick(&types, 1), key.pick(&types, 2), key.pick(&types, 3)])
+                cx.function_type(
+                    key.pick(&types, 0),
+                    &[key.pick(&types, 1), key.pick(&types, 2), key.pick(&types, 3)],
+                )
             })
         }
         "constant GEP" => {
