@@ -3,6 +3,7 @@
 mod bitcode;
 mod building;
 mod command_line;
+mod frontend;
 mod interning;
 mod lifetime;
 mod passes;
