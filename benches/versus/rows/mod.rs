@@ -8,6 +8,7 @@ mod interning;
 mod lifetime;
 mod passes;
 mod profiler;
+mod replay;
 mod text;
 mod threads;
 mod workloads;
@@ -18,6 +19,7 @@ pub const SECTIONS: &[Section] = &[
     interning::TIME,
     interning::MEMORY,
     interning::SLICE,
+    replay::SECTION,
     lifetime::SECTION,
     passes::SECTION,
     building::SECTION,
