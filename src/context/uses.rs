@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::LlvmContext;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::ModuleData;
-use crate::store::{Id, Scan};
+use crate::store::{Id, IdMap, Scan};
 
 const NO_ENTRY: u32 = u32::MAX;
 
@@ -36,8 +36,10 @@ pub(crate) enum Use {
 pub(crate) struct UseIndex {
     coverage: Coverage,
     scan: Scan,
-    /// By value: its newest entry.
-    heads: HashMap<Id, u32, RandomState>,
+    /// By node: its newest entry.
+    heads: IdMap,
+    /// The same for values that have no node.
+    immediate_heads: HashMap<Id, u32, RandomState>,
     /// Each use, with the entry before it.
     entries: Vec<(Use, u32)>,
     known_modules: HashSet<Id, RandomState>,
@@ -52,7 +54,8 @@ pub(crate) struct UseIndex {
 impl UseIndex {
     pub(crate) fn heap_bytes(&self) -> usize {
         size_of::<Self>()
-            + self.heads.allocation_size()
+            + self.heads.heap_bytes()
+            + self.immediate_heads.allocation_size()
             + crate::store::capacity_bytes(&self.entries)
             + self.readings.allocation_size()
             + self.aggregate_progress.allocation_size()
@@ -114,7 +117,7 @@ impl UseIndex {
 
     /// Newest first, and perhaps no longer true.
     pub(crate) fn uses(&self, value: Id) -> impl Iterator<Item = Use> {
-        let mut next = self.heads.get(&value).copied().unwrap_or(NO_ENTRY);
+        let mut next = self.head(value);
         std::iter::from_fn(move || {
             let (entry, before) = self.entries.get(next as usize)?;
             next = *before;
@@ -141,15 +144,14 @@ impl UseIndex {
         operands: &mut Vec<(Id, u32)>,
     ) {
         let is_covered = cx.coverage_for(new) <= self.coverage;
-        let mut next = self.heads.remove(&old).unwrap_or(NO_ENTRY);
+        let mut next = self.heads.remove(old).unwrap_or(NO_ENTRY);
         while let Some(&(entry, before)) = self.entries.get(next as usize) {
             if self.holds(cx, old, entry) {
                 if let Use::Operand { user, position } = entry {
                     operands.push((user, position));
                 }
                 if is_covered {
-                    self.entries[next as usize].1 =
-                        self.heads.insert(new, next).unwrap_or(NO_ENTRY);
+                    self.entries[next as usize].1 = self.replace_head(new, next);
                 }
             }
             next = before;
@@ -157,8 +159,27 @@ impl UseIndex {
     }
 
     fn add(&mut self, value: Id, entry: Use) {
-        let before = self.heads.insert(value, self.entries.len() as u32);
-        self.entries.push((entry, before.unwrap_or(NO_ENTRY)));
+        let before = self.replace_head(value, self.entries.len() as u32);
+        self.entries.push((entry, before));
+    }
+
+    fn head(&self, value: Id) -> u32 {
+        let head = if value.is_node() {
+            self.heads.get(value)
+        } else {
+            self.immediate_heads.get(&value).copied()
+        };
+        head.unwrap_or(NO_ENTRY)
+    }
+
+    fn replace_head(&mut self, value: Id, head: u32) -> u32 {
+        let before = self.head(value);
+        if value.is_node() {
+            self.heads.insert(value, head);
+        } else {
+            self.immediate_heads.insert(value, head);
+        }
+        before
     }
 }
 

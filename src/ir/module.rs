@@ -43,6 +43,7 @@ pub(crate) struct ModuleData {
     slots: Vec<SymbolRecord>,
     vacant: Vec<u32>,
     next_rank: u64,
+    /// An entry outlives its symbol or its name until the next collection, so check what it leads to.
     by_name: HashMap<Id, u32, RandomState>,
     /// The symbols that are [`SymbolRecord::per_content`], by initializer.
     by_content: HashMap<Id, u32, RandomState>,
@@ -173,7 +174,7 @@ impl ModuleData {
     }
 
     pub(crate) fn named(&self, name: Id) -> Option<&SymbolRecord> {
-        self.symbol(*self.by_name.get(&name)?)
+        self.symbol(*self.by_name.get(&name)?).filter(|record| record.name == name)
     }
 
     pub(crate) fn with_content(&self, content: Id) -> Option<&SymbolRecord> {
@@ -215,7 +216,7 @@ impl ModuleData {
         let before = keys(&record);
         edit(&mut record);
         if keys(&record) != before {
-            self.forget(index, before.0, before.1);
+            self.forget_content(index, before.1);
             self.enter(index, &record);
         }
         *self.symbol_mut(index) = record;
@@ -225,7 +226,7 @@ impl ModuleData {
     pub(crate) fn remove_symbol(&mut self, index: u32) -> Option<SymbolRecord> {
         self.symbol(index)?;
         let record = std::mem::take(self.symbol_mut(index));
-        self.forget(index, record.name, record.per_content.then_some(record.initializer));
+        self.forget_content(index, record.per_content.then_some(record.initializer));
         self.vacant.push(index);
         Some(record)
     }
@@ -314,8 +315,7 @@ impl ModuleData {
         }
     }
 
-    fn forget(&mut self, index: u32, name: Id, content: Option<Id>) {
-        self.by_name.remove(&name);
+    fn forget_content(&mut self, index: u32, content: Option<Id>) {
         if let Some(content) =
             content.filter(|content| self.by_content.get(content) == Some(&index))
         {

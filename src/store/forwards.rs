@@ -3,48 +3,59 @@
 //! Readers cannot shorten paths, since they share the table. So the ids of one value form a tree,
 //! joined by size, and any chain of replacements is followed in logarithmic time.
 
-use ahash::RandomState;
-use hashbrown::HashMap;
-
-use super::Id;
+use super::{Id, IdMap, capacity_bytes};
 
 #[derive(Default)]
 pub(super) struct Forwards {
-    links: HashMap<Id, Link, RandomState>,
+    /// For each node that was replaced, or that replaced another: its index in `links`.
+    places: IdMap,
+    links: Vec<Link>,
 }
 
 #[derive(Clone, Copy)]
 enum Link {
-    Parent(Id),
+    Parent(u32),
     Root { current: Id, size: u32 },
 }
 
 impl Forwards {
-    pub(super) fn current(&self, id: Id) -> Id {
-        self.root(id).1
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.places.heap_bytes() + capacity_bytes(&self.links)
     }
 
-    pub(super) fn heap_bytes(&self) -> usize {
-        self.links.allocation_size()
+    pub(super) fn current(&self, id: Id) -> Id {
+        self.root(id).map_or(id, |(_, current, _)| current)
     }
 
     /// From now on `old`, and all that led to it, leads to `new`.
     pub(super) fn insert(&mut self, old: Id, new: Id) {
-        let (old_root, _, old_size) = self.root(old);
-        let (new_root, _, new_size) = self.root(new);
-        let (child, root) =
-            if old_size > new_size { (new_root, old_root) } else { (old_root, new_root) };
-        self.links.insert(child, Link::Parent(root));
-        self.links.insert(root, Link::Root { current: new, size: old_size + new_size });
+        let (root, size) = match (self.root(old), self.root(new)) {
+            (Some((a, _, a_size)), Some((b, _, b_size))) => {
+                let (child, root) = if a_size > b_size { (b, a) } else { (a, b) };
+                self.links[child as usize] = Link::Parent(root);
+                (root, a_size + b_size)
+            }
+            (Some((root, _, size)), None) | (None, Some((root, _, size))) => (root, size),
+            (None, None) => {
+                self.links.push(Link::Parent(0));
+                (self.links.len() as u32 - 1, 1)
+            }
+        };
+        self.links[root as usize] = Link::Root { current: new, size };
+        // What has no node is never replaced, so it need not be found again.
+        [old, new]
+            .into_iter()
+            .filter(|id| id.is_node())
+            .for_each(|id| self.places.insert(id, root));
     }
 
     /// The root of the tree, the id that the tree stands for, and its size.
-    fn root(&self, mut id: Id) -> (Id, Id, u32) {
+    fn root(&self, id: Id) -> Option<(u32, Id, u32)> {
+        let mut place = self.places.get(id)?;
         loop {
-            match self.links.get(&id) {
-                Some(&Link::Parent(parent)) => id = parent,
-                Some(&Link::Root { current, size }) => return (id, current, size),
-                None => return (id, id, 1),
+            match self.links[place as usize] {
+                Link::Parent(parent) => place = parent,
+                Link::Root { current, size } => return Some((place, current, size)),
             }
         }
     }

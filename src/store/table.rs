@@ -18,7 +18,12 @@ pub(super) struct Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Table(HashTable<Entry>);
+pub(super) struct Table {
+    entries: HashTable<Entry>,
+    /// The address of bucket 0; the others lie below it. It is only ever prefetched, so a wrong one
+    /// costs nothing but time.
+    first_bucket: usize,
+}
 
 /// hashbrown takes its bucket from the low bits and its tag from the top. The middle ones are free.
 #[inline(always)]
@@ -31,6 +36,17 @@ fn hash_of(entry: &Entry) -> u64 {
     widen(entry.hash)
 }
 
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing and cannot fault.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+    }
+}
+
 impl Table {
     /// The first node with this hash, which is nearly always the only one.
     #[inline(always)]
@@ -40,7 +56,10 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn find(&self, hash: Hash, is_wanted: impl Fn(Id) -> bool) -> Option<Id> {
-        let found = self.0.find(
+        // Otherwise the entry's cache miss starts only when that of its control byte has ended.
+        let home = widen(hash) as usize & (self.entries.num_buckets() - 1);
+        prefetch(self.first_bucket.wrapping_sub(home * size_of::<Entry>()));
+        let found = self.entries.find(
             widen(hash),
             #[inline(always)]
             move |entry| entry.hash == hash && is_wanted(entry.id),
@@ -50,18 +69,20 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn insert(&mut self, entry: Entry) {
-        self.0.insert_unique(hash_of(&entry), entry, hash_of);
+        let placed = self.entries.insert_unique(hash_of(&entry), entry, hash_of);
+        let address = std::ptr::from_ref(placed.get()).addr();
+        self.first_bucket = address.wrapping_add(placed.bucket_index() * size_of::<Entry>());
     }
 
     /// Returns whether the entry was there.
     pub(super) fn remove(&mut self, entry: Entry) -> bool {
-        let found = self.0.find_entry(hash_of(&entry), |other| other.id == entry.id);
+        let found = self.entries.find_entry(hash_of(&entry), |other| other.id == entry.id);
         found.map(|found| found.remove()).is_ok()
     }
 
     #[inline(always)]
     pub(super) fn is_full(&self) -> bool {
-        self.0.len() == self.0.capacity()
+        self.entries.len() == self.entries.capacity()
     }
 
     pub(super) fn grow(&mut self) {
@@ -69,29 +90,29 @@ impl Table {
     }
 
     pub(super) fn reserve(&mut self, additional: usize) {
-        self.0.reserve(additional, hash_of);
+        self.entries.reserve(additional, hash_of);
     }
 
     /// Also shrinks to fit.
     pub(super) fn retain(&mut self, is_kept: impl Fn(Id) -> bool) {
-        self.0.retain(|entry| is_kept(entry.id));
-        self.0.shrink_to_fit(hash_of);
+        self.entries.retain(|entry| is_kept(entry.id));
+        self.entries.shrink_to_fit(hash_of);
     }
 
     pub(super) fn clear(&mut self) {
-        self.0.clear();
+        self.entries.clear();
     }
 
     pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
-        self.0.into_iter()
+        self.entries.into_iter()
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.0.allocation_size()
+        self.entries.allocation_size()
     }
 }

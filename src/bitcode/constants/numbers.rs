@@ -8,8 +8,8 @@ use hashbrown::HashMap;
 use crate::bitcode::table::clear_cheaply;
 use crate::bitcode::unencodable;
 use crate::ir::tag::{Node, Tag};
-use crate::module::numbering::IdMap;
 use crate::store::Id;
+use crate::store::IdMap;
 use crate::{Constant, LlvmContext, ModuleSnapshot, Result};
 
 /// The value numbers of the module's symbols, and of the constants of one block at a time.

@@ -2,18 +2,17 @@
 //!
 //! They come from walking the module, so they never depend on ids or on other modules.
 
-mod id_map;
 mod survey;
 
 use std::borrow::Cow;
 
 use ahash::{AHashMap, AHashSet};
 
-pub(crate) use self::id_map::IdMap;
 use self::survey::Survey;
 use super::ModuleSnapshot;
 use crate::ir::metadata_kinds::{FIXED_METADATA_KINDS, fixed_metadata_kind};
 use crate::store::Id;
+use crate::store::IdMap;
 use crate::{LlvmContext, Result};
 
 /// What follows the `%` of a named struct.

@@ -3,9 +3,9 @@
 use super::{address_holder, visit_operands, visit_used_constants};
 use crate::ir::module::SymbolRecord;
 use crate::ir::tag::Tag;
-use crate::module::numbering::IdMap;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
 use crate::store::Id;
+use crate::store::IdMap;
 use crate::{Global, Result, SymbolKind};
 
 /// The analysis `unused-variables`: private and internal variables with no user, or none but others

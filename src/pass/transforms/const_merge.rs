@@ -7,10 +7,10 @@ use ahash::{AHashMap, AHashSet};
 
 use super::{FixedConstants, keeping_functions};
 use crate::ir::tag::Tag;
-use crate::module::numbering::IdMap;
 use crate::pass::analyses::{address_holder, visit_operands};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, UnusedVariables};
 use crate::store::Id;
+use crate::store::IdMap;
 use crate::{
     DataLayout, Linkage, LlvmContext, ModuleRef, Result, SymbolKind, ThreadLocal, Type, UnnamedAddr,
 };

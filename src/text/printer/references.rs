@@ -8,8 +8,9 @@ use super::Printer;
 use crate::ir::escape::{write_hex_escape, write_name};
 use crate::ir::tag::Tag;
 use crate::limits::MAX_TYPE_TEXT_BYTES;
-use crate::module::numbering::{IdMap, Numbering, StructName};
+use crate::module::numbering::{Numbering, StructName};
 use crate::store::Id;
+use crate::store::IdMap;
 use crate::{ErrorKind, ModuleSnapshot, Result};
 
 /// A longer spelling is worked out again at each use, so that the cache stays small.

@@ -3,7 +3,7 @@
 use super::Reader;
 use super::outline::{Outline, Section};
 use super::types::Types;
-use crate::module::numbering::IdMap;
+use crate::store::IdMap;
 use crate::store::{Id, IdSet, Word};
 use crate::text::lexer::Token;
 use crate::{Result, Type};

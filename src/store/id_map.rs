@@ -1,6 +1,6 @@
 //! A table from nodes to numbers that needs no hashing.
 
-use crate::store::Id;
+use super::{Id, capacity_bytes};
 
 const CHUNK: usize = 1 << 12;
 
@@ -27,6 +27,16 @@ impl IdMap {
             self.chunks.resize(at / CHUNK + 1, None);
         }
         self.chunks[at / CHUNK].get_or_insert_with(new_chunk)[at % CHUNK] = number + 1;
+    }
+
+    pub(crate) fn remove(&mut self, id: Id) -> Option<u32> {
+        let at = id.word() as usize;
+        std::mem::take(&mut self.chunks.get_mut(at / CHUNK)?.as_mut()?[at % CHUNK]).checked_sub(1)
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        capacity_bytes(&self.chunks)
+            + self.chunks.iter().flatten().count() * size_of::<[u32; CHUNK]>()
     }
 }
 
