@@ -13,7 +13,7 @@ mod workloads;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BatchSize, Criterion, Throughput};
 use llvm_context::{LlvmContext, Module};
 
 use workloads::{Experiment, KINDS, Key};
@@ -134,5 +134,10 @@ fn lifetime(criterion: &mut Criterion) {
     });
 }
 
-criterion_group!(operations, interning, building, sample, lifetime);
-criterion_main!(operations);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    for group in [interning, building, sample, lifetime] {
+        group(&mut criterion);
+    }
+    criterion.final_summary();
+}
