@@ -1,11 +1,13 @@
 //! The one error type. A failed call changes nothing, and the context stays usable.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::ir::debug::{DebugField, DebugKind};
 use crate::limits::{MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES};
 use crate::store::Full;
 use crate::text::ParseError;
+use crate::{Opcode, Value};
 
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -91,11 +93,11 @@ pub enum ErrorKind {
     #[error("inline assembly can only be called, and cannot be part of a constant")]
     InlineAsmAsOperand,
     #[error("LLVM has no {family} constant expression `{opcode}`")]
-    NoSuchExpression { opcode: crate::Opcode, family: &'static str },
+    NoSuchExpression { opcode: Opcode, family: &'static str },
     #[error("`{opcode}` does not take the flag `{flag}`")]
-    FlagNotAllowed { opcode: crate::Opcode, flag: &'static str },
+    FlagNotAllowed { opcode: Opcode, flag: &'static str },
     #[error("`{opcode}` cannot convert {from} to {to}")]
-    InvalidCast { opcode: crate::Opcode, from: String, to: String },
+    InvalidCast { opcode: Opcode, from: String, to: String },
     #[error(
         "index {position} of `getelementptr` selects a field of {ty}, so must be a constant i32"
     )]
@@ -133,9 +135,9 @@ pub enum ErrorKind {
 
     // Function bodies
     #[error("in {function}, {place}: {cause}")]
-    InFunction { function: String, place: String, at: Option<crate::Value>, cause: Error },
+    InFunction { function: String, place: String, at: Option<Value>, cause: Error },
     #[error("{reason}")]
-    InvalidInstruction { reason: std::borrow::Cow<'static, str> },
+    InvalidInstruction { reason: Cow<'static, str> },
     #[error("{place} must be {wanted}, but the type is {found}")]
     WrongOperandType { place: String, wanted: String, found: String },
     #[error("this value, block or variable belongs to another function body")]

@@ -1,3 +1,4 @@
+// `loom-tests` compiles this source too, but must not run its unit tests and doctests.
 #![cfg(not(all(loom, any(test, doctest))))]
 //! LLVM's constant-uniquing context in pure Rust, with modules, function bodies, text and bitcode.
 //!
@@ -31,34 +32,29 @@
 //! | See what interning costs | [`LlvmContext::stats`], [`LlvmContext::with_profiler`] |
 //! | Register and run passes | [`pass`] |
 
-mod sync;
-
-mod store;
-
-mod ir;
-
-mod error;
 pub mod limits;
-
-mod context;
-
-mod constants;
-mod function;
-mod metadata;
-mod module;
-mod types;
-
-mod rewrite;
-
-mod bitcode;
-mod debug_info;
 pub mod pass;
 
+mod bitcode;
+mod constants;
+mod context;
+mod debug_info;
+mod error;
+mod function;
+mod ir;
+mod metadata;
+mod module;
 mod profile;
+mod rewrite;
+mod store;
+mod sync;
 mod text;
+mod types;
 
-pub use constants::{AsmFlags, Expression, GepOptions, InlineAsm, Padding, PtrAuth, Relocation};
-pub use constants::{ConstantKind, DataElement, DataValue, FloatValue, IntValue, Integer};
+pub use constants::{
+    AsmFlags, ConstantKind, DataElement, DataValue, Expression, FloatValue, GepOptions, InlineAsm,
+    IntValue, Integer, Padding, PtrAuth, Relocation,
+};
 pub use context::{
     ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent,
     Watcher, WeakHandle,
@@ -108,38 +104,25 @@ pub use rewrite::{CollectReport, Importer, User};
 pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};
 
+/// The manual's examples run as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/frontend-guide.md")]
-mod frontend_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/from-inkwell.md")]
-mod from_inkwell {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/function-bodies.md")]
-mod function_bodies {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/passes.md")]
-mod passes_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/constants.md")]
-mod constants_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/profiling.md")]
-mod profiling_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/bitcode.md")]
-mod bitcode_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/teardown.md")]
-mod teardown_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-mod readme {}
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[doc = include_str!("../docs/bitcode.md")]
+    mod bitcode {}
+    #[doc = include_str!("../docs/constants.md")]
+    mod constants {}
+    #[doc = include_str!("../docs/from-inkwell.md")]
+    mod from_inkwell {}
+    #[doc = include_str!("../docs/frontend-guide.md")]
+    mod frontend_guide {}
+    #[doc = include_str!("../docs/function-bodies.md")]
+    mod function_bodies {}
+    #[doc = include_str!("../docs/passes.md")]
+    mod passes {}
+    #[doc = include_str!("../docs/profiling.md")]
+    mod profiling {}
+    #[doc = include_str!("../docs/teardown.md")]
+    mod teardown {}
+}

@@ -79,7 +79,7 @@ impl FunctionBuilder<'_> {
         let missing = || invalid(format!("it has no operand {number}"));
         let ty = self.view().type_id(Operand(*words.get(number).ok_or_else(missing)?));
         if data.is_call_site() && number + 1 == words.len() {
-            return self.callee(value, Id::from_word(body.trailer(data)[0]));
+            return self.callee(value, body.trailer_id(data, 0));
         }
         let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
         let type_at = |number: usize| self.view().type_id(Operand(words[number]));
@@ -94,7 +94,7 @@ impl FunctionBuilder<'_> {
             Opcode::GetElementPtr if number > 0 => {
                 let indices =
                     (1..words.len()).map(|at| if at == number { new } else { Operand(words[at]) });
-                self.gep_type(Id::from_word(body.trailer(data)[0]), type_at(0), indices)?;
+                self.gep_type(body.trailer_id(data, 0), type_at(0), indices)?;
             }
             _ => {}
         }

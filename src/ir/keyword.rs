@@ -26,7 +26,7 @@ macro_rules! keyword_enum {
 
             /// The variant that `word` spells.
             #[inline]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
                 $(if !$keyword.is_empty() && word == $keyword.as_bytes() {
                     return Some(Self::$variant);
                 })*

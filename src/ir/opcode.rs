@@ -135,7 +135,7 @@ impl OpFlags {
 
     /// The flags that one word stands for.
     #[inline]
-    pub fn from_keyword(word: &[u8]) -> Option<Self> {
+    pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
         let mut table = Self::KEYWORDS.iter();
         table.find(|(_, keyword)| keyword.as_bytes() == word).map(|&(flag, _)| flag)
     }
@@ -171,7 +171,7 @@ macro_rules! numbered_keywords {
             /// What `word` spells, if anything.
             #[inline]
             #[allow(non_upper_case_globals)]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
                 $(const $variant: &[u8] = $keyword.as_bytes();)*
                 match word {
                     $($variant => Some(Self::$variant),)*

@@ -28,7 +28,7 @@ impl<'a> BodyWriter<'_, 'a> {
         };
         let value = self.body.value(index);
         match value.place {
-            Place::NODE => Err(Id::from_word(self.body.trailer(value)[0])),
+            Place::NODE => Err(self.body.trailer_id(value, 0)),
             Place::WRAPPER => Ok(LocalMetadata::Value(Operand(self.body.operand_words(value)[0]))),
             _ => Ok(LocalMetadata::List(self.body.operand_words(value))),
         }

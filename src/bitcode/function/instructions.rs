@@ -49,7 +49,7 @@ impl<'a> BodyWriter<'_, 'a> {
             }
             Opcode::GetElementPtr => {
                 self.push(flag_bits(opcode, value.flags));
-                self.push_type(self.trailer_id(value, 0));
+                self.push_type(self.body.trailer_id(value, 0));
                 words.iter().for_each(|word| self.typed(*word));
                 self.finish(layouts::GEP);
             }
@@ -195,7 +195,7 @@ impl<'a> BodyWriter<'_, 'a> {
         let flags =
             has(OpFlags::INALLOCA) << 5 | HAS_ALLOCATED_TYPE | has(OpFlags::SWIFTERROR) << 7;
         let record = [
-            self.writer.types.number(self.trailer_id(value, 0)),
+            self.writer.types.number(self.body.trailer_id(value, 0)),
             self.type_of(Operand(count)),
             self.number(Operand(count)).into(),
             align & 31 | flags | align >> 5 << 8,
@@ -205,13 +205,13 @@ impl<'a> BodyWriter<'_, 'a> {
     }
 
     fn write_call(&mut self, value: &'a ValueData, words: &'a [u32]) {
-        let (cx, function_type) = (self.writer.cx, self.trailer_id(value, 0));
+        let (cx, function_type) = (self.writer.cx, self.body.trailer_id(value, 0));
         let (arguments, mut rest) = words.split_at(self.body.trailer(value)[2] as usize);
         if value.has_bundles() {
             self.write_bundles(value, &mut rest);
         }
         let (blocks, callee) = rest.split_at(rest.len() - 1);
-        let attributes = self.writer.attributes.number(cx, self.trailer_id(value, 1));
+        let attributes = self.writer.attributes.number(cx, self.body.trailer_id(value, 1));
         self.push(attributes);
         let convention = u64::from(value.immediate);
         match value.opcode {
@@ -301,11 +301,6 @@ impl<'a> BodyWriter<'_, 'a> {
     }
 
     #[inline(always)]
-    fn trailer_id(&self, value: &ValueData, at: usize) -> Id {
-        Id::from_word(self.body.trailer(value)[at])
-    }
-
-    #[inline(always)]
     fn push(&mut self, operand: impl Into<u64>) {
         self.writer.record.push(operand.into());
     }
@@ -325,7 +320,8 @@ impl<'a> BodyWriter<'_, 'a> {
 
     /// The ordering and the sync scope.
     fn push_ordering(&mut self, value: &ValueData) {
-        let scope = self.writer.sync_scopes.number(self.writer.cx.name(self.trailer_id(value, 0)));
+        let scope =
+            self.writer.sync_scopes.number(self.writer.cx.name(self.body.trailer_id(value, 0)));
         self.push(MemoryBits(value.immediate).ordering());
         self.push(scope);
     }

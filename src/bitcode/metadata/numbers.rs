@@ -237,7 +237,7 @@ impl<'a> MetadataNumbers<'a> {
             if let OperandKind::Metadata(index) = Operand(*word).kind()
                 && body.value(index).place == Place::NODE
             {
-                self.visit(Id::from_word(body.trailer(body.value(index))[0]));
+                self.visit(body.trailer_id(body.value(index), 0));
             }
         }
     }

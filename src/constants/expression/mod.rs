@@ -87,7 +87,7 @@ impl<'a> Expression<'a> {
 
 impl Opcode {
     /// Whether LLVM 22 has a constant expression with this opcode.
-    pub const fn is_constant_expression(self) -> bool {
+    pub(crate) const fn is_constant_expression(self) -> bool {
         use Opcode::*;
 
         matches!(self, Add | Sub | Xor | GetElementPtr)

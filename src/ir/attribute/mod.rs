@@ -65,7 +65,7 @@ impl AttributeKind {
     }
 
     /// The key under which bitcode stores it.
-    pub const fn bitcode_id(self) -> u32 {
+    pub(crate) const fn bitcode_id(self) -> u32 {
         ROWS[self as usize].bitcode_id as u32
     }
 

@@ -33,7 +33,7 @@ macro_rules! attribute_kinds {
 
             /// The kind that `word` spells.
             #[allow(non_upper_case_globals)]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
                 $(const $name: &[u8] = $keyword.as_bytes();)*
                 match word {
                     $($name => Some(Self::$name),)*

@@ -285,6 +285,12 @@ impl BodyData {
         &self.words[value.trailer_start()..]
     }
 
+    /// The id that is word `at` of a value's trailer.
+    #[inline(always)]
+    pub(crate) fn trailer_id(&self, value: &ValueData, at: usize) -> Id {
+        Id::from_word(self.trailer(value)[at])
+    }
+
     /// The kind and the node of each attachment of an instruction, in the order first set.
     #[inline]
     pub(crate) fn attachments_of(

@@ -85,7 +85,7 @@ impl<'a> Survey<'a> {
     fn visit_instruction(&mut self, body: &BodyData, value: &ValueData) -> Result<()> {
         self.visit(value.ty)?;
         self.visit_operands(body, value)?;
-        let trailer = |at: usize| Id::from_word(body.trailer(value)[at]);
+        let trailer = |at: usize| body.trailer_id(value, at);
         if value.is_call_site() {
             self.visit(trailer(1))?;
             self.postpone(trailer(0));
@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
 
     fn visit_wrapper(&mut self, body: &BodyData, wrapper: &ValueData) -> Result<()> {
         if wrapper.place == Place::NODE {
-            return self.visit(Id::from_word(body.trailer(wrapper)[0]));
+            return self.visit(body.trailer_id(wrapper, 0));
         }
         self.visit_operands(body, wrapper)
     }

@@ -220,11 +220,8 @@ impl Reader<'_> {
     fn read_address_space_number(&mut self) -> Result<u32> {
         self.expect(Token::OpenParen)?;
         let address_space = if self.token() == Token::String {
-            let address_space = match self.text() {
-                b"A" => self.layout.alloca_address_space(),
-                b"G" => self.layout.globals_address_space(),
-                b"P" => self.layout.program_address_space(),
-                _ => return Err(self.expected("a number, \"A\", \"G\" or \"P\"")),
+            let Some(address_space) = self.layout.named_address_space(self.text()) else {
+                return Err(self.expected("a number, \"A\", \"G\" or \"P\""));
             };
             self.advance();
             address_space

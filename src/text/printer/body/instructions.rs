@@ -15,7 +15,7 @@ impl<'a> Printer<'a> {
             Opcode::Call | Opcode::Invoke | Opcode::CallBr => self.write_call(body, value),
             Opcode::Alloca => self.write_alloca(body, value),
             Opcode::GetElementPtr => {
-                self.write_type(Id::from_word(body.trailer(value)[0]));
+                self.write_type(body.trailer_id(value, 0));
                 self.put(", ");
                 self.write_typed_operands(body, words);
             }
@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
     }
 
     fn write_alloca(&mut self, body: &'a BodyData, alloca: &ValueData) {
-        self.write_type(Id::from_word(body.trailer(alloca)[0]));
+        self.write_type(body.trailer_id(alloca, 0));
         let count = Operand(body.operand_words(alloca)[0]);
         if Id::small_int(32, 1).map(Operand::constant) != Some(count) {
             self.put(", ");
@@ -166,7 +166,7 @@ impl<'a> Printer<'a> {
         }
         self.write_typed_operands(body, body.operand_words(value));
         if bits.ordering() != 0 {
-            self.write_orderings(Id::from_word(body.trailer(value)[0]), bits);
+            self.write_orderings(body.trailer_id(value, 0), bits);
         }
         if value.opcode != Opcode::Fence {
             self.put(", align ");

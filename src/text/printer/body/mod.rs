@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
     fn write_metadata_value(&mut self, body: &'a BodyData, index: u32) {
         let value = body.value(index);
         match value.place {
-            Place::NODE => self.write_metadata(Id::from_word(body.trailer(value)[0])),
+            Place::NODE => self.write_metadata(body.trailer_id(value, 0)),
             Place::WRAPPER => self.write_typed_operands(body, body.operand_words(value)),
             _ => {
                 self.put("!DIArgList(");
