@@ -4,8 +4,8 @@ use llvm_context::{
     Attribute, AttributeKind, AttributePlaces, CallingConvention, LlvmContext, Result, Symbol,
 };
 
+use crate::checks::{assert_refused, text_of};
 use crate::llvm;
-use crate::modules::{assert_refused, text_of};
 
 fn reprint(text: &str) -> Result<String> {
     let cx = LlvmContext::new();

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use llvm_context::{ErrorKind, LlvmContext};
 
+use crate::checks::text_of;
 use crate::llvm;
 
 /// Each input of a folder, with its text.
@@ -24,9 +25,7 @@ pub fn inputs(folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
 #[track_caller]
 pub fn reprint(text: impl AsRef<[u8]>) -> String {
     let cx = LlvmContext::new();
-    let mut printed = Vec::new();
-    cx.module(cx.parse_module("test.ll", text).unwrap()).unwrap().write_text(&mut printed).unwrap();
-    String::from_utf8(printed).unwrap()
+    text_of(&cx.module(cx.parse_module("test.ll", text).unwrap()).unwrap()).unwrap()
 }
 
 /// Compares two texts without their comments and empty lines.

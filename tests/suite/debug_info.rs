@@ -6,6 +6,7 @@ use llvm_context::{
     Symbol, dwarf,
 };
 
+use crate::checks::text_of;
 use crate::examples::{debug, link};
 
 fn start(cx: &LlvmContext, is_optimized: bool) -> Result<(ModuleRef<'_>, DebugInfo)> {
@@ -14,12 +15,6 @@ fn start(cx: &LlvmContext, is_optimized: bool) -> Result<(ModuleRef<'_>, DebugIn
     let unit = DebugUnit::new(dwarf::DW_LANG_C11, "demo.c", "/src");
     let info = module.add_debug_info(&DebugUnit { is_optimized, ..unit })?;
     Ok((module, info))
-}
-
-fn text_of(module: &ModuleRef<'_>) -> Result<String> {
-    let mut text = Vec::new();
-    module.write_text(&mut text)?;
-    Ok(String::from_utf8(text).unwrap())
 }
 
 fn message<T>(result: Result<T>) -> String {

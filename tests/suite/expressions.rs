@@ -4,6 +4,7 @@ use llvm_context::{
     AsmFlags, ConstantKind, ErrorKind, GepOptions, LlvmContext, OpFlags, Opcode, PtrAuth, Result,
 };
 
+use crate::checks::on_default_stack;
 use crate::llvm;
 
 pub const GLOBALS: &str = "@g = external global i8\n@h = external global i8\ndeclare void @f()\n";
@@ -165,12 +166,11 @@ fn the_deepest_expression_that_text_allows_fits_the_stack() {
     let nested =
         |depth: usize| format!("{}i64 1{}", "i64 sub (i64 P, ".repeat(depth), ")".repeat(depth));
     let deepest = nested(llvm_context::limits::MAX_EXPRESSION_NESTING - 1);
-    let on_small_stack = std::thread::Builder::new().stack_size(2 << 20).spawn(move || {
+    on_default_stack(move || {
         let printed = reprint(&deepest).unwrap();
         assert!(printed.starts_with(&expand("i64 sub (i64 P, i64 sub (")));
         assert!(reprint(&nested(5000)).unwrap_err().to_string().contains("nested too deep"));
     });
-    on_small_stack.unwrap().join().unwrap();
 }
 
 #[test]

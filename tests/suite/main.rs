@@ -3,6 +3,7 @@
 mod any_text;
 mod attributes;
 mod bitcode;
+mod checks;
 #[cfg(feature = "cli")]
 mod command_line;
 mod conformance;

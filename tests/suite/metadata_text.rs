@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use llvm_context::{DebugKind, LlvmContext, Result};
 
+use crate::checks::assert_refused;
+
 /// The numbered nodes that `!0` reaches, as they are printed.
 fn reprint(definitions: &str) -> Result<String> {
     let cx = LlvmContext::new();
@@ -26,8 +28,7 @@ fn reprints_as(definitions: &str, expected: &str) {
 
 #[track_caller]
 fn refused(definitions: &str, expected: &str) {
-    let message = reprint(definitions).unwrap_err().to_string();
-    assert!(message.contains(expected), "{message}");
+    assert_refused(reprint(definitions), expected);
 }
 
 #[test]

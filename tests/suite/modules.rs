@@ -7,17 +7,7 @@ use llvm_context::{
     Result, Symbol, Visibility,
 };
 
-pub fn text_of(module: &ModuleRef<'_>) -> Result<String> {
-    let mut text = Vec::new();
-    module.write_text(&mut text)?;
-    Ok(String::from_utf8(text).unwrap())
-}
-
-#[track_caller]
-pub fn assert_refused<T>(result: Result<T>, message: &str) {
-    let error = result.err().expect("it was accepted").to_string();
-    assert!(error.contains(message), "{error}");
-}
+use crate::checks::{assert_refused, text_of};
 
 #[test]
 fn a_second_symbol_of_one_name_is_refused_and_not_renamed() -> Result<()> {

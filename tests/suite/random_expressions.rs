@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use llvm_context::LlvmContext;
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
+use crate::conformance::reprint;
 use crate::expressions::GLOBALS;
 use crate::llvm;
 
@@ -209,21 +209,14 @@ fn random_module(dice: &mut Dice, count: usize) -> (Vec<String>, String) {
     (constants, text)
 }
 
-fn printed(text: &str) -> String {
-    let (cx, mut out) = (LlvmContext::new(), Vec::new());
-    let module = cx.parse_module("test", text).unwrap_or_else(|error| panic!("{error}"));
-    cx.module(module).unwrap().write_text(&mut out).unwrap();
-    String::from_utf8(out).unwrap()
-}
-
 fn nodes(text: &str) -> Vec<&str> {
     text.lines().filter(|line| line.contains("= distinct")).collect()
 }
 
 #[test]
 fn what_is_printed_is_already_folded() {
-    let once = printed(&random_module(&mut Dice::new(), 1000).1);
-    for (once, twice) in nodes(&once).iter().zip(nodes(&printed(&once))) {
+    let once = reprint(&random_module(&mut Dice::new(), 1000).1);
+    for (once, twice) in nodes(&once).iter().zip(nodes(&reprint(&once))) {
         assert_eq!(*once, twice);
     }
     assert_eq!(nodes(&once).len(), 1000);
@@ -233,7 +226,7 @@ fn what_is_printed_is_already_folded() {
 #[ignore = "needs LLVM 22"]
 fn random_expressions_fold_as_in_llvm() {
     let (constants, text) = random_module(&mut Dice::new(), 30_000);
-    let (ours, llvms) = (printed(&text), llvm::reprint(&text));
+    let (ours, llvms) = (reprint(&text), llvm::reprint(&text));
     let (ours, llvms) = (nodes(&ours), nodes(&llvms));
     assert_eq!((ours.len(), llvms.len()), (constants.len(), constants.len()));
     let mut differing: Vec<_> = (0..ours.len()).filter(|&at| ours[at] != llvms[at]).collect();

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use llvm_context::limits::{MAX_EXPRESSION_NESTING, MAX_LITERAL_DIGITS, MAX_NESTING};
 use llvm_context::{ErrorKind, LlvmContext, Symbol};
 
+use crate::checks::on_default_stack;
 use crate::conformance::{inputs, reprint};
 
 fn error_of(text: impl AsRef<[u8]>) -> String {
@@ -15,11 +16,6 @@ fn error_of(text: impl AsRef<[u8]>) -> String {
 fn is_refused(text: &str, start: &str) {
     let error = error_of(text);
     assert!(error.starts_with(&format!("a.ll:{start}")), "{error}");
-}
-
-/// Runs `work` on the stack that Rust gives a new thread by default.
-fn on_small_stack(work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }
 
 #[test]
@@ -196,7 +192,7 @@ const NESTINGS: &[[&str; 5]] = &[
 
 #[test]
 fn nesting_up_to_the_limit_fits_a_small_stack() {
-    on_small_stack(|| {
+    on_default_stack(|| {
         for [first, open, innermost, close, last] in NESTINGS {
             let text = |depth| {
                 [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat()
@@ -219,7 +215,7 @@ fn aggregates_nest_up_to_the_limit_on_a_small_stack() {
         (0..depth).rev().for_each(|level| write!(text, "%s{level} {{ ").unwrap());
         text + "i8 1" + &" }".repeat(depth)
     };
-    on_small_stack(move || {
+    on_default_stack(move || {
         assert_eq!(reprint(text(MAX_NESTING)).lines().last(), text(MAX_NESTING).lines().last());
         assert!(error_of(text(MAX_NESTING + 1)).contains("nested too deep"));
     });
@@ -236,7 +232,7 @@ fn chains_by_reference_have_no_limit() {
         writeln!(text, "!{this} = !{{i32 {this}, !{}}}", next % LENGTH).unwrap();
     }
     let lines = text.lines().count();
-    on_small_stack(move || {
+    on_default_stack(move || {
         assert_eq!(reprint(text).lines().filter(|line| !line.is_empty()).count(), lines)
     });
 }
@@ -257,7 +253,7 @@ fn structs_may_be_defined_in_any_order() {
 
 #[test]
 fn values_of_any_depth_can_be_displayed() {
-    on_small_stack(|| {
+    on_default_stack(|| {
         let cx = LlvmContext::new();
         let mut value = cx.const_bool(true);
         for _ in 0..30_000 {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use llvm_context::{Attribute, ErrorKind, LlvmContext, Module, Symbol};
 
+use crate::checks::on_small_stack;
 use crate::conformance::{self, reprint};
 
 const MODULE_BLOCK: u64 = 8;
@@ -192,8 +193,7 @@ fn long_chains_need_no_stack() {
     let nested = (0..LENGTH).try_fold(cx.const_bool(true), wrap).unwrap();
     cx.module(module).unwrap().private_constant(nested).unwrap();
 
-    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
-    let bitcode = small_stack.spawn(move || bitcode_of(&cx, module)).unwrap().join().unwrap();
+    let bitcode = on_small_stack(move || bitcode_of(&cx, module));
     let records = decode::records(&bitcode);
     let count =
         |block, code| records.iter().filter(|it| (it.block, it.code) == (block, code)).count();

@@ -2,7 +2,8 @@
 
 use llvm_context::*;
 
-use super::{blocks, code_of, finished, int, parsed, refused, start, text_of};
+use super::{blocks, code_of, finished, int, parsed, start, text_of};
+use crate::checks::assert_refused;
 
 #[test]
 fn omitted_alignments_come_from_the_data_layout() -> Result<()> {
@@ -29,21 +30,24 @@ fn a_failed_call_names_the_place_and_adds_nothing() -> Result<()> {
     let cx = LlvmContext::new();
     let (module, mut b) = start(&cx, "i32 (i32, ptr)");
     let (x, p) = (b.argument(0)?, b.argument(1)?);
-    refused(
+    assert_refused(
         b.binary(Opcode::Add, x, p),
         "in @f, `add` in block %entry: the right operand has type ptr, but must have type i32",
     );
-    refused(b.binary(Opcode::ZExt, x, x), "not a binary opcode");
-    refused(b.cond_br(x, b.current_block().unwrap(), b.current_block().unwrap()), "the condition");
-    refused(b.argument(2), "there is no argument 2");
-    refused(b.set_name(x, "a\0b"), "NUL");
-    refused(b.set_name(x, "n".repeat(1025)), "more than 1024");
-    refused(b.set_flags(x, OpFlags::NSW), "not an instruction");
+    assert_refused(b.binary(Opcode::ZExt, x, x), "not a binary opcode");
+    assert_refused(
+        b.cond_br(x, b.current_block().unwrap(), b.current_block().unwrap()),
+        "the condition",
+    );
+    assert_refused(b.argument(2), "there is no argument 2");
+    assert_refused(b.set_name(x, "a\0b"), "NUL");
+    assert_refused(b.set_name(x, "n".repeat(1025)), "more than 1024");
+    assert_refused(b.set_flags(x, OpFlags::NSW), "not an instruction");
     let ret = b.ret(x)?;
-    refused(b.set_flags(ret, OpFlags::NSW), "does not take `nsw`");
-    refused(b.set_name(ret, "r"), "cannot have a name");
-    refused(b.set_attachment(ret, "note", Some(cx.md_string("text")?)), "must be a node");
-    refused(b.ret(x), "already has its terminator");
+    assert_refused(b.set_flags(ret, OpFlags::NSW), "does not take `nsw`");
+    assert_refused(b.set_name(ret, "r"), "cannot have a name");
+    assert_refused(b.set_attachment(ret, "note", Some(cx.md_string("text")?)), "must be a node");
+    assert_refused(b.ret(x), "already has its terminator");
     assert_eq!(finished(&module, b), "define i32 @f(i32 %0, ptr %1) {\nentry:\n  ret i32 %0\n}\n");
     Ok(())
 }
@@ -55,18 +59,18 @@ fn values_of_another_body_or_context_are_refused() -> Result<()> {
     let sum = other.binary(Opcode::Add, other.argument(0)?, int(&cx, 1))?;
     let variable = other.variable(cx.i32_type(), "v")?;
     let foreign = "belongs to another function body";
-    refused(b.ret(sum), foreign);
-    refused(b.ret(other.argument(0)?), foreign);
-    refused(b.br(other.current_block().unwrap()), foreign);
-    refused(b.get_variable(variable), foreign);
-    refused(b.ret(int(&other_cx, 1)), "belongs to another context");
+    assert_refused(b.ret(sum), foreign);
+    assert_refused(b.ret(other.argument(0)?), foreign);
+    assert_refused(b.br(other.current_block().unwrap()), foreign);
+    assert_refused(b.get_variable(variable), foreign);
+    assert_refused(b.ret(int(&other_cx, 1)), "belongs to another context");
 
     b.ret(int(&cx, 1))?;
     let body = b.finish()?;
-    refused(body.view(&other_cx), "function body belongs to another context");
-    refused(other_cx.edit_body(body.clone()), "function body belongs to another context");
+    assert_refused(body.view(&other_cx), "function body belongs to another context");
+    assert_refused(other_cx.edit_body(body.clone()), "function body belongs to another context");
     let narrow = module.add_function("g", module.parse_type("i8 ()")?)?;
-    refused(module.attach_body(narrow, body), "i8 ()");
+    assert_refused(module.attach_body(narrow, body), "i8 ()");
     Ok(())
 }
 
@@ -76,15 +80,18 @@ fn finishing_refuses_what_is_incomplete() -> Result<()> {
     let (_, mut b) = start(&cx, "void ()");
     b.ret_void()?;
     b.add_block("open")?;
-    refused(b.finish(), "in @f, block %open: it has no terminator");
+    assert_refused(b.finish(), "in @f, block %open: it has no terminator");
 
     let (module, mut b) = start(&cx, "i32 ()");
     let later = b.placeholder(cx.i32_type())?;
     b.ret(later)?;
-    refused(b.finish(), "a placeholder that was never resolved");
-    refused(cx.build_function(module.get("f")?.unwrap())?.finish(), "it has no blocks");
+    assert_refused(b.finish(), "a placeholder that was never resolved");
+    assert_refused(cx.build_function(module.get("f")?.unwrap())?.finish(), "it has no blocks");
     assert_eq!(text_of(&module), "declare i32 @f()\n");
-    refused(cx.build_function(module.add_variable("v", cx.i8_type())?), "cannot have type i8");
+    assert_refused(
+        cx.build_function(module.add_variable("v", cx.i8_type())?),
+        "cannot have type i8",
+    );
     Ok(())
 }
 
@@ -124,7 +131,7 @@ fn a_block_address_outlasts_a_renaming_but_not_its_block() -> Result<()> {
     assert!(finished(&module, b).starts_with("@g = global ptr blockaddress(@f, %renamed)\n"));
 
     module.take_body(function)?;
-    refused(module.write_text(Vec::new()), "@f has no such block");
+    assert_refused(module.write_text(Vec::new()), "@f has no such block");
     Ok(())
 }
 
@@ -134,7 +141,7 @@ fn instructions_take_the_current_location() -> Result<()> {
     let (module, mut b) = start(&cx, "void ()");
     let scope = module.parse_metadata("!DISubprogram(name: \"f\", isDefinition: false)")?;
     let location = cx.debug_location(3, 4, scope, None)?;
-    refused(b.set_location(Some(scope)), "must be a `DILocation`");
+    assert_refused(b.set_location(Some(scope)), "must be a `DILocation`");
     b.fence(AtomicOrdering::SeqCst)?;
     b.set_location(Some(location))?;
     let ret = b.ret_void()?;

@@ -2,7 +2,8 @@
 
 use llvm_context::*;
 
-use super::{finished, int, parsed, refused, text_of};
+use super::{finished, int, parsed, text_of};
+use crate::checks::assert_refused;
 
 const DIAMOND: &str = "\
 define i32 @f(i32 %x, i1 %c) {
@@ -50,9 +51,9 @@ fn use_lists_follow_every_change() -> Result<()> {
     assert!(!b.is_used(int(&cx, 2))?);
     b.erase(frozen)?;
     assert_eq!(b.uses(x)?.len(), 3);
-    refused(b.uses(frozen), "has been erased");
-    refused(b.set_operand(product, 2, x), "it has no operand 2");
-    refused(b.set_operand(product, 0, b.argument(1)?), "operand 0 has type i1");
+    assert_refused(b.uses(frozen), "has been erased");
+    assert_refused(b.set_operand(product, 2, x), "it has no operand 2");
+    assert_refused(b.set_operand(product, 0, b.argument(1)?), "operand 0 has type i1");
     Ok(())
 }
 
@@ -74,7 +75,7 @@ fn erasing_is_refused_until_the_uses_are_replaced() -> Result<()> {
     let cx = LlvmContext::new();
     let (module, mut b) = open(&cx, DIAMOND);
     let [a] = named(&b, ["a"]);
-    refused(
+    assert_refused(
         b.erase(a),
         "`%a = add` in block %entry: it is still used by `%p = phi` in block %join",
     );
@@ -100,12 +101,12 @@ fn an_erased_block_leaves_the_phis() -> Result<()> {
     let cx = LlvmContext::new();
     let (module, mut b) = open(&cx, DIAMOND);
     let [entry, left, join] = diamond_blocks(&b);
-    refused(b.erase_block(left), "still used by `br`");
+    assert_refused(b.erase_block(left), "still used by `br`");
     b.erase(b.view().terminator(entry)?.unwrap().handle())?;
     b.position_at_end(entry)?;
     b.br(join)?;
     b.erase_block(left)?;
-    refused(b.position_at_end(left), "has been erased");
+    assert_refused(b.position_at_end(left), "has been erased");
     assert!(
         finished(&module, b).contains("  br label %join\njoin:\n  %p = phi i32 [ %a, %entry ]\n")
     );
@@ -136,7 +137,7 @@ define i32 @f(i32 %x, ptr %p) {
 ";
     let cx = LlvmContext::new();
     let (module, mut b) = open(&cx, text);
-    refused(b.replace_all_uses(int(&cx, 1), b.argument(0)?), "`%q = getelementptr`");
+    assert_refused(b.replace_all_uses(int(&cx, 1), b.argument(0)?), "`%q = getelementptr`");
     assert_eq!(finished(&module, b), text);
     Ok(())
 }
@@ -148,7 +149,7 @@ fn an_edit_that_fails_leaves_the_module_as_it_was() -> Result<()> {
     let mut b = cx.edit_body(module.body(module.get("f")?.unwrap())?.unwrap())?;
     let [a, product] = named(&b, ["a", "b"]);
     b.set_operand(a, 0, product)?;
-    refused(b.finish(), "does not dominate");
+    assert_refused(b.finish(), "does not dominate");
     assert_eq!(text_of(&module), DIAMOND);
     Ok(())
 }

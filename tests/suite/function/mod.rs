@@ -7,13 +7,11 @@ mod random_programs;
 mod reading;
 mod variables;
 
-use llvm_context::{Block, FunctionBuilder, Global, LlvmContext, ModuleRef, Result, Value};
+use llvm_context::{Block, FunctionBuilder, Global, LlvmContext, ModuleRef, Value};
 
 /// The module's text without comments, blank lines and the source's name.
 fn text_of(module: &ModuleRef<'_>) -> String {
-    let mut text = Vec::new();
-    module.write_text(&mut text).unwrap();
-    code_of(&String::from_utf8(text).unwrap())
+    code_of(&crate::checks::text_of(module).unwrap())
 }
 
 fn code_of(text: &str) -> String {
@@ -49,10 +47,4 @@ fn blocks<const N: usize>(builder: &mut FunctionBuilder<'_>, names: [&str; N]) -
 
 fn int(cx: &LlvmContext, value: i32) -> Value {
     cx.const_int(cx.i32_type(), value).unwrap().into()
-}
-
-#[track_caller]
-fn refused<T>(result: Result<T>, expected: &str) {
-    let message = result.err().expect("the call must fail").to_string();
-    assert!(message.contains(expected), "expected {expected:?} in: {message}");
 }

@@ -2,7 +2,8 @@
 
 use llvm_context::*;
 
-use super::{blocks, finished, int, refused, start};
+use super::{blocks, finished, int, start};
+use crate::checks::assert_refused;
 
 #[test]
 fn a_loop_gets_phis_only_for_what_it_changes() -> Result<()> {
@@ -74,9 +75,9 @@ fn a_variable_keeps_its_type() -> Result<()> {
     let cx = LlvmContext::new();
     let (_, mut b) = start(&cx, "void ()");
     let v = b.variable(cx.i8_type(), "v")?;
-    refused(b.set_variable(v, int(&cx, 1)), "has type i32, but must have type i8");
-    refused(b.variable(cx.token_type(), "t"), "cannot have type token");
-    refused(b.variable(cx.void_type(), "t"), "cannot have type void");
+    assert_refused(b.set_variable(v, int(&cx, 1)), "has type i32, but must have type i8");
+    assert_refused(b.variable(cx.token_type(), "t"), "cannot have type token");
+    assert_refused(b.variable(cx.void_type(), "t"), "cannot have type void");
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use llvm_context::pass::{
 use llvm_context::{LlvmContext, Result};
 
 use super::idle_analysis;
-use crate::modules::assert_refused;
+use crate::checks::assert_refused;
 
 trait Oracle {}
 trait Sage {}

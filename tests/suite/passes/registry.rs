@@ -8,7 +8,7 @@ use llvm_context::pass::{
 };
 
 use super::idle_analysis;
-use crate::modules::assert_refused;
+use crate::checks::assert_refused;
 
 idle_analysis!(Leaf, "leaf");
 idle_analysis!(Branch, "branch", .requires::<Leaf>());

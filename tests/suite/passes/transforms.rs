@@ -6,8 +6,8 @@ use std::path::Path;
 use llvm_context::pass::{PassManager, PassRegistry};
 use llvm_context::{LlvmContext, Result};
 
+use crate::checks::{assert_refused, text_of};
 use crate::llvm;
-use crate::modules::{assert_refused, text_of};
 
 const TRANSFORMS: [&str; 5] = ["constfold", "constmerge", "dce", "globaldce", "strip-debug"];
 

@@ -10,6 +10,8 @@ mod value_handles;
 
 use llvm_context::{Global, LlvmContext, Metadata, Module};
 
+use crate::checks::on_small_stack;
+
 /// A context with one module, read from text.
 struct Fixture {
     cx: LlvmContext,
@@ -42,12 +44,5 @@ impl Fixture {
 }
 
 fn text_of(cx: &LlvmContext, module: Module) -> String {
-    let mut text = Vec::new();
-    cx.module(module).unwrap().write_text(&mut text).unwrap();
-    String::from_utf8(text).unwrap()
-}
-
-/// Runs `work` on a stack that no recursion over a long chain fits in.
-fn on_small_stack(work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
+    crate::checks::text_of(&cx.module(module).unwrap()).unwrap()
 }
