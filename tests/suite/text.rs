@@ -299,3 +299,14 @@ fn an_exponentially_long_type_is_an_error() -> llvm_context::Result<()> {
     ));
     Ok(())
 }
+
+#[test]
+fn an_address_space_may_have_a_name_from_the_data_layout() {
+    let layout = "target datalayout = \"p1(global):64:64\"\n";
+    let printed = reprint(format!("{layout}@g = addrspace(\"global\") global i8 0"));
+    assert!(printed.ends_with("@g = addrspace(1) global i8 0\n"), "{printed}");
+    is_refused(
+        &format!("{layout}@g = addrspace(\"local\") global i8 0"),
+        "2:16: expected a number",
+    );
+}

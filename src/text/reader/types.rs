@@ -220,8 +220,11 @@ impl Reader<'_> {
     fn read_address_space_number(&mut self) -> Result<u32> {
         self.expect(Token::OpenParen)?;
         let address_space = if self.token() == Token::String {
-            let Some(address_space) = self.layout.named_address_space(self.text()) else {
-                return Err(self.expected("a number, \"A\", \"G\" or \"P\""));
+            let name = String::from_utf8_lossy(self.text());
+            let Some(address_space) = self.layout.named_address_space(&name) else {
+                return Err(
+                    self.expected(r#"a number, "A", "G", "P" or a name from the data layout"#)
+                );
             };
             self.advance();
             address_space

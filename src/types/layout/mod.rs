@@ -91,11 +91,11 @@ impl DataLayout {
     }
 
     /// The address space that `addrspace("name")` stands for.
-    pub(crate) fn named_address_space(&self, name: &[u8]) -> Option<u32> {
+    pub fn named_address_space(&self, name: &str) -> Option<u32> {
         match name {
-            b"A" => Some(self.alloca_address_space()),
-            b"G" => Some(self.globals_address_space()),
-            b"P" => Some(self.program_address_space()),
+            "A" => Some(self.alloca_address_space()),
+            "G" => Some(self.globals_address_space()),
+            "P" => Some(self.program_address_space()),
             _ => self.rules().address_space_names.get(name).copied(),
         }
     }
