@@ -34,6 +34,11 @@ fn parse_step(registry: &PassRegistry, step: &str) -> Result<Step> {
 fn unknown(registry: &PassRegistry, name: &str) -> Error {
     let passes = registry.passes();
     let arguments = passes.iter().map(|info| info.argument());
-    let nearest = arguments.min_by_key(|argument| strsim::osa_distance(argument, name));
+    let nearest = arguments
+        .map(|argument| (strsim::osa_distance(argument, name), argument))
+        // A name that has less than half in common is no misspelling.
+        .filter(|(distance, argument)| 2 * distance <= argument.len().max(name.len()))
+        .min()
+        .map(|(_, argument)| argument);
     ErrorKind::UnknownPass { name: name.into(), nearest: nearest.map(Into::into) }.into()
 }

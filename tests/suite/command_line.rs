@@ -75,6 +75,9 @@ fn what_is_not_assembly_is_named() {
     assert_fails(emit(&[name(folder.path())], b""), 1, "cannot read");
     assert_fails(emit(&["-", "-o", name(folder.path())], INPUT), 1, "cannot write");
     assert_fails(emit(&["-"], b"BC\xC0\xDE\x35\x14"), 1, "llvm-dis");
+    for binary in [&b"\x7FELF\x02\x01\x01\0\0"[..], b"\x1F\x8B\x08\0\0\0"] {
+        assert_fails(emit(&["-"], binary), 1, "binary data");
+    }
     assert_fails(emit(&["-"], b"#include <stdio.h>\nint main() {}"), 1, "clang -S -emit-llvm");
 }
 

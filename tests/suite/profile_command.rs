@@ -93,3 +93,19 @@ fn every_bad_file_is_named() {
         assert_eq!(profile(usage, "").status.code(), Some(2));
     }
 }
+
+#[test]
+fn the_page_never_replaces_a_module_or_the_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["first.ll", "input", "./input"].map(|name| folder.path().join(name));
+    paths.iter().for_each(|path| std::fs::write(path, "; kept").unwrap());
+    let [first, input, same] = paths.each_ref().map(|path| path.to_str().unwrap());
+    for usage in [
+        &["--html", first, SAMPLE][..],
+        &[input, "--html", same],
+        &[SAMPLE, "--json", "--html", "-"],
+    ] {
+        assert_eq!(profile(usage, "").status.code(), Some(2), "{usage:?}");
+    }
+    assert!(paths.iter().all(|path| std::fs::read(path).unwrap() == b"; kept"));
+}

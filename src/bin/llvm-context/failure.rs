@@ -12,10 +12,9 @@ pub enum Failure {
     Read { name: String, cause: io::Error },
     #[error("cannot write {name}: {cause}")]
     Write { name: String, cause: io::Error },
-    #[error(
-        "bitcode is binary and would garble the terminal; write it with `-o FILE` or to a pipe"
-    )]
-    BinaryToTerminal,
+    /// Arguments that parse, but cannot be what the user meant.
+    #[error("{0}")]
+    Usage(String),
     /// A fault of a whole file, which has no line and column to name it.
     #[error("{name}: {cause}")]
     InFile { name: String, cause: Error },
@@ -40,7 +39,7 @@ impl Failure {
         }
         // If even this fails, the exit code is all that is left to say it with.
         let _ = writeln!(io::stderr(), "error: {self}");
-        ExitCode::FAILURE
+        if matches!(self, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }
     }
 }
 

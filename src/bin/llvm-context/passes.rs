@@ -71,7 +71,10 @@ fn manager(pipeline: &str) -> Result<PassManager<'static>> {
     manager.add_pipeline(pipeline).map(|()| manager)
 }
 
-/// A wrong name is bad usage, and is reported before any input is read.
+/// A wrong name or option is bad usage, and is reported before any input is read.
 fn checked_pipeline(pipeline: &str) -> Result<String> {
-    manager(pipeline).map(|_| pipeline.to_owned())
+    // A pass parses its options only when it is made for a module.
+    let mut cx = LlvmContext::new();
+    let empty = cx.add_module("");
+    manager(pipeline)?.run(&mut cx, empty).map(|_| pipeline.to_owned())
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use llvm_context::{ErrorKind, Footprint, LlvmContext, Module, ProfilerOptions, Sharing};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, shown};
 use crate::input::Input;
 use crate::output::write_to;
 use crate::profile_json;
@@ -21,14 +21,18 @@ pub struct Profile {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Read up to this many files at once
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = thread_count)]
     threads: NonZero<usize>,
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
-    /// Also write a self-contained web page to this file
+    /// Also write a self-contained web page to this file, or with `-` print the page alone
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
+}
+
+fn thread_count(text: &str) -> Result<NonZero<usize>, &'static str> {
+    text.parse().map_err(|_| "expected a whole number, 1 or more")
 }
 
 /// What a run measured besides the profile.
@@ -48,6 +52,7 @@ struct Interned {
 
 impl Profile {
     pub fn run(self) -> Result<(), Failure> {
+        self.check_page_path()?;
         let cx = LlvmContext::with_profiler(ProfilerOptions::default());
         let threads = self.threads.get().min(self.files.len());
         let start = Instant::now();
@@ -69,6 +74,26 @@ impl Profile {
             &profile,
             &Run { files: self.files.len(), input_bytes, threads, reading, teardown },
         )
+    }
+
+    fn check_page_path(&self) -> Result<(), Failure> {
+        let Some(page) = &self.html else { return Ok(()) };
+        if page == Path::new("-") {
+            let clash = "`--json` and `--html -` cannot both go to standard output";
+            return if self.json { Err(Failure::Usage(clash.into())) } else { Ok(()) };
+        }
+        // `--html *.ll` would take the first module for the page, and overwrite it.
+        let is_module = page.extension().is_some_and(|it| it == "ll" || it == "bc");
+        let is_input = |page: PathBuf| {
+            self.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == page))
+        };
+        if is_module || page.canonicalize().is_ok_and(is_input) {
+            return Err(Failure::Usage(format!(
+                "`--html` names the page to write, but {} is a module; try `--html profile.html`",
+                shown(page)
+            )));
+        }
+        Ok(())
     }
 
     /// Gives each file's outcome, in the order of the files.

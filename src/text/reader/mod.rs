@@ -217,6 +217,11 @@ impl<'a> Reader<'a> {
     fn not_llvm_assembly(&self) -> crate::Error {
         let message = "this does not start like LLVM assembly; \
                        C or C++ source must first go through `clang -S -emit-llvm`";
+        if self.source().iter().take(64).any(|&byte| byte == 0) {
+            let message =
+                "this is not LLVM assembly but binary data, such as an object or a compressed file";
+            return self.error_at(self.offset(), message);
+        }
         let is_llvm_name = matches!(
             self.token(),
             Token::GlobalName

@@ -25,3 +25,16 @@ fn an_unknown_pass_is_bad_usage_and_the_nearest_is_suggested() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("did you mean `strip-debug`?"));
 }
+
+#[test]
+fn a_name_that_is_like_none_gets_no_suggestion() {
+    let output = run(BINARY, &["emit", "missing.ll", "--passes", "O2"], b"");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no pass named `O2`\n"));
+}
+
+#[test]
+fn a_wrong_option_is_bad_usage() {
+    let output = run(BINARY, &["emit", "missing.ll", "--passes", "constfold<loads=7>"], b"");
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be `7`"));
+}
