@@ -203,3 +203,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_draft_keeps_distinct_tuples_apart() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (text, mut draft) = (cx.md_string("s")?, cx.md_draft());
+    let nodes = [draft.declare(), draft.declare()];
+    nodes.iter().try_for_each(|node| draft.define_distinct_tuple(*node, &[text]))?;
+    let committed = draft.commit()?;
+    assert_ne!(committed.get(nodes[0])?, committed.get(nodes[1])?);
+    assert_ne!(committed.get(nodes[0])?, cx.md_tuple(&[text])?);
+    Ok(())
+}

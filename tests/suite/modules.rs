@@ -272,3 +272,25 @@ fn sorting_follows_a_long_chain_of_unused_constants_without_recursion() -> Resul
     assert_eq!((sorted.lines().count(), text_of(&module)?), (30_001, sorted));
     Ok(())
 }
+
+#[test]
+fn an_initializer_of_another_type_is_refused_when_it_is_set() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let global = module.add_variable("g", cx.i32_type())?;
+    let outcome = module.set_initializer(global, cx.const_int(cx.i64_type(), 1)?);
+    assert_refused(outcome, "@g has type i64, but must have type i32");
+    assert_eq!(text_of(&module)?, "@g = external global i32\n");
+    Ok(())
+}
+
+#[test]
+fn assembly_is_appended_by_lines_and_a_named_list_can_be_removed() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.parse_module("m", "!list = !{!0}\n!0 = !{}")?)?;
+    module.append_asm("one")?;
+    module.append_asm("two\n")?;
+    assert!(module.remove_named_metadata("list")? && !module.remove_named_metadata("list")?);
+    assert_eq!(text_of(&module)?.trim(), "module asm \"one\"\nmodule asm \"two\"");
+    Ok(())
+}

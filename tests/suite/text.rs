@@ -310,3 +310,13 @@ fn an_address_space_may_have_a_name_from_the_data_layout() {
         "2:16: expected a number",
     );
 }
+
+/// clang writes a table before the globals that it points to.
+#[test]
+fn a_wide_table_may_point_to_globals_defined_after_it() {
+    const LENGTH: usize = 50_000;
+    let entries: Vec<_> = (0..LENGTH).map(|index| format!("ptr @g{index}")).collect();
+    let mut text = format!("@table = global [{LENGTH} x ptr] [{}]\n", entries.join(", "));
+    (0..LENGTH).for_each(|index| writeln!(text, "@g{index} = global i8 0").unwrap());
+    assert!(reprint(&text) == text);
+}

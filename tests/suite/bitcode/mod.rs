@@ -6,7 +6,9 @@ mod decode;
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use llvm_context::{Attribute, ErrorKind, LlvmContext, Module, Symbol};
+use llvm_context::{
+    Attribute, CodeModel, ErrorKind, FloatFormat, LlvmContext, Module, PicLevel, Symbol,
+};
 
 use crate::checks::on_small_stack;
 use crate::conformance::{self, reprint};
@@ -100,6 +102,43 @@ fn numbers_of_every_length_survive() {
         let text = format!("@g = global <{} x i{width}> <{}>", lanes.len(), lanes.join(", "));
         assert_eq!(operands(&assemble(text), CONSTANTS_BLOCK, 22), [expected]);
     }
+}
+
+#[test]
+fn every_float_format_keeps_the_bits_of_a_signalling_nan() {
+    const FLOAT_RECORD: u64 = 6;
+    let cases: [(_, u128, &[u64]); 7] = [
+        (FloatFormat::Half, 0x7C01, &[0x7C01]),
+        (FloatFormat::BFloat, 0xFF81, &[0xFF81]),
+        (FloatFormat::Float, 0x7F80_0001, &[0x7F80_0001]),
+        (FloatFormat::Double, 0x7FF0_0000_0000_0001, &[0x7FF0_0000_0000_0001]),
+        (FloatFormat::X86Fp80, 0x7FFF_8000_0000_0000_0001, &[0x7FFF_8000_0000_0000, 1]),
+        (FloatFormat::Fp128, 0x7FFF << 112 | 1, &[1, 0x7FFF << 48]),
+        (FloatFormat::PpcFp128, 0x7FF0_0000_0000_0001, &[0x7FF0_0000_0000_0001, 0]),
+    ];
+    let cx = LlvmContext::new();
+    for (format, bits, record) in cases {
+        let module = cx.module(cx.add_module("test")).unwrap();
+        module.private_constant(cx.const_float_bits(format, bits).unwrap()).unwrap();
+        let bitcode = bitcode_of(&cx, module.handle());
+        assert_eq!(operands(&bitcode, CONSTANTS_BLOCK, FLOAT_RECORD), [record], "{format:?}");
+    }
+}
+
+#[test]
+fn pic_and_code_model_flags_set_by_the_api_are_written() {
+    const NAME_RECORD: u64 = 4;
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("test.ll")).unwrap();
+    module.set_pic_level(PicLevel::Big).unwrap();
+    module.set_code_model(CodeModel::Large).unwrap();
+    let bitcode = bitcode_of(&cx, module.handle());
+    assert_eq!(operands(&bitcode, METADATA_BLOCK, NAME_RECORD), [spelled("llvm.module.flags")]);
+    let flags = r#"!llvm.module.flags = !{!0, !1}
+        !0 = !{i32 8, !"PIC Level", i32 2}
+        !1 = !{i32 1, !"Code Model", i32 4}"#;
+    assert_eq!(bitcode, assemble(flags));
+    assert_ne!(bitcode, assemble(flags.replace("i32 4", "i32 1")));
 }
 
 #[test]

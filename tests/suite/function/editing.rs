@@ -2,7 +2,7 @@
 
 use llvm_context::*;
 
-use super::{finished, int, parsed, text_of};
+use super::{blocks, finished, int, parsed, start, text_of};
 use crate::checks::assert_refused;
 
 const DIAMOND: &str = "\
@@ -151,5 +151,29 @@ fn an_edit_that_fails_leaves_the_module_as_it_was() -> Result<()> {
     b.set_operand(a, 0, product)?;
     assert_refused(b.finish(), "does not dominate");
     assert_eq!(text_of(&module), DIAMOND);
+    Ok(())
+}
+
+#[test]
+fn cases_edges_and_the_order_of_blocks_can_be_changed() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "i32 (i32)");
+    let (entry, number) = (b.view().blocks().next().unwrap(), b.argument(0)?);
+    let [done, other] = blocks(&mut b, ["done", "other"]);
+    let switch = b.switch(number, other, &[])?;
+    b.add_case(switch, cx.const_int(cx.i32_type(), 1)?, done)?;
+    assert_refused(b.add_case(switch, cx.const_bool(true), done), "i1");
+    b.position_at_end(other)?;
+    b.ret(number)?;
+    b.position_at_end(done)?;
+    let phi = b.phi(cx.i32_type())?;
+    b.add_incoming(phi, int(&cx, 5), other)?;
+    b.add_incoming(phi, int(&cx, 6), entry)?;
+    b.remove_incoming(phi, other)?;
+    b.ret(phi)?;
+    b.move_block_after(done, other)?;
+    let text = finished(&module, b);
+    assert!(text.contains("i32 1, label %done"), "{text}");
+    assert!(text.contains("ret i32 %0\ndone:\n  %1 = phi i32 [ 6, %entry ]\n"), "{text}");
     Ok(())
 }

@@ -7,6 +7,8 @@ pub mod value;
 
 use llvm_context::{Constant, ConstantKind, FloatFormat, LlvmContext};
 
+use crate::checks::assert_refused;
+
 fn shown(cx: &LlvmContext, constant: llvm_context::Result<Constant>) -> String {
     cx.display(constant.unwrap()).to_string()
 }
@@ -113,4 +115,23 @@ fn a_context_and_its_handles_live_in_one_static_struct() {
     let compiler = Compiler { greeting: cx.const_bytes("hi").unwrap(), cx };
     let text = std::thread::spawn(move || compiler.cx.display(compiler.greeting).to_string());
     assert_eq!(text.join().unwrap(), r#"[2 x i8] c"hi""#);
+}
+
+#[test]
+fn raw_bytes_give_the_constant_that_their_elements_do() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module(""))?;
+    let raw = |ty, bytes: &[u8]| cx.const_raw_data(module.parse_type(ty)?, bytes);
+    let cases: [(_, &[u8], _); 4] = [
+        ("[2 x half]", &[0, 0x3C, 0, 0x40], "[half 1.0, half 2.0]"),
+        ("<2 x i16>", &[7, 0, 7, 0], "splat (i16 7)"),
+        ("[2 x i16]", &[0; 4], "zeroinitializer"),
+        ("[0 x i16]", &[], "zeroinitializer"),
+    ];
+    for (ty, bytes, value) in cases {
+        assert_eq!(raw(ty, bytes)?, module.parse_constant(format!("{ty} {value}"))?, "{ty}");
+    }
+    assert_refused(raw("[2 x i16]", &[0; 3]), "takes 4 bytes, but was given 3");
+    assert_refused(raw("[1 x ptr]", &[0; 8]), "cannot have type [1 x ptr]");
+    Ok(())
 }
