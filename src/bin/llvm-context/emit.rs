@@ -48,8 +48,7 @@ impl Emit {
         let output = self.output.as_deref();
         let format = self.format.unwrap_or_else(|| Format::of(output));
         if format == Format::Bc && is_terminal(output) {
-            let advice = "bitcode is binary and would garble the terminal; write it with `-o FILE` or to a pipe";
-            return Err(Failure::Usage(advice.into()));
+            return Err(Failure::BinaryToTerminal);
         }
         // The process ends next, which frees it all at once.
         let mut cx = std::mem::ManuallyDrop::new(LlvmContext::new());

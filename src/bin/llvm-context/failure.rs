@@ -12,6 +12,10 @@ pub enum Failure {
     Read { name: String, cause: io::Error },
     #[error("cannot write {name}: {cause}")]
     Write { name: String, cause: io::Error },
+    #[error(
+        "bitcode is binary and would garble the terminal; write it with `-o FILE` or to a pipe"
+    )]
+    BinaryToTerminal,
     /// Arguments that parse, but cannot be what the user meant.
     #[error("{0}")]
     Usage(String),
