@@ -28,7 +28,7 @@ impl LlvmContext {
         label: impl AsRef<[u8]>,
     ) -> Result<Constant> {
         self.store.note_caller();
-        let (function, label) = (self.id(function)?, self.intern_name(label.as_ref())?);
+        let (function, label) = (self.global_id(function)?, self.intern_name(label.as_ref())?);
         let words = [self.type_id_of(function), function, label].map(|id| id.word());
         Ok(self.handle(self.intern(Tag::BlockAddress, words, &[])?))
     }

@@ -54,6 +54,8 @@ pub(crate) struct ModuleData {
     pub(crate) is_removed: bool,
     /// The context's count of forwarded ids when those held here were last all current.
     pub(crate) forwards_seen: u64,
+    /// The same, for the keys of `by_content` alone.
+    content_forwards_seen: u64,
     /// The symbols that may have changed since their uses were read. `None` stands for all.
     touched: Option<Vec<u32>>,
 }
@@ -181,6 +183,21 @@ impl ModuleData {
         self.symbol(*self.by_content.get(&content)?)
     }
 
+    /// Lets [`Self::with_content`] find symbols by what their initializers have become, after
+    /// `forwards` ids were forwarded.
+    pub(crate) fn follow_contents(&mut self, forwards: u64, current: impl Fn(Id) -> Id) {
+        if std::mem::replace(&mut self.content_forwards_seen, forwards) == forwards {
+            return;
+        }
+        let mut indexes: Vec<u32> = self.by_content.drain().map(|(_, index)| index).collect();
+        indexes.sort_unstable();
+        for index in indexes {
+            let content = &mut self.slots[index as usize].initializer;
+            *content = current(*content);
+            self.by_content.entry(*content).or_insert(index);
+        }
+    }
+
     pub(crate) fn make_room_for_symbols(&mut self, count: usize) {
         self.slots.reserve(count);
         self.by_name.reserve(count);
@@ -289,7 +306,7 @@ impl ModuleData {
 
     /// For a copy, in a context that knows nothing of it yet.
     pub(crate) fn forget_history(&mut self) {
-        (self.touched, self.forwards_seen) = (None, 0);
+        (self.touched, self.forwards_seen, self.content_forwards_seen) = (None, 0, 0);
     }
 
     /// The operands of all named metadata.

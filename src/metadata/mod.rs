@@ -6,6 +6,7 @@ mod order;
 mod tuple;
 mod view;
 
+pub(crate) use debug::without_trailing_zeros;
 pub use debug::{DebugNode, DebugNodeBuilder, DebugValue};
 pub use draft::{CommittedDraft, DraftNode, DraftOperand, MetadataDraft};
 pub use view::MetadataKind;

@@ -164,6 +164,9 @@ impl<'cx> ModuleRef<'cx> {
         let _caller = self.cx.store.caller_scope();
         let content_id = self.cx.id(content)?;
         let mut data = self.lock()?;
+        if self.cx.store.may_have_replaced_another(content_id) {
+            data.follow_contents(self.cx.store.forward_count(), |id| self.cx.current_id(id));
+        }
         if let Some(existing) = data.with_content(content_id) {
             return Ok(self.cx.handle(existing.global));
         }

@@ -112,10 +112,10 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn flag(&self, key: impl AsRef<[u8]>) -> Result<Option<Metadata>> {
         let _caller = self.cx.store.caller_scope();
-        let name = self.cx.intern_name(FLAGS)?;
+        let (key, name) = (key.as_ref(), self.cx.intern_name(FLAGS)?);
         let data = self.lock()?;
         let mut flags = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
-        let value = flags.find_map(|&flag| self.cx.flag_value(flag, key.as_ref()));
+        let value = flags.find_map(|&flag| self.cx.flag_value(flag, key));
         Ok(value.and_then(|value| self.cx.handle(value)))
     }
 

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::replace::Rewrite;
+use crate::ir::debug::DebugKind;
 use crate::ir::tag::Tag;
+use crate::metadata::without_trailing_zeros;
 use crate::store::Id;
 use crate::{LlvmContext, Result};
 
@@ -33,6 +35,20 @@ impl Rewrite<'_> {
             *equal = (*equal..length).find(|at| element(*at) != element(1)).unwrap_or(length);
         }
         *plain == length || node.tag() == Tag::Vector && *equal == length
+    }
+
+    /// Merges a uniqued debug node whose last fields have become null into one that leaves them out.
+    pub(super) fn trim_debug_node(&mut self, id: Id) -> Result<()> {
+        let (id, node) = (self.cx.current_id(id), self.cx.node(id));
+        let has_only_fields = DebugKind::of(node.tag())
+            .is_some_and(|kind| !matches!(kind, DebugKind::Generic | DebugKind::Expression));
+        if !has_only_fields || node.is_distinct() {
+            return Ok(());
+        }
+        match without_trailing_zeros(node.words()) {
+            words if words.len() == node.words().len() => Ok(()),
+            words => self.merge(id, self.cx.intern(node.tag(), [], words)?),
+        }
     }
 }
 

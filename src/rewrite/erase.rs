@@ -61,12 +61,14 @@ impl LlvmContext {
                     continue;
                 }
                 rewrite.cx.remove_symbol(global);
-                for (user, position) in rewrite.operand_uses(global) {
+                let uses = rewrite.operand_uses(global);
+                for &(user, position) in &uses {
                     let cx = &*rewrite.cx;
                     if cx.current_id(user) == user && cx.node(user).tag().is_metadata_node() {
                         rewrite.patch(user, std::iter::once(position), Id::NONE)?;
                     }
                 }
+                uses.iter().try_for_each(|(user, _)| rewrite.trim_debug_node(*user))?;
                 let poison =
                     rewrite.cx.uniform_id(Uniform::Poison, rewrite.cx.type_id_of(global))?;
                 rewrite.merge_indexed(global, poison)?;

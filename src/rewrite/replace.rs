@@ -181,8 +181,10 @@ impl Rewrite<'_> {
         if self.cx.current_id(user) != user {
             return Ok(());
         }
-        if self.may_change_form(user) {
-            let rebuilt = self.cx.rebuild_with_current_operands(user)?;
+        // A fold that runs into a limit is left undone, since there is no going back.
+        if self.may_change_form(user)
+            && let Ok(rebuilt) = self.cx.rebuild_with_current_operands(user)
+        {
             return if rebuilt == user { Ok(()) } else { self.merge(user, rebuilt) };
         }
         self.patch(user, positions, new)

@@ -23,6 +23,11 @@ impl Forwards {
         self.places.heap_bytes() + capacity_bytes(&self.links)
     }
 
+    /// Whether `id` may have replaced another. Only of a node is that recorded.
+    pub(super) fn may_lead_to(&self, id: Id) -> bool {
+        !id.is_node() || self.places.get(id).is_some()
+    }
+
     pub(super) fn current(&self, id: Id) -> Id {
         self.root(id).map_or(id, |(_, current, _)| current)
     }

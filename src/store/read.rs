@@ -62,6 +62,12 @@ impl Store {
         if self.stamps.trusted == 0 { self.look_up_handle(id).unchecked_id() } else { id }
     }
 
+    /// Whether another id may stand for `id`, which is current.
+    #[inline]
+    pub(crate) fn may_have_replaced_another(&self, id: Id) -> bool {
+        self.stamps.trusted == 0 && self.settled().forwards.may_lead_to(id)
+    }
+
     /// Changes whenever an id stops being current.
     #[inline]
     pub(crate) fn forward_count(&self) -> u64 {
@@ -95,13 +101,6 @@ impl Store {
     #[inline(never)]
     fn stored_elsewhere(&self, id: Id) -> &[u32] {
         self.resolve(id).map_or(&DEAD_NODE, |view| self.stored(view))
-    }
-
-    /// Whether `id` is a reserved node that has no content yet.
-    pub(crate) fn is_unfilled(&self, id: Id) -> bool {
-        self.locate(id)
-            .and_then(|view| self.reservation(view))
-            .is_some_and(|index| self.content(index).is_none())
     }
 
     /// The index in the annex of the node that `view` starts with, if it is a reserved one.

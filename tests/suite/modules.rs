@@ -294,3 +294,18 @@ fn assembly_is_appended_by_lines_and_a_named_list_can_be_removed() -> Result<()>
     assert_eq!(text_of(&module)?.trim(), "module asm \"one\"\nmodule asm \"two\"");
     Ok(())
 }
+
+#[test]
+fn the_key_of_a_flag_is_read_under_no_lock() {
+    struct Triple<'a>(&'a llvm_context::ModuleRef<'a>);
+    impl AsRef<[u8]> for Triple<'_> {
+        fn as_ref(&self) -> &[u8] {
+            self.0.triple().unwrap()
+        }
+    }
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("demo")).unwrap();
+    module.set_triple("PIC Level").unwrap();
+    module.set_pic_level(llvm_context::PicLevel::Big).unwrap();
+    assert!(module.flag(Triple(&module)).unwrap().is_some());
+}

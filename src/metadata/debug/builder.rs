@@ -349,13 +349,7 @@ impl DebugNodeBuilder<'_> {
     /// Calls `use_words` with the node's tag, its words, and the positions of those that are slots.
     #[inline(always)]
     pub(crate) fn with_words<T>(&self, use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T) -> T {
-        let fields = &self.words[..self.kind.layout().words];
-        // With no early exit, the words that are never set fold away where the kind is known.
-        let mut length = fields.len().min(MIN_WORDS);
-        for (index, word) in fields.iter().enumerate().skip(MIN_WORDS) {
-            length = if *word != 0 { index + 1 } else { length };
-        }
-        let mut words = &fields[..length];
+        let mut words = without_trailing_zeros(&self.words[..self.kind.layout().words]);
         let (joined, mut positions);
         let forward = match &self.operands {
             None if self.forward == 0 => &[],
@@ -371,6 +365,17 @@ impl DebugNodeBuilder<'_> {
         };
         use_words(self.kind.tag(), words, forward)
     }
+}
+
+/// The words that a debug node with these fields stores.
+#[inline(always)]
+pub(crate) fn without_trailing_zeros(fields: &[u32]) -> &[u32] {
+    // With no early exit, the words that are never set fold away where the kind is known.
+    let mut length = fields.len().min(MIN_WORDS);
+    for (index, word) in fields.iter().enumerate().skip(MIN_WORDS) {
+        length = if *word != 0 { index + 1 } else { length };
+    }
+    &fields[..length]
 }
 
 /// The positions of the set bits, in rising order.

@@ -6,6 +6,7 @@ mod value;
 mod view;
 
 pub use builder::DebugNodeBuilder;
+pub(crate) use builder::without_trailing_zeros;
 pub use value::DebugValue;
 pub use view::DebugNode;
 

@@ -5,6 +5,7 @@ mod erase;
 mod import;
 mod model;
 mod replace;
+mod sequences;
 mod teardown;
 mod value_handles;
 

@@ -1,0 +1,97 @@
+//! What a replacement leaves for the calls that come after it.
+
+use llvm_context::{DebugField, DebugKind, ErrorKind, MetadataKind};
+
+use super::Fixture;
+
+#[test]
+fn a_private_constant_is_found_by_what_its_content_has_become() {
+    let mut it = Fixture::new("@old = external global i8\n@new = external global i8");
+    let (old, new) = (it.global("old"), it.global("new"));
+    let contents = [old.into(), it.cx.const_array(it.cx.ptr_type(), &[old.into()]).unwrap()];
+    // The array merges into this one.
+    it.cx.const_array(it.cx.ptr_type(), &[new.into()]).unwrap();
+    let holders = |it: &Fixture| {
+        contents.map(|content| it.cx.module(it.module).unwrap().private_constant(content).unwrap())
+    };
+    let before = holders(&it);
+    it.cx.replace_global(old, new).unwrap();
+    assert_eq!(holders(&it), before);
+}
+
+#[test]
+fn a_fold_past_its_limit_does_not_leave_a_replacement_half_done() {
+    let text = |address: &str| {
+        format!("@after = global [2 x ptr] [ptr {address}, ptr @after]\n@keep = external global i8")
+    };
+    let mut it = Fixture::new(&format!("@old = external global i8\n{}", text("@old")));
+    let module = it.cx.module(it.module).unwrap();
+    let wide = "<70000 x i32> insertelement (<70000 x i32> zeroinitializer, i32 1, \
+                i64 ptrtoint (ptr @old to i64))";
+    let wide = it.cx.track(module.parse_constant(wide).unwrap()).unwrap();
+    let (old, null) = (it.global("old"), it.cx.const_zero(it.cx.ptr_type()).unwrap());
+    it.cx.replace_global(old, null).unwrap();
+    it.cx.collect().unwrap();
+    it.is_now(&text("null"));
+    assert!(it.cx.display(wide.get().unwrap()).to_string().ends_with("i32 1, i64 0)"));
+}
+
+#[test]
+fn a_debug_node_that_loses_a_global_equals_one_that_never_had_it() {
+    let mut it = Fixture::new("@g = external global i8");
+    let global = it.global("g");
+    let mut nodes = Vec::new();
+    for &kind in DebugKind::ALL {
+        let mut plain = it.cx.debug_node(kind);
+        // Each kind has its own required fields.
+        _ = plain.set(DebugField::Tag, llvm_context::dwarf::DW_TAG_member).is_ok();
+        _ = plain.set(DebugField::BaseType, None::<llvm_context::Metadata>).is_ok();
+        _ = plain.set(DebugField::Value, None::<llvm_context::Metadata>).is_ok();
+        let Ok(without) = plain.build() else { continue };
+        let Ok(MetadataKind::Debug(node)) = it.cx.metadata_kind(without) else { continue };
+        for (field, _) in node.fields() {
+            let mut copy = it.cx.edit_debug_node(without).unwrap();
+            let address = llvm_context::Constant::from(global);
+            nodes
+                .extend(copy.set(field, address).and_then(|it| it.build()).map(|it| (it, without)));
+        }
+    }
+    assert!(nodes.len() >= 2);
+    it.cx.discard_globals(&[global]).unwrap();
+    for (node, without) in nodes {
+        assert_eq!(it.cx.current(node).unwrap(), without, "{}", it.cx.display(node));
+    }
+}
+
+#[test]
+fn a_discarded_function_has_no_block_addresses() {
+    let mut it = Fixture::new("declare void @f()");
+    let function = it.global("f");
+    it.cx.discard_globals(&[function]).unwrap();
+    let error = it.cx.const_block_address(function, "target").unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::ErasedGlobal));
+}
+
+#[test]
+fn an_imported_module_has_its_replacements_and_block_addresses() {
+    let text = |callee: &str| {
+        format!(
+            "@table = global [2 x ptr] [ptr blockaddress(@f, %next), ptr {callee}]
+             declare void @new()
+             define void @f() {{
+               indirectbr ptr blockaddress(@f, %next), [label %next]
+             next:
+               call void {callee}() [\"tag\"(ptr {callee})], !note !{{ptr {callee}}}
+               ret void
+             }}"
+        )
+    };
+    let mut source = Fixture::new(&format!("declare void @old()\n{}", text("@old")));
+    let (old, new) = (source.global("old"), source.global("new"));
+    source.cx.replace_global(old, new).unwrap();
+    let mut it = Fixture::new("@other = global [1 x ptr] [ptr @other]");
+    it.module = it.cx.import(&source.cx, source.module).unwrap();
+    drop(source);
+    it.cx.collect().unwrap();
+    it.is_now(&text("@new"));
+}
