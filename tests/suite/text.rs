@@ -320,3 +320,14 @@ fn a_wide_table_may_point_to_globals_defined_after_it() {
     (0..LENGTH).for_each(|index| writeln!(text, "@g{index} = global i8 0").unwrap());
     assert!(reprint(&text) == text);
 }
+
+#[test]
+fn a_call_declares_an_intrinsic_once() {
+    let calling = |second| {
+        format!("define void @f() {{\n  call i8 @llvm.ctpop(i8 1)\n  call {second}\n  ret void\n}}")
+    };
+    let printed = reprint(calling("i8 @llvm.ctpop(i8 2)"));
+    assert!(printed.ends_with("}\n\ndeclare i8 @llvm.ctpop(i8)\n"), "{printed}");
+    is_refused(&calling("i16 @llvm.ctpop(i16 2)"), "3:12: @llvm.ctpop is already a function");
+    is_refused(&calling("i8 @ctpop(i8 2)"), "3:11: `@ctpop` is never defined");
+}

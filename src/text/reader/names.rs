@@ -5,7 +5,7 @@ use ahash::AHashMap;
 use super::{Name, Reader};
 use crate::module::numbering::{Numbering, StructName};
 use crate::text::lexer::Token;
-use crate::{Global, Result, Type};
+use crate::{Global, Result, Symbol, Type};
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
@@ -108,6 +108,26 @@ impl<'a> Reader<'a> {
         };
         self.advance();
         Ok(global)
+    }
+
+    /// Whether this is the name of an intrinsic that the text does not declare.
+    #[inline]
+    pub(super) fn at_undeclared_intrinsic(&self) -> bool {
+        self.token() == Token::GlobalName
+            && self.text().starts_with(b"llvm.")
+            && !self.names.globals.contains_key(&self.name())
+    }
+
+    /// Declares the intrinsic that is named at `start`, as LLVM does for a call of it.
+    #[cold]
+    pub(super) fn declare_intrinsic_at(&mut self, start: usize, ty: Type) -> Result<Global> {
+        let resume = self.offset();
+        self.seek(start);
+        let Name::Text(name) = self.name() else { return Err(self.expected("an intrinsic")) };
+        let address_space = self.layout.program_address_space();
+        let symbol = Symbol { address_space, ..Symbol::function(&name, ty) };
+        self.seek(resume);
+        self.at(start, self.module.get_or_declare(&symbol))
     }
 
     #[cold]

@@ -19,6 +19,8 @@ enum Callee {
     Value(Value),
     /// Where `asm` stands. It is read once the arguments have given it a type.
     InlineAsm(usize),
+    /// Where its name stands. It takes its type from the call.
+    UndeclaredIntrinsic(usize),
 }
 
 impl<'a> BodyReader<'_, 'a> {
@@ -38,6 +40,9 @@ impl<'a> BodyReader<'_, 'a> {
         let callee = match callee {
             Callee::Value(value) => value,
             Callee::InlineAsm(start) => self.read_inline_asm_at(start, function_type)?,
+            Callee::UndeclaredIntrinsic(start) => {
+                self.text.declare_intrinsic_at(start, function_type)?.into()
+            }
         };
         let own = self.text.read_function_attributes()?;
         let has_attributes =
@@ -80,6 +85,10 @@ impl<'a> BodyReader<'_, 'a> {
                 self.text.advance();
             }
             return Ok(Callee::InlineAsm(start));
+        }
+        if self.text.at_undeclared_intrinsic() {
+            self.text.advance();
+            return Ok(Callee::UndeclaredIntrinsic(start));
         }
         let space = space.unwrap_or_else(|| self.text.layout.program_address_space());
         self.read_value(self.text.cx.ptr_type_in(space)?).map(Callee::Value)
