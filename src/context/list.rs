@@ -15,6 +15,7 @@ pub struct List<'a, H> {
     handle: PhantomData<H>,
 }
 
+#[expect(private_bounds, reason = "every list holds handles, or options of them")]
 impl<'a, H: Operand + 'a> List<'a, H> {
     #[inline]
     pub(crate) fn new(cx: &'a LlvmContext, words: &'a [u32]) -> Self {

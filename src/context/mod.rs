@@ -50,6 +50,37 @@ use crate::sync::Mutex;
 /// let cx = llvm_context::LlvmContext::new();
 /// std::thread::scope(|scope| _ = scope.spawn(|| cx.const_f64(0.5)));
 /// ```
+///
+/// What is read from an owner borrows it, and so cannot be kept across a collection, a replacement
+/// or the owner's drop, nor be sent to another thread:
+///
+/// ```compile_fail,E0502
+/// let mut cx = llvm_context::LlvmContext::new();
+/// let kind = cx.constant_kind(cx.const_bytes("text").unwrap());
+/// cx.collect().unwrap();
+/// drop(kind);
+/// ```
+///
+/// ```compile_fail,E0502
+/// let mut cx = llvm_context::LlvmContext::new();
+/// let module = cx.module(cx.add_module("demo")).unwrap();
+/// let [old, new] = ["old", "new"].map(|name| module.reserve(name, 0).unwrap());
+/// cx.replace_global(old, new).unwrap();
+/// module.get("new").unwrap();
+/// ```
+///
+/// ```compile_fail,E0505
+/// let cx = llvm_context::LlvmContext::new();
+/// let name: &[u8] = cx.module(cx.add_module("demo")).unwrap().name().unwrap();
+/// drop(cx);
+/// assert_eq!(name, b"demo");
+/// ```
+///
+/// ```compile_fail,E0277
+/// let cx = llvm_context::LlvmContext::new();
+/// let module = cx.module(cx.add_module("demo")).unwrap();
+/// std::thread::scope(|scope| _ = scope.spawn(move || module.handle()));
+/// ```
 pub struct LlvmContext {
     pub(crate) store: Owner<Records>,
     /// What this owner has worked out about types that can no longer change.

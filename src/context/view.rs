@@ -15,6 +15,14 @@ use crate::{
 ///     let _owner: llvm_context::LlvmContext = view.clone();
 /// });
 /// ```
+///
+/// Nothing that it reads outlives the callback:
+///
+/// ```compile_fail,E0521
+/// let cx = llvm_context::LlvmContext::new();
+/// let (ty, mut kinds) = (cx.i8_type(), Vec::new());
+/// let _ = cx.watch(ty, move |view, _| kinds.push(view.type_kind(ty)));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ContextView<'a>(&'a LlvmContext);
 

@@ -1,27 +1,67 @@
 //! Handles: small, copyable names for what a context holds.
-//!
-//! None is `Ord`, so that no output can depend on the order in which things were made.
 
 use std::fmt;
 
 use crate::store::{RawHandle, Word};
 
 /// Any handle. Equal values have equal handles, and a context refuses a handle that is not its own.
+///
+/// One kind of handle is never taken for another, in generic code either:
+///
+/// ```compile_fail,E0308
+/// let cx = llvm_context::LlvmContext::new();
+/// cx.const_zero(cx.const_f64(0.5).unwrap());
+/// ```
+///
+/// ```compile_fail,E0624
+/// use llvm_context::Handle;
+///
+/// fn cast<A: Handle, B: Handle>(handle: A) -> B {
+///     B::from_raw(handle.to_raw())
+/// }
+/// ```
+///
+/// Handles have no order, so that no output can depend on the order in which things were made:
+///
+/// ```compile_fail,E0277
+/// let cx = llvm_context::LlvmContext::new();
+/// [cx.i8_type(), cx.i32_type()].sort();
+/// ```
+///
+/// The trait is sealed:
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// struct Forged;
+///
+/// impl llvm_context::Handle for Forged {}
+/// ```
+#[expect(private_bounds, reason = "generic code could call the methods of a public supertrait")]
 pub trait Handle: RawForm + Eq + std::hash::Hash + fmt::Debug + Send + Sync + 'static {}
 
 /// An operand of a metadata tuple: a [`Metadata`], or an `Option` of one where `None` is `null`.
+///
+/// The trait is sealed:
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy)]
+/// struct Forged;
+///
+/// impl llvm_context::MetadataOperand for Forged {}
+/// ```
+#[expect(private_bounds, reason = "as for `Handle`")]
 pub trait MetadataOperand: Operand {}
 
 impl MetadataOperand for Metadata {}
 impl MetadataOperand for Option<Metadata> {}
 
-/// Not exported, which seals [`Handle`].
-pub trait RawForm: Operand {
+/// Private, which seals [`Handle`].
+pub(crate) trait RawForm: Operand {
     fn to_raw(self) -> RawHandle;
 }
 
-/// A handle, or perhaps none. Not exported.
-pub trait Operand: Word {
+/// A handle, or perhaps none.
+pub(crate) trait Operand: Word {
     /// What to call it in an error.
     const WHAT: &'static str;
     fn raw_if_present(self) -> Option<RawHandle>;

@@ -43,7 +43,7 @@ impl Id {
 
 /// An id with the stamp that it was made under, which tells foreign and stale handles from live ones.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct RawHandle(NonZeroU64);
+pub(crate) struct RawHandle(NonZeroU64);
 
 impl RawHandle {
     #[inline(always)]

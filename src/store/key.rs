@@ -30,7 +30,7 @@ pub(crate) unsafe trait Key: Copy {
 }
 
 /// Anything that is stored as one word.
-pub trait Word: Copy {
+pub(crate) trait Word: Copy {
     fn to_word(self) -> u32;
 }
 
