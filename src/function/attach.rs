@@ -8,7 +8,6 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::body::BodyData;
 use crate::ir::handles::Global;
-use crate::ir::opcode::Opcode;
 use crate::module::{ModuleRef, SymbolEntry};
 
 /// A function body that has passed the checks. It can be sent to another thread, and a clone
@@ -63,8 +62,12 @@ impl ModuleRef<'_> {
         if data.function != id {
             Arc::make_mut(&mut data).function = id;
         }
-        if data.needs_personality && self.symbol(function)?.personality.is_none() {
-            refuse_exception_handling(BodyView::new(cx, &data))?;
+        if data.needs_personality
+            && self.symbol(function)?.personality.is_none()
+            && let Some(found) = data.exception_handling()
+        {
+            let cause = invalid("the function needs a personality");
+            return Err(BodyView::new(cx, &data).error_at(found, cause));
         }
         let function_type = data.function_type;
         self.store_body(function, data, function_type)
@@ -78,18 +81,6 @@ impl ModuleRef<'_> {
     /// Takes the body out of a function, to [edit](LlvmContext::edit_body) it or to drop it.
     pub fn take_body(&self, function: Global) -> Result<Option<Body>> {
         Ok(self.remove_body(function)?.map(|data| Body::new(self.context(), data)))
-    }
-}
-
-/// The pads that were built may all have been erased since.
-fn refuse_exception_handling(body: BodyView<'_>) -> Result<()> {
-    let needs_one = |opcode: Opcode| opcode.is_exception_pad() || opcode == Opcode::Resume;
-    match body.all_instructions().find(|instruction| needs_one(instruction.opcode())) {
-        Some(found) => {
-            let cause = invalid("the function needs a personality");
-            Err(body.error_at(found.handle().index() as u32, cause))
-        }
-        None => Ok(()),
     }
 }
 

@@ -23,6 +23,7 @@ mod type_rules;
 mod uses;
 mod variables;
 mod verify;
+mod verify_debug;
 mod view;
 
 pub use attach::Body;
@@ -35,6 +36,7 @@ pub use edit::Use;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
 pub use memory::{Access, Allocation, Atomic};
 pub(crate) use verify::verify;
+pub(crate) use verify_debug::verify_debug_info;
 pub use view::{BodyView, MetadataValueKind};
 
 use std::borrow::Cow;

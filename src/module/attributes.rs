@@ -62,7 +62,8 @@ impl LlvmContext {
         Ok(self.handle(set.intern(self)?))
     }
 
-    /// The attributes of a function or a call. Fails if one cannot stand where it is put.
+    /// The attributes of a function or a call. Fails if one cannot stand where it is put, or
+    /// contradicts another, as `noinline` does `alwaysinline`.
     #[track_caller]
     pub fn attribute_list(
         &self,
@@ -86,7 +87,7 @@ impl LlvmContext {
                 };
                 self.check_attribute_places(Id::from_word(set), place)?;
             }
-            Ok(None)
+            self.check_attribute_conflicts(&sets).map(|()| None)
         };
         Ok(self.handle(self.intern_unless(Tag::AttributeList, [], &sets, check)?))
     }

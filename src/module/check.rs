@@ -10,6 +10,9 @@ use crate::{
     Linkage, LlvmContext, Result, SymbolKind, ThreadLocal, Visibility,
 };
 
+/// Targets have more.
+const NEVER_VARIADIC: [CallingConvention; 2] = [CallingConvention::FAST, CallingConvention::COLD];
+
 /// What an error calls the symbol `name`.
 pub(crate) fn symbol_label(name: &[u8]) -> String {
     if name.is_empty() { "an unnamed global".into() } else { name_for_message("@", name) }
@@ -55,6 +58,11 @@ impl LlvmContext {
         if !suits {
             let place = format!("{}, {},", symbol_label(name), kind.noun());
             return Err(self.unsuitable_type(place, value_type));
+        }
+        if NEVER_VARIADIC.contains(&symbol.calling_convention)
+            && matches!(self.function_shape(value_type), Some((_, _, true)))
+        {
+            return Err(invalid_symbol(name, "its calling convention does not allow `...`"));
         }
         let pointer_type = self.id(self.ptr_type_in(symbol.address_space)?)?;
         if let Some(value) = symbol.initializer {
@@ -165,6 +173,10 @@ impl LlvmContext {
         let sets = self.attribute_sets_of(list);
         if sets.parameter_count() > parameters.len() {
             return Err(invalid_symbol(name, "it has attributes for a parameter that it lacks"));
+        }
+        let has_sret = |at| self.attributes_of(sets.parameter_id(at)).contains(AttributeKind::SRet);
+        if result != Id::VOID && (0..2).any(has_sret) {
+            return Err(invalid_symbol(name, "it has an `sret` parameter, so it must return void"));
         }
         self.check_attributes_fit(sets.result_id(), result)?;
         parameters.iter().enumerate().try_for_each(|(index, &ty)| {

@@ -12,6 +12,10 @@ use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{DllStorage, Error, ErrorKind, Global, Linkage, NodeKind, Result, SymbolKind};
 
+/// The variables that the linker joins.
+const APPENDED_LISTS: [&[u8]; 4] =
+    [b"llvm.used", b"llvm.compiler.used", b"llvm.global_ctors", b"llvm.global_dtors"];
+
 impl ModuleSnapshot<'_> {
     /// Checks what could not be checked piece by piece: that each symbol whose linkage needs a
     /// definition has one, that aliases lead to definitions, and that flags are well formed.
@@ -31,12 +35,9 @@ impl ModuleSnapshot<'_> {
         let (cx, record) = (self.context(), entry.record);
         let (kind, linkage) = (record.traits.kind, record.traits.linkage);
         if kind == SymbolKind::Function
-            && let Some((result, parameters, _)) = cx.function_shape(record.value_type)
-            && (parameters.iter().map(|ty| Id::from_word(*ty)).chain([result]))
-                .any(|ty| matches!(ty, Id::METADATA | Id::TOKEN | Id::X86_AMX))
-            && !entry.name().starts_with(b"llvm.")
+            && let Some(flaw) = function_flaw(entry)
         {
-            return Some("only an intrinsic can take or return `metadata`, `token` or `x86_amx`");
+            return Some(flaw);
         }
         if record.is_declaration() {
             return Some(if matches!(kind, SymbolKind::Alias | SymbolKind::IFunc) {
@@ -63,6 +64,11 @@ impl ModuleSnapshot<'_> {
             "a variable with an initializer needs a type that has a size"
         } else if linkage == Linkage::Appending && cx.array_shape(record.value_type).is_none() {
             "an `appending` variable must be an array"
+        } else if kind == SymbolKind::Variable
+            && linkage != Linkage::Appending
+            && APPENDED_LISTS.contains(&entry.name())
+        {
+            "it needs `appending` linkage"
         } else if linkage == Linkage::Common
             && (record.traits.is_constant || !record.comdat.is_none() || !is_zero())
         {
@@ -156,4 +162,24 @@ impl ModuleSnapshot<'_> {
         let is_global = id.is_node() && self.context().node(id).tag() == Tag::Global;
         is_global.then(|| self.entry_by_id(id))?
     }
+}
+
+fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
+    let (cx, record) = (function.cx, function.record);
+    let (result, parameters, _) = cx.function_shape(record.value_type)?;
+    let parameters = || parameters.iter().map(|ty| Id::from_word(*ty));
+    let is_special = |ty| matches!(ty, Id::METADATA | Id::TOKEN | Id::X86_AMX);
+    let is_intrinsic = function.name().starts_with(b"llvm.");
+    let has_personality = record.rare.as_ref().is_some_and(|rare| !rare.personality.is_none());
+    Some(if is_intrinsic && record.body.is_some() {
+        "a function whose name starts with `llvm.` cannot have a body"
+    } else if !is_intrinsic && parameters().chain([result]).any(is_special) {
+        "only an intrinsic can take or return `metadata`, `token` or `x86_amx`"
+    } else if parameters().any(|ty| ty.is_node() && cx.is_opaque_struct(ty)) {
+        "a parameter cannot be an opaque struct"
+    } else if !has_personality && function.body_data()?.exception_handling().is_some() {
+        "it handles exceptions, so it needs a personality"
+    } else {
+        return None;
+    })
 }

@@ -6,6 +6,7 @@
 mod attributes;
 mod check;
 mod completeness;
+mod conflicts;
 mod digest;
 mod globals;
 mod metadata;

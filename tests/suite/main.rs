@@ -28,3 +28,4 @@ mod random_expressions;
 mod rewrite;
 mod round_trip;
 mod text;
+mod verifier;

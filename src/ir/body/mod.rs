@@ -320,6 +320,15 @@ impl BodyData {
         (last != NIL && self.value(last).opcode.is_terminator()).then_some(last)
     }
 
+    /// The first pad or `resume`. Those that were built may all have been erased since.
+    pub(crate) fn exception_handling(&self) -> Option<u32> {
+        let blocks = self.needs_personality.then(|| self.block_order())?;
+        blocks.flat_map(|block| self.instructions(block)).find(|&index| {
+            let opcode = self.value(index).opcode;
+            opcode.is_exception_pad() || opcode == Opcode::Resume
+        })
+    }
+
     /// The blocks that an instruction may go to, once per edge.
     pub(crate) fn successors(&self, instruction: u32) -> impl Iterator<Item = u32> {
         let value = self.value(instruction);

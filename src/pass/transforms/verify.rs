@@ -4,7 +4,8 @@ use crate::Result;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
 
 /// The pass `verify`. It fails where writing the module would, and checks each body again, since a
-/// replacement may have changed it. It knows nothing of intrinsics or of targets.
+/// replacement may have changed it. It also refuses the commonest mistakes for which LLVM drops a
+/// module's debug info. It knows nothing of intrinsics or of targets.
 pub struct Verify;
 
 impl DeclaredPass for Verify {
@@ -17,9 +18,11 @@ impl Pass for Verify {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
         let module = run.module()?;
         module.write_text(std::io::sink())?;
-        for body in module.snapshot()?.all_symbols().filter_map(|entry| entry.body()) {
+        let snapshot = module.snapshot()?;
+        for body in snapshot.all_symbols().filter_map(|entry| entry.body()) {
             crate::function::verify(body, &body.control_flow())?;
         }
+        crate::function::verify_debug_info(&snapshot)?;
         Ok(Preserved::all())
     }
 }

@@ -1,0 +1,109 @@
+//! The rules that tie debug info to its function. If one is broken, LLVM warns and then drops all
+//! the debug info of the module.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{BodyView, invalid};
+use crate::ir::body::{Operand, ValueData};
+use crate::ir::opcode::Opcode;
+use crate::ir::tag::Tag;
+use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol};
+use crate::store::Id;
+use crate::{DebugField, DebugKind, Result, SymbolKind};
+
+pub(crate) fn verify_debug_info(module: &ModuleSnapshot<'_>) -> Result<()> {
+    let mut verifier = DebugVerifier { module, ends: AHashMap::new() };
+    let mut attached = AHashSet::new();
+    for function in module.symbols(SymbolKind::Function) {
+        let subprogram = attached_subprogram(function);
+        if let Some(subprogram) = subprogram {
+            let refuse = |reason| Err(invalid_symbol(function.name(), reason));
+            match (function.is_declaration(), module.context().node(subprogram).is_distinct()) {
+                (true, true) => return refuse("it has no body, so its `!dbg` cannot be distinct"),
+                (false, false) => return refuse("it has a body, so its `!dbg` must be distinct"),
+                (false, true) if !attached.insert(subprogram) => {
+                    return refuse("its subprogram is attached to another function too");
+                }
+                _ => {}
+            }
+        }
+        let Some(body) = function.body() else { continue };
+        for index in body.data.block_order().flat_map(|block| body.data.instructions(block)) {
+            if let Some(reason) = verifier.fault(body, body.data.value(index), subprogram) {
+                return Err(body.error_at(index, invalid(reason)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn attached_subprogram(function: SymbolEntry<'_>) -> Option<Id> {
+    let (cx, mut attachments) = (function.cx, function.record.attachments().iter());
+    let &(_, node) = attachments.find(|(kind, _)| cx.name(*kind) == b"dbg")?;
+    (cx.node(node).tag() == Tag::DiSubprogram).then_some(node)
+}
+
+struct DebugVerifier<'a> {
+    module: &'a ModuleSnapshot<'a>,
+    /// By field and node: where the chain of that field ends.
+    ends: AHashMap<(DebugField, Id), Id>,
+}
+
+impl DebugVerifier<'_> {
+    fn fault(
+        &mut self,
+        body: BodyView<'_>,
+        value: &ValueData,
+        subprogram: Option<Id>,
+    ) -> Option<&'static str> {
+        if value.location.is_none() {
+            return (subprogram.is_some() && self.may_inline_debug_info(body, value))
+                .then_some("a call from one function with debug info to another needs a location");
+        }
+        if value.opcode.is_debug_record() {
+            let described = Id::from_word(body.data.trailer(value)[0]);
+            if self.subprogram_of(described) != self.subprogram_of(value.location) {
+                return Some("what it describes and its location are in different subprograms");
+            }
+        }
+        let outermost = self.follow(DebugField::InlinedAt, value.location);
+        (subprogram? != self.subprogram_of(outermost))
+            .then_some("its location is in the subprogram of another function")
+    }
+
+    fn may_inline_debug_info(&self, body: BodyView<'_>, value: &ValueData) -> bool {
+        let callee = || {
+            let callee = Operand(*body.data.operand_words(value).last()?).as_constant()?;
+            self.module.entry_if_global(callee)
+        };
+        matches!(value.opcode, Opcode::Call | Opcode::Invoke)
+            && callee().is_some_and(|callee| {
+                callee.body().is_some()
+                    && !callee.record.traits.linkage.is_interposable()
+                    && attached_subprogram(callee).is_some()
+            })
+    }
+
+    fn subprogram_of(&mut self, node: Id) -> Id {
+        self.follow(DebugField::Scope, node)
+    }
+
+    /// Follows `field` as far as a subprogram, or as far as it goes. Each link is followed once.
+    fn follow(&mut self, field: DebugField, mut id: Id) -> Id {
+        let mut path = Vec::new();
+        let end = loop {
+            if let Some(&end) = self.ends.get(&(field, id)) {
+                break end;
+            }
+            let node = self.module.context().node(id);
+            let kind = DebugKind::of(node.tag()).filter(|kind| *kind != DebugKind::Subprogram);
+            let next = kind.and_then(|kind| Some(node.id_at(kind.layout().spec(field)?.word())));
+            let Some(next) = next.filter(|next| !next.is_none()) else { break id };
+            // Entered now, so that a cycle ends here.
+            self.ends.insert((field, id), id);
+            path.push(std::mem::replace(&mut id, next));
+        };
+        self.ends.extend(path.into_iter().map(|id| ((field, id), end)));
+        end
+    }
+}

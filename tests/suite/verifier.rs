@@ -1,0 +1,133 @@
+//! Mistakes that frontends make, and that LLVM's verifier refuses.
+
+use llvm_context::pass::{PassManager, PassRegistry};
+use llvm_context::{LlvmContext, Result};
+
+use crate::checks::{assert_refused, text_of};
+use crate::llvm;
+
+const REFUSED: &[(&str, &str)] = &[
+    ("declare void @f() noinline alwaysinline", "`noinline` cannot stand beside `alwaysinline`"),
+    ("declare void @f() optnone", "`optnone` needs `noinline`"),
+    ("declare void @f() optnone noinline optsize", "`optnone` cannot stand beside `optsize`"),
+    ("declare void @f() optnone noinline minsize", "`optnone` cannot stand beside `minsize`"),
+    ("declare void @f() optdebug optsize", "`optsize` cannot stand beside `optdebug`"),
+    ("define void @f() { call void @f() optnone\n ret void }", "`optnone` needs `noinline`"),
+    ("declare void @f(i8 zeroext signext)", "`zeroext` cannot stand beside `signext`"),
+    ("declare zeroext signext i8 @f()", "`zeroext` cannot stand beside `signext`"),
+    ("declare void @f(ptr readonly writeonly)", "`writeonly` cannot stand beside `readonly`"),
+    ("declare void @f(ptr readonly readnone)", "`readonly` cannot stand beside `readnone`"),
+    ("declare void @f(ptr byval(i8) sret(i8))", "`sret` cannot stand beside `byval`"),
+    ("declare void @f(ptr byval(i8) inreg)", "`byval` cannot stand beside `inreg`"),
+    ("declare void @f(ptr sret(i8), ptr sret(i8))", "`sret` can be on only one parameter"),
+    ("declare ptr @f(ptr returned, ptr returned)", "`returned` can be on only one parameter"),
+    ("declare void @f(ptr nest, ptr nest)", "`nest` can be on only one parameter"),
+    ("declare void @f(i8, i8, ptr sret(i8))", "`sret` must be on the first or second"),
+    ("declare i8 @f(ptr sret(i8))", "must return void"),
+    ("%a = type opaque\ndeclare void @f(%a)", "a parameter cannot be an opaque struct"),
+    ("declare fastcc void @f(...)", "does not allow `...`"),
+    ("declare coldcc void @f(...)", "does not allow `...`"),
+    ("define void @llvm.mine() { ret void }", "cannot have a body"),
+    ("@llvm.used = global [1 x ptr] [ptr @g]\n@g = global i8 0", "needs `appending` linkage"),
+    ("@llvm.global_ctors = global [0 x { i32, ptr, ptr }] []", "needs `appending` linkage"),
+];
+
+const ACCEPTED: &[&str] = &[
+    "declare void @f(i8, ptr inreg sret(i8)) noinline optnone",
+    "declare void @f() readonly writeonly",
+    "%a = type opaque\ndeclare %a @f()",
+    "@llvm.used = external global [1 x ptr]",
+];
+
+const DEBUG_INFO: &str = r#"
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!{i32 2, !"Debug Info Version", i32 3}}
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "a.c", directory: "/")
+!2 = distinct !DISubprogram(name: "f", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+!3 = distinct !DISubprogram(name: "g", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+!4 = !DILocation(line: 1, scope: !DILexicalBlock(scope: !2, file: !1))
+!5 = !DILocation(line: 1, scope: !3)
+!6 = !DILocation(line: 1, scope: !3, inlinedAt: !4)
+!7 = !DILocalVariable(name: "in_g", scope: !3)
+!8 = !DISubprogram(name: "declared", spFlags: 0)
+"#;
+
+/// Each with the error of `verify`, if LLVM drops its debug info.
+const WITH_DEBUG_INFO: &[(&str, Option<&str>)] = &[
+    ("declare !dbg !2 void @f()", Some("cannot be distinct")),
+    ("declare !dbg !8 void @f()", None),
+    ("define void @f() !dbg !8 { ret void }", Some("must be distinct")),
+    (
+        "define void @f() !dbg !2 { ret void }\ndefine void @g() !dbg !2 { ret void }",
+        Some("attached to another function too"),
+    ),
+    ("define void @f() !dbg !2 { ret void, !dbg !5 }", Some("subprogram of another function")),
+    ("define void @f() !dbg !2 { ret void, !dbg !6 }", None),
+    ("define void @f() { ret void, !dbg !5 }", None),
+    ("define void @f() !dbg !2 { call void @f()\n ret void }", Some("needs a location")),
+    ("define weak void @f() !dbg !2 { call void @f()\n ret void }", None),
+    ("define void @f() !dbg !2 { call void @g()\n ret void }\ndeclare void @g()", None),
+    (
+        "define void @f() !dbg !2 { #dbg_value(i8 0, !7, !DIExpression(), !4)\n ret void }",
+        Some("different subprograms"),
+    ),
+    ("define void @f() !dbg !2 { #dbg_value(i8 0, !7, !DIExpression(), !6)\n ret void }", None),
+];
+
+/// The module's text, and what the pass `verify` makes of it.
+fn verify_with_debug_info(text: &str) -> (String, Result<()>) {
+    let (mut cx, registry) = (LlvmContext::new(), PassRegistry::new());
+    registry.initialize_builtins().unwrap();
+    let mut manager = PassManager::new(&registry);
+    manager.add_pipeline("verify").unwrap();
+    let module = cx.parse_module("a.ll", format!("{text}{DEBUG_INFO}")).unwrap();
+    (text_of(&cx.module(module).unwrap()).unwrap(), manager.run(&mut cx, module).map(drop))
+}
+
+#[test]
+fn contradictory_symbols_and_attributes_are_refused() {
+    for (text, message) in REFUSED {
+        assert_refused(LlvmContext::new().parse_module("a.ll", text), message);
+    }
+    for text in ACCEPTED {
+        LlvmContext::new().parse_module("a.ll", text).unwrap();
+    }
+}
+
+#[test]
+fn verify_refuses_debug_info_that_llvm_would_drop() {
+    for (text, message) in WITH_DEBUG_INFO {
+        let (_, outcome) = verify_with_debug_info(text);
+        match message {
+            Some(message) => assert_refused(outcome, message),
+            None => outcome.unwrap(),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_agrees() {
+    let assemble = |text: &str| llvm::run("llvm-as-22", &["-disable-output"], text.as_bytes());
+    for (text, _) in REFUSED {
+        assert!(!assemble(text).status.success(), "{text}");
+    }
+    for text in ACCEPTED {
+        assert!(assemble(text).status.success(), "{text}");
+    }
+    for (text, message) in WITH_DEBUG_INFO {
+        let complaint = assemble(&verify_with_debug_info(text).0).stderr;
+        assert_eq!(complaint.is_empty(), message.is_none(), "{text}");
+    }
+}
+
+#[test]
+fn a_body_that_handles_exceptions_cannot_lose_its_personality() -> Result<()> {
+    let cx = LlvmContext::new();
+    let text = "define void @f() personality ptr @f { resume i32 0 }";
+    let module = cx.module(cx.parse_module("a.ll", text)?)?;
+    module.update(module.get("f")?.unwrap(), |symbol| symbol.personality = None)?;
+    assert_refused(text_of(&module), "needs a personality");
+    Ok(())
+}
