@@ -20,8 +20,9 @@ use crate::{
 ///
 /// ```compile_fail,E0521
 /// let cx = llvm_context::LlvmContext::new();
-/// let (ty, mut kinds) = (cx.i8_type(), Vec::new());
-/// let _ = cx.watch(ty, move |view, _| kinds.push(view.type_kind(ty)));
+/// let global = cx.module(cx.add_module("demo")).unwrap().reserve("g", 0).unwrap();
+/// let mut names: Vec<&[u8]> = Vec::new();
+/// let _ = cx.watch(global, move |view, _| names.push(view.symbol(global).unwrap().name));
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ContextView<'a>(&'a LlvmContext);

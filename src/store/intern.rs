@@ -17,7 +17,8 @@ impl Store {
     }
 
     /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
-    /// another node. So checks cost nothing on a hit. `instead` must not intern this key.
+    /// another node. So checks cost nothing on a hit. If it lets the key through, it must have
+    /// interned nothing of this kind: that could turn the cache, which missed, into the whole map.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern_unless<E: From<Full>>(
         &self,
