@@ -11,6 +11,8 @@
 //! let twice = module.add_function("twice", cx.function_type(int, &[int])?)?;
 //!
 //! let mut builder = cx.build_function(twice)?;
+//! let entry = builder.add_block("entry")?;
+//! builder.position_at_end(entry)?;
 //! let number = builder.argument(0)?;
 //! let sum = builder.binary(Opcode::Add, number, number)?;
 //! builder.ret(sum)?;

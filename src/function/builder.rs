@@ -370,7 +370,9 @@ impl FunctionBuilder<'_> {
         immediate: u16,
     ) -> Result<u32> {
         if self.block as usize >= self.body.data.blocks.len() {
-            return Err(invalid("the builder is not positioned in a block"));
+            return Err(invalid(
+                "the builder is not positioned in a block; call `position_at_end`",
+            ));
         }
         if self.before == NIL {
             if self.body.data.terminator(self.block).is_some() {

@@ -140,7 +140,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// Whether the linkage or the visibility implies `dso_local`, which text then leaves out.
-    pub(crate) fn is_implicitly_dso_local(&self) -> bool {
+    pub fn is_implicitly_dso_local(&self) -> bool {
         self.linkage.is_local()
             || self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak
     }
