@@ -1,6 +1,6 @@
 //! What a replacement leaves for the calls that come after it.
 
-use llvm_context::{DebugField, DebugKind, ErrorKind, MetadataKind};
+use llvm_context::{DebugField, DebugKind, ErrorKind, LlvmContext, MetadataKind};
 
 use super::Fixture;
 
@@ -94,4 +94,55 @@ fn an_imported_module_has_its_replacements_and_block_addresses() {
     drop(source);
     it.cx.collect().unwrap();
     it.is_now(&text("@new"));
+}
+
+/// The module as text and as bitcode.
+fn written(it: &Fixture) -> (String, Vec<u8>) {
+    let mut bitcode = Vec::new();
+    it.cx.module(it.module).unwrap().write_bitcode(&mut bitcode).unwrap();
+    (it.text(), bitcode)
+}
+
+/// Gives each named declaration a new global, by way of a replacement.
+fn renew_declarations(it: &mut Fixture) {
+    let module = it.cx.module(it.module).unwrap();
+    let snapshot = module.snapshot().unwrap();
+    let mut pairs = Vec::new();
+    for entry in snapshot.all_symbols().filter(|it| it.is_declaration() && !it.name().is_empty()) {
+        module.rename(entry.global(), "").unwrap();
+        let new = module.add(&entry.symbol()).unwrap();
+        for (kind, node) in entry.attachments() {
+            module.add_attachment(new, kind, node).unwrap();
+        }
+        pairs.push((entry.global(), new));
+    }
+    pairs.into_iter().for_each(|(old, new)| it.cx.replace_global(old, new).unwrap());
+}
+
+#[test]
+fn a_module_is_written_the_same_whatever_its_context_has_been_through() {
+    for (path, text) in crate::conformance::inputs("exact") {
+        let read = |cx: &LlvmContext| cx.parse_module("a.ll", &text).unwrap();
+        let sort = |it: &Fixture| it.cx.module(it.module).unwrap().sort_symbols().unwrap();
+        let cx = LlvmContext::new();
+        let mut it = Fixture { module: read(&cx.clone()), cx };
+        sort(&it);
+        let expected = written(&it);
+
+        renew_declarations(&mut it);
+        let mut copy = Fixture::new("@other = global [1 x ptr] [ptr @other]");
+        copy.module = copy.cx.import(&it.cx, it.module).unwrap();
+        for it in [&mut copy, &mut it] {
+            it.cx.collect().unwrap();
+            sort(it);
+            assert!(written(it) == expected, "{path:?}, after a collection");
+            // A parked owner's arenas are gone, and the ids of what was freed are given out again.
+            let second = read(&it.cx.clone());
+            it.cx.remove_module(std::mem::replace(&mut it.module, second)).unwrap();
+            it.cx.collect().unwrap();
+            read(&it.cx);
+            sort(it);
+            assert!(written(it) == expected, "{path:?}, read again");
+        }
+    }
 }
