@@ -6,6 +6,7 @@
 use std::cell::OnceCell;
 
 use super::{BodyView, ControlFlow, Dominators, invalid};
+use crate::CallingConvention;
 use crate::error::{Error, Result};
 use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData};
 use crate::ir::opcode::{OpFlags, Opcode, Shape};
@@ -336,10 +337,24 @@ impl Verifier<'_> {
     fn check_must_tail(&self, call: &ValueData) -> Result<()> {
         let following = crate::ir::body::links(call.next, |index| self.body.value(index).next);
         let mut opcodes = following.map(|index| self.body.value(index).opcode);
-        match opcodes.find(|&opcode| opcode != Opcode::BitCast && !opcode.is_debug_record()) {
-            Some(Opcode::Ret) => Ok(()),
-            _ => Err(invalid("a `ret` must follow a musttail call")),
+        let next = opcodes.find(|&opcode| opcode != Opcode::BitCast && !opcode.is_debug_record());
+        if next != Some(Opcode::Ret) {
+            return Err(invalid("a `ret` must follow a musttail call"));
         }
+        let ty = Id::from_word(self.body.trailer(call)[0]);
+        if ty != self.body.function_type && !self.may_tail_call_another_type(call) {
+            let place = "the callee of a musttail call";
+            return Err(self.view.cx.type_mismatch(place, self.body.function_type, ty));
+        }
+        Ok(())
+    }
+
+    fn may_tail_call_another_type(&self, call: &ValueData) -> bool {
+        let (cx, callee) = (self.view.cx, self.operand(call, call.operand_count as usize - 1));
+        let symbol = || cx.symbol(cx.handle(callee.as_constant()?)).ok();
+        let convention = CallingConvention::from_number(call.immediate.into());
+        matches!(convention, Some(CallingConvention::TAIL | CallingConvention::SWIFTTAIL))
+            || symbol().is_some_and(|callee| callee.name.starts_with(b"llvm."))
     }
 
     fn operand(&self, value: &ValueData, number: usize) -> Operand {

@@ -214,6 +214,8 @@ impl Rewrite<'_> {
                     "a `blockaddress`, `dso_local_equivalent` or `no_cfi` names the global, \
                      so only another global can replace it",
                 ));
+            } else if node.tag() == Tag::DsoLocalEquivalent {
+                self.cx.const_dso_local_equivalent(self.cx.handle(new))?;
             } else if node.tag().kind() == NodeKind::Wrapper {
                 let mut words = node.words().to_vec();
                 words[position] = new.word();

@@ -27,6 +27,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("%a = type opaque\ndeclare void @f(%a)", "a parameter cannot be an opaque struct"),
     ("declare fastcc void @f(...)", "does not allow `...`"),
     ("declare coldcc void @f(...)", "does not allow `...`"),
+    ("define void @f() { musttail call void @f(i8 0)\n ret void }", "must have type void ()"),
     ("define void @llvm.mine() { ret void }", "cannot have a body"),
     ("@llvm.used = global [1 x ptr] [ptr @g]\n@g = global i8 0", "needs `appending` linkage"),
     ("@llvm.global_ctors = global [0 x { i32, ptr, ptr }] []", "needs `appending` linkage"),
@@ -35,6 +36,7 @@ const REFUSED: &[(&str, &str)] = &[
 const ACCEPTED: &[&str] = &[
     "declare void @f(i8, ptr inreg sret(i8)) noinline optnone",
     "declare void @f() readonly writeonly",
+    "define tailcc void @f() { musttail call tailcc void @f(i8 0)\n ret void }",
     "%a = type opaque\ndeclare %a @f()",
     "@llvm.used = external global [1 x ptr]",
 ];

@@ -3,6 +3,7 @@
 use llvm_context::{DebugField, DebugKind, ErrorKind, LlvmContext, MetadataKind};
 
 use super::Fixture;
+use crate::checks::assert_refused;
 
 #[test]
 fn a_private_constant_is_found_by_what_its_content_has_become() {
@@ -70,6 +71,15 @@ fn a_discarded_function_has_no_block_addresses() {
     it.cx.discard_globals(&[function]).unwrap();
     let error = it.cx.const_block_address(function, "target").unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::ErasedGlobal));
+}
+
+#[test]
+fn a_variable_cannot_replace_the_function_of_a_dso_local_equivalent() {
+    let text = "declare void @f()\n@v = global ptr dso_local_equivalent @f";
+    let mut it = Fixture::new(text);
+    let (function, variable) = (it.global("f"), it.global("v"));
+    assert_refused(it.cx.replace_global(function, variable), "`dso_local_equivalent`");
+    it.is_now(text);
 }
 
 #[test]
