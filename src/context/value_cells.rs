@@ -7,6 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use ahash::RandomState;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{ContextView, LlvmContext};
 use crate::store::{Id, RawHandle};
@@ -32,7 +33,7 @@ pub(super) struct CellState {
 }
 
 /// The cells of one value, oldest first.
-pub(crate) type Cells = Vec<Arc<ValueCell>>;
+pub(crate) type Cells = SmallVec<[Arc<ValueCell>; 1]>;
 
 #[derive(Default)]
 pub(crate) struct ValueCells(Mutex<Table>);
@@ -51,7 +52,7 @@ impl Table {
             !cells.is_empty()
         });
         self.by_value.shrink_to_fit();
-        let kept: usize = self.by_value.values().map(Vec::len).sum();
+        let kept: usize = self.by_value.values().map(Cells::len).sum();
         self.additions_until_prune = kept.max(MIN_ADDITIONS_PER_PRUNE);
     }
 }
@@ -68,7 +69,7 @@ impl ValueCells {
             table.prune();
         }
         table.additions_until_prune -= 1;
-        table.by_value.entry(value).or_insert_with(|| Vec::with_capacity(1)).push(cell);
+        table.by_value.entry(value).or_default().push(cell);
     }
 
     pub(crate) fn is_empty(&self) -> bool {

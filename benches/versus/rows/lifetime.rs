@@ -4,14 +4,14 @@ use llvm_context::{Constant, LlvmContext};
 
 use super::workloads::{DENSE, KINDS};
 use crate::bench::{Bench, Run};
-use crate::measure::{random, timed};
+use crate::measure::{random, resident_bytes, timed};
 use crate::report::Row;
 use crate::{Result, Section};
 
 pub const SECTION: Section = Section {
     name: "lifetime",
-    title: "Teardown and replacement",
-    jobs: &[("context", context), ("replace", replace)],
+    title: "Teardown, replacement and collection",
+    jobs: &[("context", context), ("replace", replace), ("rounds", rounds)],
     add_rows,
 };
 
@@ -37,7 +37,41 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
         bench.in_turn([Run::Ours(&["replace", "400000"]), Run::Ours(&["replace", "40000"])])?;
     let label = "the same for 400,000, against 15 times our 40,000";
     bench.add(Row::seconds(label, large[0], 15.0 * small[0]).aiming_at(1.0));
+
+    let [flat, growing] =
+        bench.in_turn([Run::Ours(&["rounds", "none"]), Run::Ours(&["rounds", "survivors"])])?;
+    let label = "the process after 100,000 modules, against after 10,000";
+    bench.add(Row::bytes(label, flat[1], flat[0]).aiming_at(1.0 / 1.1));
+    let label = "its growth for each tracked survivor, against 256 bytes";
+    bench.add(Row::bytes(label, (growing[1] - growing[0]) / 90_000.0, 256.0).aiming_at(1.0));
     Ok(())
+}
+
+/// Builds a small module and removes it, over and over, and collects every 100 rounds. Gives the
+/// process's memory after 10,000 rounds and after 100,000.
+fn rounds(arguments: &[String]) -> Result<Vec<f64>> {
+    let (mut cx, mut survivors, mut sizes) = (LlvmContext::new(), Vec::new(), Vec::new());
+    for round in 1..=100_000 {
+        let module = cx.parse_module(
+            "round",
+            format!(
+                "%Row = type {{ double, ptr }}\n\
+             @text = private constant [10 x i8] c\"row {round:06}\"\n\
+             @row{round} = global %Row {{ double {round}.5, ptr @text }}"
+            ),
+        )?;
+        if arguments[0] == "survivors" {
+            survivors.push(cx.track(cx.const_bytes(format!("row {round:06}"))?)?);
+        }
+        cx.remove_module(module)?;
+        if round % 100 == 0 {
+            cx.collect()?;
+        }
+        if [10_000, 100_000].contains(&round) {
+            sizes.push(resident_bytes()?);
+        }
+    }
+    Ok(sizes)
 }
 
 fn context(_: &[String]) -> Result<Vec<f64>> {

@@ -59,26 +59,26 @@ fn small_module(cx: &LlvmContext, round: usize) -> (Module, Constant) {
     (module.handle(), text)
 }
 
-/// The context's size after 10,000 rounds and after 100,000.
+/// The context's size after 1,000 rounds and after 10,000. The benchmark runs ten times as many.
 fn sizes_over_rounds(keeps_survivors: bool) -> [u64; 2] {
     let (mut cx, mut survivors, mut sizes) = (LlvmContext::new(), Vec::new(), Vec::new());
-    for round in 1..=100_000 {
+    for round in 1..=10_000 {
         let (module, text) = small_module(&cx, round);
-        if round == 100_000 {
+        if round == 10_000 {
             assert!(text_of(&cx, module).contains("%Row = type"));
         }
         cx.remove_module(module).unwrap();
         survivors.extend(keeps_survivors.then(|| cx.track(text).unwrap()));
         if round % 100 == 0 {
-            let report = cx.collect().unwrap();
-            sizes.extend([10_000, 100_000].contains(&round).then_some(report.bytes_freed));
+            cx.collect().unwrap();
+            sizes.extend([1_000, 10_000].contains(&round).then(|| cx.stats().total_bytes()));
         }
     }
     sizes.try_into().unwrap()
 }
 
 #[test]
-fn memory_is_flat_over_a_hundred_thousand_modules() {
+fn memory_is_flat_over_many_modules() {
     let [early, late] = sizes_over_rounds(false);
     assert!(late <= early + early / 10, "{early} then {late}");
 }
@@ -86,7 +86,7 @@ fn memory_is_flat_over_a_hundred_thousand_modules() {
 #[test]
 fn a_survivor_pins_no_more_than_256_bytes() {
     let [early, late] = sizes_over_rounds(true);
-    assert!(late - early <= 90_000 * 256, "{early} then {late}");
+    assert!(late - early <= 9_000 * 256, "{early} then {late}");
 }
 
 #[test]
