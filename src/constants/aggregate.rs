@@ -8,7 +8,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result, check_range};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::{Id, Word};
+use crate::store::{Id, Verdict, Word};
 use crate::types::VectorShape;
 
 impl LlvmContext {
@@ -110,7 +110,9 @@ impl LlvmContext {
                     fields,
                     types.iter().map(|word| Id::from_word(*word)),
                 )?;
-                self.collapse(ty, fields)
+                Ok(self
+                    .collapse(ty, fields)?
+                    .map_or_else(|| self.verdict_on_list(fields), Verdict::Use))
             },
         )
     }
@@ -131,12 +133,23 @@ impl LlvmContext {
         }
         match self.pack_numbers(element, elements) {
             Some(bytes) => self.data_id(ty, &bytes),
-            None => self.intern_operands(
-                if is_vector { Tag::Vector } else { Tag::Array },
-                [ty.word()],
-                elements,
-            ),
+            None => {
+                let tag = if is_vector { Tag::Vector } else { Tag::Array };
+                self.intern_unless(
+                    tag,
+                    [ty.word()],
+                    elements,
+                    || Ok(self.verdict_on_list(elements)),
+                )
+            }
         }
+    }
+
+    #[inline(always)]
+    fn verdict_on_list(&self, elements: &[impl Word]) -> Verdict {
+        let mut elements = elements.iter().map(|element| Id::from_word(element.to_word()));
+        let holds_address = elements.any(|id| id.is_node() && self.node(id).may_hold_address());
+        if holds_address { Verdict::Make } else { Verdict::MakeMarked }
     }
 
     pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {

@@ -133,16 +133,25 @@ impl LlvmContext {
     /// The bytes of `elements`, which have type `element`, if they can form a data sequence.
     pub(super) fn pack_numbers(&self, element: Id, elements: &[impl Word]) -> Option<Vec<u8>> {
         let size = element.data_element_size()?;
-        let mut bytes = Vec::with_capacity(size * elements.len() + 8);
-        for id in elements.iter().map(|element| Id::from_word(element.to_word())) {
-            let bits = match self.int_value(id) {
-                Some(value) => value.to_i64()?.cast_unsigned(),
-                None => self.float_value(id)?.bits as u64,
+        // Each element is written as eight bytes, which the next partly covers.
+        let mut bytes = vec![0; size * elements.len() + 8];
+        for (index, element) in elements.iter().enumerate() {
+            let id = Id::from_word(element.to_word());
+            let bits = match id.as_small_int() {
+                Some((_, value)) => value.cast_unsigned(),
+                None => self.number_bits(id)?,
             };
-            bytes.extend_from_slice(&bits.to_le_bytes());
-            bytes.truncate(bytes.len() - (8 - size));
+            bytes[index * size..][..8].copy_from_slice(&bits.to_le_bytes());
         }
+        bytes.truncate(size * elements.len());
         Some(bytes)
+    }
+
+    fn number_bits(&self, id: Id) -> Option<u64> {
+        match self.int_value(id) {
+            Some(value) => value.to_i64().map(i64::cast_unsigned),
+            None => self.float_value(id).map(|value| value.bits as u64),
+        }
     }
 
     /// The value of `id`, if it is a data sequence.

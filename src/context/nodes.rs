@@ -6,7 +6,7 @@ use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
 use crate::ir::tag::{Node, Tag};
-use crate::store::{Bytes, FillError, Id, Uniquing, Word, Words};
+use crate::store::{Bytes, FillError, Id, Uniquing, Verdict, Word, Words};
 
 /// Handles that are all current. Unlike a `Cow`, it lets the compiler see that their number is unchanged.
 pub(crate) struct Checked<'a, O> {
@@ -113,12 +113,12 @@ impl LlvmContext {
     /// Interns, leaving checks and folds to `instead`, which a hit skips: a node that is there has
     /// passed them. It returns an error, the value that this folds to, or `None` to go ahead.
     #[inline(always)]
-    pub(crate) fn intern_unless<const N: usize>(
+    pub(crate) fn intern_unless<const N: usize, V: Into<Verdict>>(
         &self,
         tag: Tag,
         head: [u32; N],
         tail: &[impl Word],
-        instead: impl FnOnce() -> Result<Option<Id>>,
+        instead: impl FnOnce() -> Result<V>,
     ) -> Result<Id> {
         self.store.intern_unless(Words { class: tag.class(), head, tail }, instead)
     }

@@ -81,7 +81,9 @@ impl UseIndex {
             &mut scan,
             |kind| can_use(NodeKind::ALL[kind]),
             |user, node| {
-                if !can_use(node.tag().kind()) {
+                let is_plain_list =
+                    node.tag().kind().can_hold_address() && !node.may_hold_address();
+                if !can_use(node.tag().kind()) || is_plain_list && coverage < Coverage::Everything {
                     return;
                 }
                 for (position, operand) in node.references() {
@@ -186,9 +188,9 @@ impl UseIndex {
 impl LlvmContext {
     #[inline]
     fn coverage_for(&self, value: Id) -> Coverage {
-        match value.is_node().then(|| self.node(value).tag().kind()) {
-            Some(kind) if kind.can_hold_address() => Coverage::Addresses,
-            Some(kind) if kind.is_metadata_node() => Coverage::Metadata,
+        match value.is_node().then(|| self.node(value)) {
+            Some(node) if node.may_hold_address() => Coverage::Addresses,
+            Some(node) if node.tag().is_metadata_node() => Coverage::Metadata,
             _ => Coverage::Everything,
         }
     }

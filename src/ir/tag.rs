@@ -15,6 +15,13 @@ impl<'a> Node<'a> {
         Tag::from_number(self.tag_number())
     }
 
+    /// Whether this is a global, or a constant that may have one among its parts. A list that has
+    /// none is marked when it is made, so that nobody need look through a table of numbers.
+    #[inline(always)]
+    pub(crate) fn may_hold_address(self) -> bool {
+        self.tag().kind().can_hold_address() && !self.is_marked()
+    }
+
     /// The position and value of each reference that is not absent.
     #[inline]
     pub(crate) fn references(self) -> impl Iterator<Item = (usize, Id)> + 'a {

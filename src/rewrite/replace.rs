@@ -116,7 +116,7 @@ impl LlvmContext {
         let (mut pending, mut seen) = (vec![constant], AHashSet::new());
         while let Some(id) = pending.pop() {
             let node = self.node(id);
-            if node.tag().kind().can_hold_address() && node.tag() != Tag::Global {
+            if node.may_hold_address() && node.tag() != Tag::Global {
                 pending.extend(node.references().map(|(_, id)| id).filter(|id| seen.insert(*id)));
             }
         }

@@ -7,7 +7,22 @@ use super::table::{Entry, Hash, Table};
 use super::{Full, Id, Key, Store};
 
 /// How many keys of a bulk request are sorted by shard at a time.
-const BATCH: usize = 4096;
+const BATCH: usize = 8192;
+
+/// What to do about a key that is not known to be there.
+pub(crate) enum Verdict {
+    Make,
+    /// For a key of words: make its node with the mark, whose meaning is the caller's.
+    MakeMarked,
+    Use(Id),
+}
+
+impl From<Option<Id>> for Verdict {
+    #[inline(always)]
+    fn from(other: Option<Id>) -> Self {
+        other.map_or(Self::Make, Self::Use)
+    }
+}
 
 impl Store {
     /// The one node that equals `key`. A debug build does not inline it, to keep callers' frames small.
@@ -20,10 +35,10 @@ impl Store {
     /// another node. So checks cost nothing on a hit. If it lets the key through, it must have
     /// interned nothing of this kind: that could turn the cache, which missed, into the whole map.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn intern_unless<E: From<Full>>(
+    pub(crate) fn intern_unless<E: From<Full>, V: Into<Verdict>>(
         &self,
         key: impl Key,
-        instead: impl FnOnce() -> Result<Option<Id>, E>,
+        instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
         if self.is_sample_due(key) {
             return self.sample(key.spilled(), move |key| self.intern_untimed(key, instead));
@@ -32,10 +47,10 @@ impl Store {
     }
 
     #[inline(always)]
-    fn intern_untimed<E: From<Full>>(
+    fn intern_untimed<E: From<Full>, V: Into<Verdict>>(
         &self,
         key: impl Key,
-        instead: impl FnOnce() -> Result<Option<Id>, E>,
+        instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
@@ -57,25 +72,31 @@ impl Store {
     }
 
     #[inline(never)]
-    fn intern_slowly<E: From<Full>>(
+    fn intern_slowly<E: From<Full>, V: Into<Verdict>>(
         &self,
         key: impl Key,
         hash: Hash,
         may_be_there: bool,
-        instead: impl FnOnce() -> Result<Option<Id>, E>,
+        instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
         let kind = key.class().kind();
         if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
             return Ok(id);
         }
-        if let Some(other) = instead().transpose() {
+        let instead_of_making = |outcome| {
             self.counters.kinds[kind].uncount_request(key.length());
-            return other;
-        }
+            outcome
+        };
+        let is_marked = match instead().map(V::into) {
+            Ok(Verdict::Make) => false,
+            Ok(Verdict::MakeMarked) => true,
+            Ok(Verdict::Use(other)) => return instead_of_making(Ok(other)),
+            Err(error) => return instead_of_making(Err(error)),
+        };
         if !self.has_whole_map(kind) {
-            return Ok(self.intern_shared(key.spilled(), hash)?);
+            return Ok(self.intern_shared(key.spilled(), hash, is_marked)?);
         }
-        let id = self.allocate_node(key)?;
+        let id = self.allocate_node(key, is_marked)?;
         self.add_to_own_table(kind, Entry { hash, id });
         Ok(id)
     }
@@ -88,13 +109,13 @@ impl Store {
     }
 
     #[inline(never)]
-    fn intern_shared(&self, key: impl Key, hash: Hash) -> Result<Id, Full> {
+    fn intern_shared(&self, key: impl Key, hash: Hash, is_marked: bool) -> Result<Id, Full> {
         let kind = key.class().kind();
         let (id, was_there) = self.with_shard(
             kind,
             shard_of(hash),
             #[inline(always)]
-            |table| self.find_or_make(table, key, hash),
+            |table| self.find_or_make(table, key, hash, is_marked),
         )?;
         // Only what was asked for twice is cached, since most new nodes never are again.
         if was_there {
@@ -111,11 +132,12 @@ impl Store {
         table: &mut Table,
         key: impl Key,
         hash: Hash,
+        is_marked: bool,
     ) -> Result<(Id, bool), Full> {
         if let Some(id) = table.find(hash, |id| key.matches(self.node(id))) {
             return Ok((id, true));
         }
-        let id = self.allocate_node(key)?;
+        let id = self.allocate_node(key, is_marked)?;
         self.insert(key.class().kind(), table, Entry { hash, id });
         Ok((id, false))
     }
@@ -153,7 +175,10 @@ impl Store {
             for shard in (first..SHARDS).chain(0..first) {
                 self.with_shard(kind, shard, |table| {
                     by_shard[shard].drain(..).try_for_each(|(index, hash)| {
-                        found(index, self.find_or_make(table, key_of(&items[index]), hash)?.0);
+                        found(
+                            index,
+                            self.find_or_make(table, key_of(&items[index]), hash, false)?.0,
+                        );
                         Ok(())
                     })
                 })?;

@@ -82,7 +82,7 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
         // Word by word, since wide loads of a key that was just stored narrowly stall.
-        node.header == self.class.header(self.length())
+        node.header.marked(false) == self.class.header(self.length())
             && words.len() == N + self.tail.len()
             && (0..N).all(|index| words[index] == self.head[index])
             && words[N..].iter().zip(self.tail).all(|(stored, word)| *stored == word.to_word())
@@ -179,7 +179,7 @@ pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> Hash {
     if node.holds_bytes() {
         hash_bytes(seed, node.prefix(), node.bytes())
     } else {
-        hash_words(seed, node.header, node.words().len(), |index| node.word_at(index))
+        hash_words(seed, node.header.marked(false), node.words().len(), |index| node.word_at(index))
     }
 }
 

@@ -14,7 +14,8 @@ use super::table::{Entry, Hash, Table, widen};
 use super::{Id, KINDS, Store};
 use crate::sync::Mutex;
 
-pub(super) const SHARDS: usize = if cfg!(loom) { 2 } else { 32 };
+/// So many that one has usually finished growing before another owner comes to it.
+pub(super) const SHARDS: usize = if cfg!(loom) { 2 } else { 128 };
 /// What a table of 32,768 buckets holds. A full cache starts again.
 const CACHED_HITS: usize = 28_672;
 /// How many requests reach the shards between two looks at whether the owner is alone.
@@ -38,11 +39,16 @@ impl LocalMap {
 }
 
 #[derive(Default)]
-#[repr(align(128))]
+#[repr(align(64))]
 struct Shard(Mutex<Table>);
 
-#[derive(Default)]
 pub(super) struct Shards([Shard; SHARDS]);
+
+impl Default for Shards {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Shard::default()))
+    }
+}
 
 impl Shards {
     fn sum(&self, measure: impl Fn(&Table) -> usize) -> usize {
@@ -163,13 +169,14 @@ impl Store {
         }
     }
 
-    /// Enters a node in its map, unless an equal one is there: then returns that one.
+    /// Enters a node of words in its map, unless an equal one is there: then returns that one.
     pub(super) fn enter(&self, kind: usize, hash: Hash, id: Id) -> Option<Id> {
         let node = self.node(id);
         self.with_table(kind, hash, |table| {
             let equal = table.find(hash, |other| {
                 let other = self.node(other);
-                other.header == node.header && other.words() == node.words()
+                other.header.marked(false) == node.header.marked(false)
+                    && other.words() == node.words()
             });
             if equal.is_none() {
                 self.insert(kind, table, Entry { hash, id });

@@ -38,6 +38,7 @@ pub(crate) use counters::{IncidentTotal, KindUsage, WorkMeter};
 pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};
 pub(crate) use id_map::IdMap;
+pub(crate) use intern::Verdict;
 pub(crate) use key::{Bytes, Key, Word, Words};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};

@@ -1,7 +1,8 @@
 //! A node's header, and a borrowed view of a node.
 //!
 //! From its low bit up, a header holds: tag (7), kind (5), distinct (1), holds bytes (1), has a
-//! word before its bytes (1), padding bytes (2), and length in words, itself included (15).
+//! word before its bytes (1), padding bytes (2), and length in words, itself included (15). A node
+//! of words has no padding, and uses one of those bits as a mark.
 
 use super::{Id, KINDS};
 
@@ -16,6 +17,7 @@ const DISTINCT: u32 = 1 << 12;
 const HOLDS_BYTES: u32 = 1 << 13;
 const PREFIX_SHIFT: u32 = 14;
 const PADDING_SHIFT: u32 = 15;
+const MARK: u32 = 1 << PADDING_SHIFT;
 const LENGTH_SHIFT: u32 = 17;
 
 /// A reserved node: its index in the annex follows, then the node that stands in until it is filled.
@@ -97,6 +99,12 @@ impl Header {
         ((self.0.cast_signed() >> LENGTH_SHIFT) as usize).min(available)
     }
 
+    /// The header of a node of words, with or without the mark, which is no part of its identity.
+    #[inline(always)]
+    pub(super) const fn marked(self, is_marked: bool) -> Self {
+        Self(self.0 & !MARK | if is_marked { MARK } else { 0 })
+    }
+
     pub(super) const fn with_tag(self, tag: u8) -> Self {
         Self(self.0 & !TAG | tag as u32)
     }
@@ -135,6 +143,12 @@ impl<'a> RawNode<'a> {
     #[inline(always)]
     pub(crate) fn holds_bytes(self) -> bool {
         self.header.holds_bytes()
+    }
+
+    /// Whether this node of words was made on a [`Verdict::MakeMarked`](super::Verdict).
+    #[inline(always)]
+    pub(crate) fn is_marked(self) -> bool {
+        self.header.0 & MARK != 0
     }
 
     /// The words after the header.

@@ -33,9 +33,9 @@ impl Store {
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
         self.counters.kinds[key.class().kind()].count_request(key.length());
         if self.is_sample_due(key) {
-            return self.sample(key.spilled(), |key| self.allocate_node(key));
+            return self.sample(key.spilled(), |key| self.allocate_node(key, false));
         }
-        self.allocate_node(key)
+        self.allocate_node(key, false)
     }
 
     /// Makes a node that reads as `stand_in` until it is filled.
@@ -104,9 +104,15 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(super) fn allocate_node(&self, key: impl Key) -> Result<Id, Full> {
+    pub(super) fn allocate_node(&self, key: impl Key, is_marked: bool) -> Result<Id, Full> {
+        let write = |node: &mut [MaybeUninit<u32>]| {
+            key.write(node);
+            if is_marked {
+                node[0].write(key.class().header(key.length()).marked(true).0);
+            }
+        };
         // SAFETY: the promise of `Key`.
-        unsafe { self.allocate(key.class().kind(), key.length(), |node| key.write(node)) }
+        unsafe { self.allocate(key.class().kind(), key.length(), write) }
     }
 
     /// # Safety

@@ -34,7 +34,7 @@ fn visit_used_constants(record: &SymbolRecord, mut visit: impl FnMut(Id)) {
 #[inline]
 pub(super) fn address_holder(cx: &LlvmContext, id: Id) -> Option<Id> {
     let id = cx.current_id(id);
-    (id.is_node() && cx.node(id).tag().kind().can_hold_address()).then_some(id)
+    (id.is_node() && cx.node(id).may_hold_address()).then_some(id)
 }
 
 /// Calls `visit` on the operands of a constant. A global has none.

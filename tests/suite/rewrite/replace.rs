@@ -28,6 +28,7 @@ fn users_end_up_as_if_built_with_the_replacement() {
         "@a = global i64 add (i64 add (i64 ptrtoint (ptr @old to i64), i64 1), i64 2)",
         "@a = global i64 sub (i64 ptrtoint (ptr @keep to i64), i64 ptrtoint (ptr @old to i64))",
         "@a = global ptr getelementptr (i8, ptr @keep, i64 ptrtoint (ptr @old to i64))",
+        "@a = global { { ptr, i8 } } { { ptr, i8 } { ptr @old, i8 1 } }\n@b = global { { ptr, i8 } } { { ptr, i8 } { ptr null, i8 1 } }",
         "@a = global ptr ptrauth (ptr @old, i32 1)",
         "!n = !{!0, !1}\n!0 = !{!2}\n!1 = !{!3}\n!2 = !{ptr @old}\n!3 = !{ptr @keep}",
         "!n = !{!0}\n!0 = distinct !{!0, ptr @old}",
