@@ -125,13 +125,16 @@ fn drop_operands(nodes: &mut Exclusive<'_>, counts: &mut PerKind<u64>) {
     );
 }
 
-/// A node that has no operands keeps its type, which is freed last.
+/// A node that has no operands keeps its type, and a type its parts. Types are freed last, together.
 fn verify_no_reference_is_left(nodes: &mut Exclusive<'_>) {
     nodes.for_each_node(
         |_| true,
         |_, tag, words| {
             let tag = Tag::from_number(tag);
-            let kept = usize::from(!tag.kind().has_operands());
+            let kept = match tag.kind() {
+                NodeKind::Type => words.len(),
+                kind => usize::from(!kind.has_operands()),
+            };
             let mut slots = tag.references().positions(words.len()).skip(kept);
             assert!(slots.all(|at| words[at] == 0), "teardown left a reference in a {tag:?}");
         },

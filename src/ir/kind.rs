@@ -79,7 +79,7 @@ impl NodeKind {
         matches!(self, Global | Expression | Array | Struct | Vector | Wrapper)
     }
 
-    /// Whether nodes of this kind refer to more than their own type.
+    /// Whether this is a kind other than types, which go last, that refers to more than its own type.
     pub(crate) const fn has_operands(self) -> bool {
         !matches!(
             self,
@@ -91,6 +91,7 @@ impl NodeKind {
                 | Self::Float
                 | Self::String
                 | Self::Name
+                | Self::Type
         )
     }
 }

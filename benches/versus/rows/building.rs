@@ -30,7 +30,7 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
     let label = format!("10,000 functions of {} instructions with locations", ours[2]);
     bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(3.0));
     bench.add(Row::bytes("the memory that they take", ours[1], llvm[1]));
-    bench.add(Row::seconds("on two threads, against our one", two[0], ours[0]).aiming_at(1.5));
+    bench.add(Row::seconds("on two threads, against our one", two[0], ours[0]).aiming_at(1.7));
     Ok(())
 }
 

@@ -25,11 +25,10 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
     for (index, key) in ["type", "argument"].into_iter().enumerate() {
         let label = format!("look up by {key}, through a `PassLookup`");
         bench.add(Row::seconds(label, ours[index], llvm[index]).aiming_at(2.0));
-        bench.add(Row::seconds(
-            format!("look up by {key}, one call"),
-            ours[2 + index],
-            llvm[index],
-        ));
+        bench.add(
+            Row::seconds(format!("look up by {key}, one call"), ours[2 + index], llvm[index])
+                .aiming_at(2.0),
+        );
     }
 
     let generated = work_folder().join("duplicates.ll");

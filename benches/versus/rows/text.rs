@@ -18,10 +18,10 @@ pub const PRINTING: Section = Section {
     name: "printing",
     title: "Printing text, against `Module::print`",
     jobs: &[("print", print)],
-    add_rows: |bench| add_rows(bench, "print", 4.0),
+    add_rows: |bench| add_rows(bench, "print", 2.0),
 };
 
-fn add_rows(bench: &mut Bench, job: &str, target: f64) -> Result<()> {
+fn add_rows(bench: &mut Bench, job: &str, full_target: f64) -> Result<()> {
     let mut files = corpus("data")?;
     files.extend(corpus("full")?);
     files.dedup();
@@ -29,6 +29,7 @@ fn add_rows(bench: &mut Bench, job: &str, target: f64) -> Result<()> {
         let [ours, llvm] = bench.both(&[job, &path])?;
         let folder = std::path::Path::new(&path).parent().and_then(|folder| folder.file_name());
         let label = format!("{}/{name}", folder.unwrap_or_default().display());
+        let target = if label.starts_with("full/") { full_target } else { 2.0 };
         bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(target));
     }
     Ok(())

@@ -60,7 +60,7 @@ fn small_module(cx: &LlvmContext, round: usize) -> (Module, Constant) {
 }
 
 /// The context's size after 1,000 rounds and after 10,000. The benchmark runs ten times as many.
-fn sizes_over_rounds(keeps_survivors: bool) -> [u64; 2] {
+fn sizes_over_rounds(keeps_survivors: bool) -> [i64; 2] {
     let (mut cx, mut survivors, mut sizes) = (LlvmContext::new(), Vec::new(), Vec::new());
     for round in 1..=10_000 {
         let (module, text) = small_module(&cx, round);
