@@ -10,7 +10,10 @@ use crate::constants::Uniform;
 use crate::ir::escape::name_for_message;
 use crate::ir::tag::Tag;
 use crate::store::Id;
-use crate::{DllStorage, Error, ErrorKind, Global, Linkage, NodeKind, Result, SymbolKind};
+use crate::{
+    Attribute, AttributeArgument, AttributeKind, DllStorage, Error, ErrorKind, Global, Linkage,
+    NodeKind, Result, SymbolKind,
+};
 
 /// The variables that the linker joins.
 const APPENDED_LISTS: [&[u8]; 4] =
@@ -99,6 +102,11 @@ impl ModuleSnapshot<'_> {
             if !matches!(cx.node(aliasee).tag().kind(), NodeKind::Global | NodeKind::Expression) {
                 return refuse("an aliasee must be a global or a constant expression");
             }
+            if is_elsewhere(alias) && !self.entry_if_global(aliasee).is_some_and(is_elsewhere) {
+                return refuse(
+                    "it is `available_externally`, so its aliasee must be a global that is too",
+                );
+            }
             let mut pending = vec![(aliasee, false)];
             while let Some((id, is_leaving)) = pending.pop() {
                 if is_leaving {
@@ -171,12 +179,28 @@ fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
     let is_special = |ty| matches!(ty, Id::METADATA | Id::TOKEN | Id::X86_AMX);
     let is_intrinsic = function.name().starts_with(b"llvm.");
     let has_personality = record.rare.as_ref().is_some_and(|rare| !rare.personality.is_none());
+    let sets = cx.attribute_sets_of(record.attributes);
+    let parameter_flaw = |(index, ty)| {
+        use AttributeKind::*;
+        let mut attributes = cx.attributes_of(sets.parameter_id(index));
+        let are_vectors = || [ty, result].iter().all(|ty| cx.vector_shape(*ty).is_some());
+        if attributes.contains(Returned) && ty != result && !are_vectors() {
+            return Some("a `returned` parameter must have the type of the result");
+        }
+        let is_passed_in_memory =
+            [ByVal, ByRef, InAlloca].iter().any(|kind| attributes.contains(*kind));
+        let is_unsized = |attribute: Attribute<'_>| matches!(attribute.argument(), AttributeArgument::Type(ty) if cx.id(ty).is_ok_and(|ty| !cx.is_sized(ty)));
+        (is_passed_in_memory && attributes.any(is_unsized))
+            .then_some("what a parameter passes in memory needs a type that has a size")
+    };
     Some(if is_intrinsic && record.body.is_some() {
         "a function whose name starts with `llvm.` cannot have a body"
     } else if !is_intrinsic && parameters().chain([result]).any(is_special) {
         "only an intrinsic can take or return `metadata`, `token` or `x86_amx`"
     } else if parameters().any(|ty| ty.is_node() && cx.is_opaque_struct(ty)) {
         "a parameter cannot be an opaque struct"
+    } else if let Some(flaw) = parameters().enumerate().find_map(parameter_flaw) {
+        flaw
     } else if !has_personality && function.body_data()?.exception_handling().is_some() {
         "it handles exceptions, so it needs a personality"
     } else {

@@ -25,6 +25,12 @@ const REFUSED: &[(&str, &str)] = &[
     ("declare void @f(i8, i8, ptr sret(i8))", "`sret` must be on the first or second"),
     ("declare i8 @f(ptr sret(i8))", "must return void"),
     ("%a = type opaque\ndeclare void @f(%a)", "a parameter cannot be an opaque struct"),
+    ("declare i8 @f(ptr returned)", "must have the type of the result"),
+    ("%a = type opaque\ndeclare void @f(ptr byval(%a))", "needs a type that has a size"),
+    (
+        "@g = global i8 0\n@a = available_externally alias i8, ptr @g",
+        "must be a global that is too",
+    ),
     ("declare fastcc void @f(...)", "does not allow `...`"),
     ("declare coldcc void @f(...)", "does not allow `...`"),
     ("define void @f() { musttail call void @f(i8 0)\n ret void }", "must have type void ()"),

@@ -54,7 +54,14 @@ fn end_open_blocks(b: &mut FunctionBuilder<'_>) -> Outcome {
 }
 
 fn ordering(c: &mut Choices<'_>) -> AtomicOrdering {
-    c.keyword("seq_cst monotonic acquire release acq_rel unordered", AtomicOrdering::from_keyword)
+    c.one_of(&[
+        AtomicOrdering::SeqCst,
+        AtomicOrdering::Monotonic,
+        AtomicOrdering::Acquire,
+        AtomicOrdering::Release,
+        AtomicOrdering::AcqRel,
+        AtomicOrdering::Unordered,
+    ])
 }
 
 fn access<'a>(c: &mut Choices<'_>) -> Access<'a> {
@@ -65,10 +72,14 @@ fn add_value(b: &mut FunctionBuilder<'_>, c: &mut Choices<'_>) -> Outcome {
     let indices = |c: &mut Choices<'_>| c.list(|c| c.number() as u32);
     let value = match c.below(25) {
         0 => b.binary(c.binary_opcode(), c.value(), c.value())?,
-        1 => b.unary(c.keyword("fneg freeze add", Opcode::from_keyword), c.value())?,
+        1 => b.unary(c.one_of(&[Opcode::FNeg, Opcode::Freeze, Opcode::Add]), c.value())?,
         2 => b.cast(c.cast_opcode(), c.value(), c.ty())?,
-        3 => b.icmp(c.keyword("eq ult sge", IntPredicate::from_keyword), c.value(), c.value())?,
-        4 => b.fcmp(c.keyword("oeq uno", FloatPredicate::from_keyword), c.value(), c.value())?,
+        3 => b.icmp(
+            c.one_of(&[IntPredicate::Eq, IntPredicate::Ult, IntPredicate::Sge]),
+            c.value(),
+            c.value(),
+        )?,
+        4 => b.fcmp(c.one_of(&[FloatPredicate::Oeq, FloatPredicate::Uno]), c.value(), c.value())?,
         5 => b.select(c.value(), c.value(), c.value())?,
         6 => b.phi(c.ty())?,
         7 => {
@@ -80,7 +91,7 @@ fn add_value(b: &mut FunctionBuilder<'_>, c: &mut Choices<'_>) -> Outcome {
         9 => b.gep(c.ty(), c.value(), &c.list(Choices::value))?,
         10 => b.cmpxchg(c.value(), c.value(), c.value(), ordering(c), ordering(c), None)?,
         11 => {
-            let op = c.keyword("xchg add fadd umax", RmwOp::from_keyword);
+            let op = c.one_of(&[RmwOp::Xchg, RmwOp::Add, RmwOp::FAdd, RmwOp::UMax]);
             b.atomicrmw(op, c.value(), c.value(), ordering(c), c.maybe(Choices::number))?
         }
         12 => b.extract_value(c.value(), &indices(c))?,

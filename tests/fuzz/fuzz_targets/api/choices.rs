@@ -123,21 +123,28 @@ impl<'a> Choices<'a> {
         if self.values.is_empty() || self.flag() { self.constant().into() } else { self.local() }
     }
 
-    /// What one of the space-separated `words` spells.
-    pub fn keyword<T>(&mut self, words: &str, parse: fn(&[u8]) -> Option<T>) -> T {
-        let word = self.one_of(&words.split(' ').collect::<Vec<_>>());
-        parse(word.as_bytes()).expect("a keyword")
-    }
-
     pub fn binary_opcode(&mut self) -> Opcode {
-        let words = "add sub xor mul udiv srem shl ashr and or fadd fdiv trunc ret";
-        self.keyword(words, Opcode::from_keyword)
+        use Opcode::*;
+        self.one_of(&[Add, Sub, Xor, Mul, UDiv, SRem, Shl, AShr, And, Or, FAdd, FDiv, Trunc, Ret])
     }
 
     pub fn cast_opcode(&mut self) -> Opcode {
-        let words = "trunc ptrtoint inttoptr bitcast addrspacecast ptrtoaddr zext sext fptrunc \
-            fpext fptoui sitofp add";
-        self.keyword(words, Opcode::from_keyword)
+        use Opcode::*;
+        self.one_of(&[
+            Trunc,
+            PtrToInt,
+            IntToPtr,
+            BitCast,
+            AddrSpaceCast,
+            PtrToAddr,
+            ZExt,
+            SExt,
+            FpTrunc,
+            FpExt,
+            FpToUi,
+            SiToFp,
+            Add,
+        ])
     }
 
     pub fn flags(&mut self) -> OpFlags {
