@@ -48,6 +48,8 @@ pub enum ErrorKind {
     DoesNotFit { value: String, ty: String },
     #[error("{ty} already has a different body")]
     StructRedefined { ty: String },
+    #[error("a struct's name cannot hold a NUL byte")]
+    NulInStructName,
     #[error("{ty} would contain itself")]
     RecursiveStruct { ty: String },
     #[error("this constant of type {ty} has no element {index} that can be read")]

@@ -96,7 +96,10 @@ fn an_owner_that_is_left_alone_sees_what_the_other_interned() {
         let cx = LlvmContext::new();
         let other = cx.clone();
         let leaver = spawn(move || other.const_f64(4.0).unwrap());
-        let here = [1.0, 2.0, 3.0, 4.0].map(|number| cx.const_f64(number).unwrap());
+        let here = [1.0, 2.0, 3.0, 4.0].map(|number| {
+            loom::thread::yield_now();
+            cx.const_f64(number).unwrap()
+        });
         assert_eq!(leaver.join().unwrap(), here[3]);
     });
 }

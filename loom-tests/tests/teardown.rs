@@ -131,12 +131,12 @@ fn a_collection_waits_for_the_other_owner_to_go() {
         let there = spawn(move || {
             assert!(matches!(other.metadata_kind(tuple), Ok(MetadataKind::Tuple { .. })));
         });
-        match cx.collect() {
-            Ok(report) => assert_eq!(report.nodes_kept, 0),
-            Err(error) => assert!(matches!(error.kind(), ErrorKind::SharedContext)),
+        // No join comes first, so only the count of owners orders the collection after the read.
+        while let Err(error) = cx.collect() {
+            assert!(matches!(error.kind(), ErrorKind::SharedContext));
+            loom::thread::yield_now();
         }
         there.join().unwrap();
-        cx.collect().unwrap();
         assert!(cx.metadata_kind(tuple).is_err());
     });
 }

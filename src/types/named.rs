@@ -54,6 +54,9 @@ impl LlvmContext {
     }
 
     fn opaque_struct(&self, name: &[u8]) -> Result<Id> {
+        if name.contains(&0) {
+            return Err(ErrorKind::NulInStructName.into());
+        }
         self.reserve(Tag::StructType, &[self.intern_name(name)?.word(), OPAQUE])
     }
 

@@ -78,3 +78,12 @@ fn handles_of_another_context_are_refused_even_once_it_is_gone() {
     let marker = "<this constant belongs to another context, or has been collected>";
     assert_eq!(cx.display(constant).to_string(), marker);
 }
+
+#[test]
+fn a_name_that_text_cannot_hold_is_refused() {
+    let cx = LlvmContext::new();
+    for outcome in [cx.named_struct("a\0b"), cx.named_struct_by_key("key", "\0")] {
+        assert!(matches!(outcome.unwrap_err().kind(), ErrorKind::NulInStructName));
+    }
+    assert!(cx.named_struct_by_key("a key may: \0", "name").is_ok());
+}

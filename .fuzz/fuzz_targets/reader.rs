@@ -1,6 +1,6 @@
 #![no_main]
 
-#[path = "../../suite/any_text.rs"]
+#[path = "../../tests/suite/any_text.rs"]
 mod any_text;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
