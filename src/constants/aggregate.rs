@@ -105,14 +105,12 @@ impl LlvmContext {
                 if types.len() != fields.len() {
                     self.check_count(ty, "fields", types.len() as u64, fields.len())?;
                 }
-                self.check_elements(
+                let verdict = self.check_elements(
                     "field",
                     fields,
                     types.iter().map(|word| Id::from_word(*word)),
                 )?;
-                Ok(self
-                    .collapse(ty, fields)?
-                    .map_or_else(|| self.verdict_on_list(fields), Verdict::Use))
+                Ok(self.collapse(ty, fields)?.map_or(verdict, Verdict::Use))
             },
         )
     }
@@ -123,7 +121,7 @@ impl LlvmContext {
             .sequence_shape(ty)
             .ok_or_else(|| self.unsuitable_type("a list of elements", ty))?;
         self.check_count(ty, "elements", length, elements.len())?;
-        self.check_elements("element", elements, std::iter::repeat(element))?;
+        let verdict = self.check_elements("element", elements, std::iter::repeat(element))?;
         if let Some(collapsed) = self.collapse(ty, elements)? {
             return Ok(collapsed);
         }
@@ -135,21 +133,9 @@ impl LlvmContext {
             Some(bytes) => self.data_id(ty, &bytes),
             None => {
                 let tag = if is_vector { Tag::Vector } else { Tag::Array };
-                self.intern_unless(
-                    tag,
-                    [ty.word()],
-                    elements,
-                    || Ok(self.verdict_on_list(elements)),
-                )
+                self.intern_unless(tag, [ty.word()], elements, || Ok(verdict))
             }
         }
-    }
-
-    #[inline(always)]
-    fn verdict_on_list(&self, elements: &[impl Word]) -> Verdict {
-        let mut elements = elements.iter().map(|element| Id::from_word(element.to_word()));
-        let holds_address = elements.any(|id| id.is_node() && self.node(id).may_hold_address());
-        if holds_address { Verdict::Make } else { Verdict::MakeMarked }
     }
 
     pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {
@@ -160,21 +146,33 @@ impl LlvmContext {
         })
     }
 
+    /// Also says whether the list is to be marked, as holding no address. Each node is read once.
     #[inline(always)]
     fn check_elements(
         &self,
         role: &str,
         elements: &[impl Word],
         types: impl Iterator<Item = Id>,
-    ) -> Result<()> {
+    ) -> Result<Verdict> {
+        let mut holds_address = false;
         for (index, (element, expected)) in elements.iter().zip(types).enumerate() {
             let element = Id::from_word(element.to_word());
-            let found = self.operand_type(element)?;
+            let found = match element.as_small_int() {
+                Some((width, _)) => Id::int_type(width),
+                None => {
+                    let node = self.node(element);
+                    holds_address |= node.may_hold_address();
+                    if node.tag() == Tag::InlineAsm {
+                        return Err(ErrorKind::InlineAsmAsOperand.into());
+                    }
+                    node.id_at(0)
+                }
+            };
             if found != expected {
                 return Err(self.type_mismatch(format!("{role} {index}"), expected, found));
             }
         }
-        Ok(())
+        Ok(if holds_address { Verdict::Make } else { Verdict::MakeMarked })
     }
 
     /// Zero, undef or poison, if every element is that one. With no elements it is zero.

@@ -1,6 +1,7 @@
 //! The passes and groups of one registry at one moment. A shared catalog never changes.
 
 use std::any::TypeId;
+use std::hash::{BuildHasher, Hasher};
 
 use ahash::RandomState;
 use hashbrown::HashTable;
@@ -11,6 +12,14 @@ use crate::{ErrorKind, Result};
 /// Any fixed seed will do: the keys come from the program, not from its input. ahash's own random
 /// seeds would also allocate memory that outlives a shutdown.
 const HASHER: RandomState = RandomState::with_seeds(1, 2, 3, 4);
+
+/// One round fewer than `Hash for str`, which adds a terminator.
+#[inline]
+fn hash_of(argument: &str) -> u64 {
+    let mut hasher = HASHER.build_hasher();
+    hasher.write(argument.as_bytes());
+    hasher.finish()
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Catalog {
@@ -39,7 +48,7 @@ impl Catalog {
 
     #[inline]
     pub(super) fn by_argument(&self, argument: &str) -> Option<&PassInfoRef> {
-        self.by_argument.find(HASHER.hash_one(argument), |info| info.argument() == argument)
+        self.by_argument.find(hash_of(argument), |info| info.argument() == argument)
     }
 
     pub(super) fn passes(&self) -> Vec<PassInfoRef> {
@@ -53,13 +62,13 @@ impl Catalog {
         let (pass, argument) = (info.pass_type(), info.argument());
         let by_type = |entry: &(TypeId, _)| HASHER.hash_one(entry.0);
         self.by_type.insert_unique(HASHER.hash_one(pass), (pass, info.clone()), by_type);
-        let by_argument = |info: &PassInfoRef| HASHER.hash_one(info.argument());
-        self.by_argument.insert_unique(HASHER.hash_one(argument), info.clone(), by_argument);
+        let by_argument = |info: &PassInfoRef| hash_of(info.argument());
+        self.by_argument.insert_unique(hash_of(argument), info.clone(), by_argument);
         Ok(())
     }
 
     pub(super) fn remove(&mut self, argument: &str) -> Option<PassInfoRef> {
-        let hash = HASHER.hash_one(argument);
+        let hash = hash_of(argument);
         let entry = self.by_argument.find_entry(hash, |info| info.argument() == argument).ok()?;
         let (info, _) = entry.remove();
         self.by_type.retain(|entry| entry.0 != info.pass_type());
