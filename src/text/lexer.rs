@@ -161,13 +161,20 @@ impl<'a> Lexer<'a> {
         self.end = self.skip_trivia(at);
         if self.end > at {
             self.lex();
-        } else if self.source[at..].starts_with(b"/*") {
-            self.invalid("this comment is never closed");
-        } else if self.source[at..].starts_with(b"\x1B[") {
-            self.invalid("this is a terminal's colour code; save the text without colours");
         } else {
-            self.invalid("this character starts no token");
+            self.refuse_character(at);
         }
+    }
+
+    #[cold]
+    fn refuse_character(&mut self, at: usize) {
+        self.invalid(match self.source[at..] {
+            [b'/', b'*', ..] => "this comment is never closed",
+            [0x1B, b'[', ..] => "this is a terminal's colour code; save the text without colours",
+            [0xC2, 0xA0, ..] => "this is a no-break space; use a plain one",
+            [0x80..=0xFF, ..] => "a character outside ASCII can stand only in quotes or in a comment",
+            _ => "this character starts no token",
+        });
     }
 
     #[inline(always)]
@@ -442,7 +449,7 @@ impl<'a> Lexer<'a> {
             _ if self.source[start..].starts_with(b"...") => {
                 self.set(Token::Ellipsis, start, start, start + 3);
             }
-            _ => self.invalid("this character starts no token"),
+            _ => self.refuse_character(start),
         }
     }
 

@@ -27,5 +27,7 @@ pub fn on_small_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
 }
 
 fn on_stack<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
+    // AddressSanitizer makes every frame several times larger.
+    let bytes = if std::env::var_os("ASAN_OPTIONS").is_some() { 8 * bytes } else { bytes };
     std::thread::Builder::new().stack_size(bytes).spawn(work).unwrap().join().unwrap()
 }

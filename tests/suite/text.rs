@@ -46,6 +46,8 @@ fn each_error_points_at_its_cause() {
     is_refused("declare void @f(i8, i8 %0)", "1:24: values count up");
     is_refused("\ndeclare void @f(metadata)", "2:1: @f is invalid: only an intrinsic");
     is_refused("\x1B[1m@a = global i8 0", "1:1: this is a terminal's colour code");
+    is_refused("@a =\u{A0}global i8 0", "1:5: this is a no-break space");
+    is_refused("@a = global i8 0 é", "1:18: a character outside ASCII");
     is_refused("@1 = global i8 0\n@0 = global i8 0", "2:1: globals count up");
 }
 

@@ -50,8 +50,7 @@ impl Emit {
         if format == Format::Bc && is_terminal(output) {
             return Err(Failure::BinaryToTerminal);
         }
-        // The process ends next, which frees it all at once.
-        let mut cx = std::mem::ManuallyDrop::new(LlvmContext::new());
+        let mut cx = LlvmContext::new();
         let module = Input::read(&self.file)?.parse(&cx)?;
         self.pipeline.run(&mut cx, module)?;
         let module = cx.module(module)?;
