@@ -237,7 +237,9 @@ impl Tag {
 
     #[inline(always)]
     pub(crate) const fn class(self) -> Class {
-        Class::new(self as u8, self.kind() as u8)
+        let class = Class::new(self as u8, self.kind() as u8);
+        // A location starts with its scope, and a thread works on one function at a time.
+        if matches!(self, Self::DiLocation) { class.grouped() } else { class }
     }
 
     /// Whether this is a tuple, a debug node or a placeholder for one.

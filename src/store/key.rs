@@ -7,6 +7,7 @@ use std::mem::MaybeUninit;
 
 use ahash::RandomState;
 
+use super::map::in_shard_of;
 use super::node::{Class, Header, RawNode};
 use super::table::Hash;
 
@@ -231,7 +232,8 @@ fn hash_words(
         hasher.write_u128(pack(word(at), word(at + 1), word(at + 2), word(at + 3)));
         at += 4;
     }
-    hasher.finish() as Hash
+    let hash = hasher.finish() as Hash;
+    if header.is_grouped() { in_shard_of(scatter(word(0)) as Hash, hash) } else { hash }
 }
 
 #[inline(always)]

@@ -10,12 +10,15 @@ use std::mem;
 use std::sync::Arc;
 
 use super::key::{WIDE, hash_node};
-use super::table::{Entry, Hash, Table, widen};
+use super::table::{Entry, Hash, Table};
 use super::{Id, KINDS, Store};
 use crate::sync::Mutex;
 
 /// So many that one has usually finished growing before another owner comes to it.
 pub(super) const SHARDS: usize = if cfg!(loom) { 2 } else { 128 };
+const SHARD_SHIFT: u32 = Hash::BITS - SHARDS.ilog2();
+/// Past this size a cache takes one hit in eight, so that a scan of cold nodes costs little.
+const EAGERLY_CACHED_HITS: usize = 7_000;
 /// What a table of 32,768 buckets holds. A full cache starts again.
 const CACHED_HITS: usize = 28_672;
 /// How many requests reach the shards between two looks at whether the owner is alone.
@@ -58,7 +61,13 @@ impl Shards {
 
 #[inline(always)]
 pub(super) fn shard_of(hash: Hash) -> usize {
-    (widen(hash) >> 40) as usize % SHARDS
+    (hash >> SHARD_SHIFT) as usize
+}
+
+/// `hash`, moved to the shard that `other` is in.
+#[inline(always)]
+pub(super) fn in_shard_of(other: Hash, hash: Hash) -> Hash {
+    other >> SHARD_SHIFT << SHARD_SHIFT | hash & ((1 << SHARD_SHIFT) - 1)
 }
 
 /// Reaching a table. Each `work` only reads and makes nodes, and uses no other table.
@@ -156,7 +165,12 @@ impl Store {
     }
 
     pub(super) fn cache_hit(&self, kind: usize, entry: Entry) {
-        if self.peek_own_table(kind, Table::len) == CACHED_HITS {
+        let cached = self.peek_own_table(kind, Table::len);
+        if cached >= EAGERLY_CACHED_HITS && !self.maps[kind].lonely_requests.get().is_multiple_of(8)
+        {
+            return;
+        }
+        if cached == CACHED_HITS {
             self.own_table(kind, Table::clear);
         }
         self.add_to_own_table(kind, entry);

@@ -2,7 +2,7 @@
 //!
 //! From its low bit up, a header holds: tag (7), kind (5), distinct (1), holds bytes (1), has a
 //! word before its bytes (1), padding bytes (2), and length in words, itself included (15). A node
-//! of words has no padding, and uses one of those bits as a mark.
+//! of words has no padding, and uses those bits as a mark and to say that it is grouped.
 
 use super::{Id, KINDS};
 
@@ -18,6 +18,7 @@ const HOLDS_BYTES: u32 = 1 << 13;
 const PREFIX_SHIFT: u32 = 14;
 const PADDING_SHIFT: u32 = 15;
 const MARK: u32 = 1 << PADDING_SHIFT;
+const GROUPED: u32 = 2 << PADDING_SHIFT;
 const LENGTH_SHIFT: u32 = 17;
 
 /// A reserved node: its index in the annex follows, then the node that stands in until it is filled.
@@ -45,6 +46,13 @@ impl Class {
     #[inline(always)]
     pub(crate) const fn distinct(self) -> Self {
         Self(self.0 | DISTINCT)
+    }
+
+    /// The same class, for short nodes of words that share a shard if they share their first word.
+    /// An owner that makes many such nodes in a row then keeps that shard in its own cache.
+    #[inline(always)]
+    pub(crate) const fn grouped(self) -> Self {
+        Self(self.0 | GROUPED)
     }
 
     #[inline(always)]
@@ -90,6 +98,11 @@ impl Header {
     #[inline(always)]
     pub(super) const fn holds_bytes(self) -> bool {
         self.0 & HOLDS_BYTES != 0
+    }
+
+    #[inline(always)]
+    pub(super) const fn is_grouped(self) -> bool {
+        self.0 & GROUPED != 0
     }
 
     /// The node's length, given that `available` words are left in its page.

@@ -25,9 +25,9 @@ pub(super) struct Table {
     first_bucket: usize,
 }
 
-/// hashbrown takes its bucket from the low bits and its tag from the top. The middle ones are free.
+/// hashbrown takes its bucket from the low bits and its tag from the top.
 #[inline(always)]
-pub(super) fn widen(hash: Hash) -> u64 {
+fn widen(hash: Hash) -> u64 {
     u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 

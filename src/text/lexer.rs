@@ -172,7 +172,9 @@ impl<'a> Lexer<'a> {
             [b'/', b'*', ..] => "this comment is never closed",
             [0x1B, b'[', ..] => "this is a terminal's colour code; save the text without colours",
             [0xC2, 0xA0, ..] => "this is a no-break space; use a plain one",
-            [0x80..=0xFF, ..] => "a character outside ASCII can stand only in quotes or in a comment",
+            [0x80..=0xFF, ..] => {
+                "a character outside ASCII can stand only in quotes or in a comment"
+            }
             _ => "this character starts no token",
         });
     }
