@@ -14,7 +14,7 @@ pub struct Row {
     pub target: Option<f64>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Unit {
     Seconds,
     Bytes,
@@ -57,9 +57,10 @@ pub struct Table {
 }
 
 impl Table {
-    /// The ratios of the rows that have a target.
+    /// The ratios of the rows that have a target, and the unit of the first row.
     pub fn ratios(&self) -> Vec<f64> {
-        self.rows.iter().filter(|row| row.target.is_some()).map(Row::ratio).collect()
+        let counts = |row: &&Row| row.target.is_some() && row.unit == self.rows[0].unit;
+        self.rows.iter().filter(counts).map(Row::ratio).collect()
     }
 }
 

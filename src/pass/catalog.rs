@@ -7,6 +7,7 @@ use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::{PassInfo, PassInfoRef};
+use crate::store::same_bytes;
 use crate::{ErrorKind, Result};
 
 /// Any fixed seed will do: the keys come from the program, not from its input. ahash's own random
@@ -48,7 +49,9 @@ impl Catalog {
 
     #[inline]
     pub(super) fn by_argument(&self, argument: &str) -> Option<&PassInfoRef> {
-        self.by_argument.find(hash_of(argument), |info| info.argument() == argument)
+        let is_wanted =
+            |info: &PassInfoRef| same_bytes(info.argument().as_bytes(), argument.as_bytes());
+        self.by_argument.find(hash_of(argument), is_wanted)
     }
 
     pub(super) fn passes(&self) -> Vec<PassInfoRef> {

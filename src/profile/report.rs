@@ -11,7 +11,7 @@ use crate::{LlvmContext, NodeKind};
 /// How closely the profiler looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProfilerOptions {
-    /// The mean bytes of nodes requested between two samples of a kind, 32 KiB by default. Each
+    /// The mean bytes of nodes requested between two samples of a kind, 64 KiB by default. Each
     /// kind's first requests are sampled more densely. Zero times every request, which makes every
     /// count exact and interning several times slower.
     pub sample_interval: u64,
@@ -19,7 +19,7 @@ pub struct ProfilerOptions {
 
 impl Default for ProfilerOptions {
     fn default() -> Self {
-        Self { sample_interval: 32 << 10 }
+        Self { sample_interval: 64 << 10 }
     }
 }
 

@@ -71,7 +71,10 @@ impl<'a> Exclusive<'a> {
     }
 
     fn withdraw(&mut self, id: Id) {
-        self.store.withdraw(self.store.node(id).header.kind(), self.store.hash_of(id), id);
+        let node = self.store.node(id);
+        if !node.is_distinct() {
+            self.store.withdraw(node.header.kind(), self.store.hash_of(id), id);
+        }
     }
 
     /// Visits the id, tag and words of each live node, passing over pages of kinds that are not

@@ -28,6 +28,7 @@ impl Forwards {
         !id.is_node() || self.places.get(id).is_some()
     }
 
+    #[inline]
     pub(super) fn current(&self, id: Id) -> Id {
         self.root(id).map_or(id, |(_, current, _)| current)
     }
@@ -55,6 +56,7 @@ impl Forwards {
     }
 
     /// The root of the tree, the id that the tree stands for, and its size.
+    #[inline]
     fn root(&self, id: Id) -> Option<(u32, Id, u32)> {
         let mut place = self.places.get(id)?;
         loop {

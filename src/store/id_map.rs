@@ -2,7 +2,7 @@
 
 use super::{Id, capacity_bytes};
 
-const CHUNK: usize = 1 << 12;
+const CHUNK: usize = 1 << 10;
 
 /// Ids are addresses, so nodes made together share a chunk, and the table is as local as they are.
 #[derive(Default)]

@@ -159,14 +159,15 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
     }
 }
 
-/// Compares slices of one length. Most are short, and a call to `memcmp` costs more than they do.
+/// Compares slices. Most are short, and a call to `memcmp` costs more than they do.
 #[inline(always)]
-fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     #[inline(always)]
     fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
     match b.len() {
+        _ if a.len() != b.len() => false,
         16..=32 => same_ends::<16>(a, b),
         8..16 => same_ends::<8>(a, b),
         4..8 => same_ends::<4>(a, b),

@@ -39,7 +39,7 @@ pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};
 pub(crate) use id_map::IdMap;
 pub(crate) use intern::Verdict;
-pub(crate) use key::{Bytes, Key, Word, Words};
+pub(crate) use key::{Bytes, Key, Word, Words, same_bytes};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};
 pub(crate) use recording::{Estimate, Recording, Work};

@@ -59,7 +59,7 @@ impl Store {
     /// What `id` was replaced by, or else `id`.
     #[inline(always)]
     pub(crate) fn current(&self, id: Id) -> Id {
-        if self.stamps.trusted == 0 { self.look_up_handle(id).unchecked_id() } else { id }
+        if self.stamps.trusted == 0 { self.settled().forwards.current(id) } else { id }
     }
 
     /// Whether another id may stand for `id`, which is current.

@@ -6,6 +6,7 @@
 
 use std::mem;
 
+use ahash::AHashSet;
 use hashbrown::HashTable;
 
 use super::annex::Annex;
@@ -54,7 +55,6 @@ impl Exclusive<'_> {
     /// Frees every node that is not in `live`, and all that was forwarded.
     pub(crate) fn sweep(&mut self, live: &IdSet) {
         let blocks: Vec<_> = self.store.shared.directory.lock().blocks().cloned().collect();
-        let old_survivors: Vec<View> = self.store.settled().survivors.iter().copied().collect();
         let mut annex = Annex::default();
         let mut survivors = Vec::new();
         let mut kept_blocks = Vec::new();
@@ -71,6 +71,11 @@ impl Exclusive<'_> {
                 survivors.append(&mut live_nodes);
             }
         }
+        // Freed before the new table is made, which can then take its place.
+        let old_survivors = mem::take(&mut self.settled_mut().survivors);
+        // A size that creeps up with each collection would never fit the hole that the last one left.
+        let room = (survivors.len() + old_survivors.len()).next_power_of_two();
+        survivors.reserve_exact(room - survivors.len());
         for view in old_survivors {
             self.flag_dead(view, live, &mut survivors);
         }
@@ -92,13 +97,13 @@ impl Exclusive<'_> {
 
         self.forget_addresses();
         self.restamp(&directory, &survivors);
+        *self.store.shared.annex.lock() = annex;
         let settled = self.settled_mut();
         settled.survivors = HashTable::with_capacity(survivors.len());
         for view in survivors {
             settled.survivors.insert_unique(scatter(view.low), view, |view| scatter(view.low));
         }
         (settled.forwards, settled.wide_hashes) = Default::default();
-        *self.store.shared.annex.lock() = annex;
         *self.store.shared.directory.lock() = directory;
         self.store.retain_in_maps(|id| live.contains(id));
     }
@@ -131,14 +136,16 @@ impl Exclusive<'_> {
 
     /// Takes a stamp for the nodes to come, and gives back those that no node has any more.
     fn restamp(&mut self, directory: &Directory, survivors: &[View]) {
-        let mut in_use: Vec<_> = directory.blocks().map(|block| block.stamp).collect();
-        in_use.extend(survivors.iter().map(|view| view.stamp).chain([self.store.stamps.first]));
-        in_use.sort_unstable();
+        let mut in_use = AHashSet::from([self.store.stamps.first]);
+        let stamps = directory.blocks().map(|block| block.stamp);
+        stamps
+            .chain(survivors.iter().map(|view| view.stamp))
+            .for_each(|stamp| _ = in_use.insert(stamp));
         let held = HeldStamp::take();
         let stamps = &mut self.store.stamps;
         (stamps.latest, stamps.trusted, stamps.only) = (held.get(), held.get().get(), None);
         let held_stamps = &mut self.settled_mut().held_stamps;
-        held_stamps.retain(|held| in_use.binary_search(&held.get()).is_ok());
+        held_stamps.retain(|held| in_use.contains(&held.get()));
         held_stamps.push(held);
     }
 }

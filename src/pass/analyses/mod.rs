@@ -24,8 +24,9 @@ fn visit_used_constants(record: &SymbolRecord, mut visit: impl FnMut(Id)) {
         for value in
             body.values.iter().filter(|it| it.place.block().is_some() && !it.only_describes())
         {
-            let constants = body.operands(value).filter_map(|operand| operand.as_constant());
-            constants.filter(|id| id.is_node()).for_each(&mut visit);
+            // The body's own values are numbered above all nodes.
+            let operands = body.operand_words(value).iter().map(|word| Id::from_word(*word));
+            operands.filter(|id| id.is_node()).for_each(&mut visit);
         }
     }
 }
