@@ -85,3 +85,14 @@ pub fn corpus(folder: &str) -> Result<Vec<(String, String)>> {
     files.sort();
     Ok(files)
 }
+
+/// The files of `data/` and then of `full/`, each once, labelled with its folder and its name.
+pub fn whole_corpus() -> Result<Vec<(String, String)>> {
+    let mut files = [corpus("data")?, corpus("full")?].concat();
+    files.dedup();
+    let labelled = |(name, path): (String, String)| {
+        let folder = Path::new(&path).parent().and_then(Path::file_name).unwrap_or_default();
+        (format!("{}/{name}", folder.display()), path)
+    };
+    Ok(files.into_iter().map(labelled).collect())
+}

@@ -2,7 +2,7 @@
 
 use llvm_context::LlvmContext;
 
-use crate::bench::{Bench, corpus};
+use crate::bench::{Bench, whole_corpus};
 use crate::measure::timed;
 use crate::report::Row;
 use crate::{Result, Section};
@@ -22,13 +22,8 @@ pub const PRINTING: Section = Section {
 };
 
 fn add_rows(bench: &mut Bench, job: &str, full_target: f64) -> Result<()> {
-    let mut files = corpus("data")?;
-    files.extend(corpus("full")?);
-    files.dedup();
-    for (name, path) in files {
+    for (label, path) in whole_corpus()? {
         let [ours, llvm] = bench.both(&[job, &path])?;
-        let folder = std::path::Path::new(&path).parent().and_then(|folder| folder.file_name());
-        let label = format!("{}/{name}", folder.unwrap_or_default().display());
         let target = if label.starts_with("full/") { full_target } else { 2.0 };
         bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(target));
     }

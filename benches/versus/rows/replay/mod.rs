@@ -22,9 +22,7 @@ mod player;
 mod recorder;
 mod trace;
 
-use std::path::Path;
-
-use crate::bench::{Bench, corpus};
+use crate::bench::{Bench, whole_corpus};
 use crate::peer::work_folder;
 use crate::report::{Row, with_commas};
 use crate::{Result, Section};
@@ -40,13 +38,8 @@ pub const SECTION: Section = Section {
 const TOLERANCE: f64 = 0.01;
 
 fn add_rows(bench: &mut Bench) -> Result<()> {
-    let mut files = corpus("data")?;
-    files.extend(corpus("full")?);
-    files.dedup();
     let trace = work_folder().join("requests.trace").display().to_string();
-    for (name, path) in files {
-        let folder = Path::new(&path).parent().and_then(|folder| folder.file_name());
-        let label = format!("{}/{name}", folder.unwrap_or_default().display());
+    for (label, path) in whole_corpus()? {
         let tally = recorder::record(&path, &trace)?;
         let [ours, llvm] = bench.both(&["replay", &trace])?;
         let (our_counts, llvm_counts) = (&ours[1..], &llvm[1..]);
