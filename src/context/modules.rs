@@ -64,9 +64,8 @@ impl LlvmContext {
     /// Refuses a module that was removed, and a global that is no longer in its module.
     pub(crate) fn check_not_erased(&self, id: Id) -> Result<()> {
         let (modules, node) = (&self.records().modules, self.node(id));
-        let is_at = |module: SharedModule| {
-            module.lock().symbol(node.word_at(2)).is_some_and(|record| record.global == id)
-        };
+        let is_at =
+            |module: SharedModule| module.lock().symbol_if_still(node.word_at(2), id).is_some();
         match node.tag() {
             Tag::Module if modules.get(id).is_none() => Err(ErrorKind::RemovedModule.into()),
             Tag::Global if !modules.get(node.id_at(1)).is_some_and(is_at) => {

@@ -169,6 +169,12 @@ impl ModuleData {
         self.slots.get(index as usize).filter(|record| !record.global.is_none())
     }
 
+    /// The record of `global`, whose node holds `index`, unless it has gone and left that to another.
+    #[inline]
+    pub(crate) fn symbol_if_still(&self, index: u32, global: Id) -> Option<&SymbolRecord> {
+        self.symbol(index).filter(|record| record.global == global)
+    }
+
     /// The record at `index`, for changing anything but its name and its initializer.
     pub(crate) fn symbol_mut(&mut self, index: u32) -> &mut SymbolRecord {
         self.touch(index);

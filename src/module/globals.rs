@@ -72,7 +72,7 @@ impl LlvmContext {
         let describe = || {
             let home = self.home_of(global)?;
             let (id, data) = (self.id(global)?, home.lock()?);
-            let record = data.symbol(self.global_node(id).index).filter(|it| it.global == id);
+            let record = data.symbol_if_still(self.global_node(id).index, id);
             let name = self.name(record.ok_or(ErrorKind::ErasedGlobal)?.name);
             Ok(ErrorKind::ForeignGlobal {
                 global: symbol_label(name),
@@ -319,7 +319,7 @@ impl<'cx> ModuleRef<'cx> {
         let id = self.cx.global_id(global)?;
         let index = self.cx.global_node(id).index;
         let data = self.lock()?;
-        if data.symbol(index).is_some_and(|record| record.global == id) {
+        if data.symbol_if_still(index, id).is_some() {
             return Ok((data, index));
         }
         let name = self.cx.name(data.header.name);

@@ -38,7 +38,7 @@ impl ModuleRef<'_> {
         let mut data = self.lock()?;
         for global in named.iter().map(global_of).chain(uses.unnamed) {
             let (index, rank) = (self.cx.global_node(global).index, data.next_rank());
-            if data.symbol(index).is_some_and(|record| record.global == global) {
+            if data.symbol_if_still(index, global).is_some() {
                 data.symbol_mut(index).rank = rank;
             }
         }

@@ -99,7 +99,7 @@ impl LlvmContext {
         let node = self.global_node(global);
         let removed = self.records().modules.get(node.module).and_then(|module| {
             let mut module = module.lock();
-            module.symbol(node.index).filter(|record| record.global == global)?;
+            module.symbol_if_still(node.index, global)?;
             module.remove_symbol(node.index)
         });
         removed.is_some()
@@ -154,7 +154,7 @@ impl LlvmContext {
     /// `None` unless `global` is one of the module's symbols.
     fn symbol_name(&self, module: &ModuleData, global: Id) -> Option<&[u8]> {
         let is_global = self.node(global).tag() == Tag::Global;
-        let record = is_global.then(|| module.symbol(self.global_node(global).index)).flatten()?;
-        (record.global == global).then(|| self.name(record.name))
+        let index = is_global.then(|| self.global_node(global).index)?;
+        module.symbol_if_still(index, global).map(|record| self.name(record.name))
     }
 }
