@@ -166,28 +166,4 @@ impl FunctionBuilder<'_> {
             Ok([value, Operand::block(b.view().block_index(block)?)])
         })
     }
-
-    /// Adds the operands that `prepare` checks to an instruction that must have `opcode`.
-    pub(super) fn extend<const N: usize>(
-        &mut self,
-        what: &'static str,
-        opcode: Opcode,
-        instruction: Value,
-        prepare: impl FnOnce(&Self, u32) -> Result<[Operand; N]>,
-    ) -> Result<()> {
-        let index = self.attempt(what, |b| b.instruction_with(opcode, instruction))?;
-        let operands = self.require_room().and_then(|()| prepare(self, index));
-        for operand in operands.map_err(|cause| self.view().error_at(index, cause))? {
-            self.body.push_operand(index, operand);
-        }
-        Ok(())
-    }
-
-    pub(super) fn instruction_with(&self, opcode: Opcode, instruction: Value) -> Result<u32> {
-        let index = self.view().instruction_index(instruction)?;
-        match self.body.data.value(index).opcode {
-            found if found == opcode => Ok(index),
-            found => Err(invalid(format!("expected a `{opcode}`, found a `{found}`"))),
-        }
-    }
 }

@@ -393,6 +393,30 @@ impl FunctionBuilder<'_> {
         Ok(self.body.insert_instruction(value, self.block, self.before))
     }
 
+    /// Adds the operands that `prepare` checks to an instruction that must have `opcode`.
+    pub(super) fn extend<const N: usize>(
+        &mut self,
+        what: &'static str,
+        opcode: Opcode,
+        instruction: Value,
+        prepare: impl FnOnce(&Self, u32) -> Result<[Operand; N]>,
+    ) -> Result<()> {
+        let index = self.attempt(what, |b| b.instruction_with(opcode, instruction))?;
+        let operands = self.require_room().and_then(|()| prepare(self, index));
+        for operand in operands.map_err(|cause| self.view().error_at(index, cause))? {
+            self.body.push_operand(index, operand);
+        }
+        Ok(())
+    }
+
+    pub(super) fn instruction_with(&self, opcode: Opcode, instruction: Value) -> Result<u32> {
+        let index = self.view().instruction_index(instruction)?;
+        match self.body.data.value(index).opcode {
+            found if found == opcode => Ok(index),
+            found => Err(invalid(format!("expected a `{opcode}`, found a `{found}`"))),
+        }
+    }
+
     pub(super) fn add_outside_blocks(&mut self, value: ValueData) -> Result<u32> {
         self.require_room()?;
         Ok(self.body.push_value(value))

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Assignment, Atomic, BodyView};
 use crate::ir::body::{
-    Block, DETAIL_HAS_UNWIND, Instruction, MemoryBits, Operand, Value, ValueData, links,
+    Block, DETAIL_HAS_UNWIND, Instruction, MemoryBits, Operand, Value, ValueData,
 };
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::handles::{AttributeList, Constant, Metadata, Type};
@@ -175,11 +175,8 @@ impl<'a> InstructionView<'a> {
     /// Its metadata other than the location, by kind name, in the order first set.
     #[inline]
     pub fn attachments(self) -> impl Iterator<Item = (&'a [u8], Metadata)> + Clone {
-        let (cx, table) = (self.body.cx, &self.body.data.attachments);
-        links(self.data.first_attachment, |index| table[index as usize].next).map(move |index| {
-            let attachment = table[index as usize];
-            (cx.name(attachment.kind), cx.handle(attachment.node))
-        })
+        let (cx, attachments) = (self.body.cx, self.body.data.attachments_of(self.data));
+        attachments.map(move |(kind, node)| (cx.name(kind), cx.handle(node)))
     }
 
     /// All its operands, blocks included, numbered as for
@@ -341,7 +338,7 @@ impl<'a> InstructionView<'a> {
 
     #[inline]
     fn trailer_id(self, position: usize) -> Id {
-        Id::from_word(self.trailer()[position])
+        self.body.data.trailer_id(self.data, position)
     }
 
     #[inline]

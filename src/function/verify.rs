@@ -341,7 +341,7 @@ impl Verifier<'_> {
         if next != Some(Opcode::Ret) {
             return Err(invalid("a `ret` must follow a musttail call"));
         }
-        let ty = Id::from_word(self.body.trailer(call)[0]);
+        let ty = self.body.trailer_id(call, 0);
         if ty != self.body.function_type && !self.may_tail_call_another_type(call) {
             let place = "the callee of a musttail call";
             return Err(self.view.cx.type_mismatch(place, self.body.function_type, ty));

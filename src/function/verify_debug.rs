@@ -61,7 +61,7 @@ impl DebugVerifier<'_> {
                 .then_some("a call from one function with debug info to another needs a location");
         }
         if value.opcode.is_debug_record() {
-            let described = Id::from_word(body.data.trailer(value)[0]);
+            let described = body.data.trailer_id(value, 0);
             if self.subprogram_of(described) != self.subprogram_of(value.location) {
                 return Some("what it describes and its location are in different subprograms");
             }

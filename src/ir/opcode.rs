@@ -3,7 +3,7 @@
 //! The builder's checks, the text reader and printer and the bitcode writer all read it. Constant
 //! expressions use the same opcodes and flags as instructions.
 
-use std::fmt;
+use super::keyword::keyword_enum;
 
 /// The family of an opcode. Opcodes of one of the first five families differ only in name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,57 +148,6 @@ const ALLOCA: OpFlags = OpFlags::INALLOCA.union(OpFlags::SWIFTERROR);
 const EXCHANGE: OpFlags = OpFlags::WEAK.union(OpFlags::VOLATILE);
 const CALL: OpFlags = OpFlags::FAST.union(OpFlags::TAIL_KINDS);
 
-/// Declares an enum whose variants each have a keyword and a number.
-macro_rules! numbered_keywords {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident $(= $number:literal)? => $keyword:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(u8)]
-        #[non_exhaustive]
-        pub enum $name {
-            $(#[doc = concat!("`", $keyword, "`")] $variant $(= $number)?,)*
-        }
-
-        impl $name {
-            /// The word that spells this in LLVM's text.
-            #[inline]
-            pub const fn keyword(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $keyword,)*
-                }
-            }
-
-            /// What `word` spells, if anything.
-            #[inline]
-            #[allow(non_upper_case_globals)]
-            pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
-                $(const $variant: &[u8] = $keyword.as_bytes();)*
-                match word {
-                    $($variant => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-
-            /// The inverse of `as u8`.
-            #[inline]
-            #[allow(non_upper_case_globals)]
-            pub(crate) const fn from_index(index: u8) -> Option<Self> {
-                $(const $variant: u8 = $name::$variant as u8;)*
-                match index {
-                    $($variant => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.keyword())
-            }
-        }
-    };
-}
-
 struct Row {
     shape: Shape,
     flags: OpFlags,
@@ -207,9 +156,10 @@ struct Row {
 
 macro_rules! opcodes {
     ($($variant:ident $keyword:literal $shape:ident $flags:expr, $bitcode:literal;)*) => {
-        numbered_keywords! {
+        keyword_enum! {
             /// What an instruction, a debug record or a constant expression does.
-            Opcode { $($variant => $keyword,)* }
+            #[non_exhaustive]
+            pub enum Opcode { $($variant = $keyword,)* }
         }
 
         const ROWS: &[Row] = &[$(Row { shape: Shape::$shape, flags: $flags, bitcode: $bitcode },)*];
@@ -338,79 +288,77 @@ impl Opcode {
     }
 }
 
-numbered_keywords! {
+keyword_enum! {
     /// The condition of an `icmp`. The numbers are LLVM's.
-    IntPredicate {
-        Eq = 32 => "eq",
-        Ne = 33 => "ne",
-        Ugt = 34 => "ugt",
-        Uge = 35 => "uge",
-        Ult = 36 => "ult",
-        Ule = 37 => "ule",
-        Sgt = 38 => "sgt",
-        Sge = 39 => "sge",
-        Slt = 40 => "slt",
-        Sle = 41 => "sle",
+    #[non_exhaustive]
+    pub enum IntPredicate {
+        Eq(32) = "eq",
+        Ne(33) = "ne",
+        Ugt(34) = "ugt",
+        Uge(35) = "uge",
+        Ult(36) = "ult",
+        Ule(37) = "ule",
+        Sgt(38) = "sgt",
+        Sge(39) = "sge",
+        Slt(40) = "slt",
+        Sle(41) = "sle",
     }
-}
 
-numbered_keywords! {
     /// The condition of an `fcmp`. The numbers are LLVM's.
-    FloatPredicate {
-        False = 0 => "false",
-        Oeq = 1 => "oeq",
-        Ogt = 2 => "ogt",
-        Oge = 3 => "oge",
-        Olt = 4 => "olt",
-        Ole = 5 => "ole",
-        One = 6 => "one",
-        Ord = 7 => "ord",
-        Uno = 8 => "uno",
-        Ueq = 9 => "ueq",
-        Ugt = 10 => "ugt",
-        Uge = 11 => "uge",
-        Ult = 12 => "ult",
-        Ule = 13 => "ule",
-        Une = 14 => "une",
-        True = 15 => "true",
+    #[non_exhaustive]
+    pub enum FloatPredicate {
+        False(0) = "false",
+        Oeq(1) = "oeq",
+        Ogt(2) = "ogt",
+        Oge(3) = "oge",
+        Olt(4) = "olt",
+        Ole(5) = "ole",
+        One(6) = "one",
+        Ord(7) = "ord",
+        Uno(8) = "uno",
+        Ueq(9) = "ueq",
+        Ugt(10) = "ugt",
+        Uge(11) = "uge",
+        Ult(12) = "ult",
+        Ule(13) = "ule",
+        Une(14) = "une",
+        True(15) = "true",
     }
-}
 
-numbered_keywords! {
     /// How an atomic operation orders memory. The numbers are those of bitcode.
-    AtomicOrdering {
-        Unordered = 1 => "unordered",
-        Monotonic = 2 => "monotonic",
-        Acquire = 3 => "acquire",
-        Release = 4 => "release",
-        AcqRel = 5 => "acq_rel",
-        SeqCst = 6 => "seq_cst",
+    #[non_exhaustive]
+    pub enum AtomicOrdering {
+        Unordered(1) = "unordered",
+        Monotonic(2) = "monotonic",
+        Acquire(3) = "acquire",
+        Release(4) = "release",
+        AcqRel(5) = "acq_rel",
+        SeqCst(6) = "seq_cst",
     }
-}
 
-numbered_keywords! {
     /// The operation of an `atomicrmw`. The numbers are those of bitcode.
-    RmwOp {
-        Xchg = 0 => "xchg",
-        Add = 1 => "add",
-        Sub = 2 => "sub",
-        And = 3 => "and",
-        Nand = 4 => "nand",
-        Or = 5 => "or",
-        Xor = 6 => "xor",
-        Max = 7 => "max",
-        Min = 8 => "min",
-        UMax = 9 => "umax",
-        UMin = 10 => "umin",
-        FAdd = 11 => "fadd",
-        FSub = 12 => "fsub",
-        FMax = 13 => "fmax",
-        FMin = 14 => "fmin",
-        UIncWrap = 15 => "uinc_wrap",
-        UDecWrap = 16 => "udec_wrap",
-        USubCond = 17 => "usub_cond",
-        USubSat = 18 => "usub_sat",
-        FMaximum = 19 => "fmaximum",
-        FMinimum = 20 => "fminimum",
+    #[non_exhaustive]
+    pub enum RmwOp {
+        Xchg(0) = "xchg",
+        Add(1) = "add",
+        Sub(2) = "sub",
+        And(3) = "and",
+        Nand(4) = "nand",
+        Or(5) = "or",
+        Xor(6) = "xor",
+        Max(7) = "max",
+        Min(8) = "min",
+        UMax(9) = "umax",
+        UMin(10) = "umin",
+        FAdd(11) = "fadd",
+        FSub(12) = "fsub",
+        FMax(13) = "fmax",
+        FMin(14) = "fmin",
+        UIncWrap(15) = "uinc_wrap",
+        UDecWrap(16) = "udec_wrap",
+        USubCond(17) = "usub_cond",
+        USubSat(18) = "usub_sat",
+        FMaximum(19) = "fmaximum",
+        FMinimum(20) = "fminimum",
     }
 }

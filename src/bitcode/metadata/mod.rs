@@ -10,7 +10,7 @@ use super::constants::Constants;
 use super::debug_records::{self, Column};
 use super::stream::Field::{Literal, Variable};
 use super::stream::{Abbreviation, Field, Tail, packed_numbers, signed};
-use crate::ir::debug::{DebugField, DebugKind, FieldSpec};
+use crate::ir::debug::{DebugField, DebugKind, FieldSpec, expression};
 use crate::ir::tag::Node;
 use crate::store::Id;
 use crate::{LlvmContext, Result};
@@ -211,10 +211,7 @@ fn irregular_record(
     match kind {
         DebugKind::File => _ = record.pop_if(|source| *source == 0),
         DebugKind::Generic => record.extend(list.iter().map(|word| reference(*word))),
-        DebugKind::Expression => {
-            let halves = list.as_chunks().0.iter();
-            record.extend(halves.map(|[low, high]| u64::from(*low) | u64::from(*high) << 32));
-        }
+        DebugKind::Expression => record.extend(expression::elements(list)),
         _ => {}
     }
     code

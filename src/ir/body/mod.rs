@@ -125,6 +125,16 @@ impl ValueData {
         self.start as usize + self.operand_count as usize
     }
 
+    #[inline]
+    pub(crate) fn is_call_site(&self) -> bool {
+        matches!(self.opcode, Opcode::Call | Opcode::Invoke | Opcode::CallBr)
+    }
+
+    #[inline]
+    pub(crate) fn has_bundles(&self) -> bool {
+        self.is_call_site() && self.detail & DETAIL_HAS_BUNDLES != 0
+    }
+
     /// Whether its operands are only described, so that they may be erased under it.
     #[inline]
     pub(crate) fn only_describes(&self) -> bool {
@@ -414,18 +424,6 @@ impl BodyData {
             + held(&self.names.0)
             + held(&self.attachments)
             + held(&self.address_labels)
-    }
-}
-
-impl ValueData {
-    #[inline]
-    pub(crate) fn is_call_site(&self) -> bool {
-        matches!(self.opcode, Opcode::Call | Opcode::Invoke | Opcode::CallBr)
-    }
-
-    #[inline]
-    pub(crate) fn has_bundles(&self) -> bool {
-        self.is_call_site() && self.detail & DETAIL_HAS_BUNDLES != 0
     }
 }
 
