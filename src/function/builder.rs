@@ -4,6 +4,7 @@ use std::fmt::Display;
 // Not loom's: a static outlives a model, and the counter orders nothing.
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::attachments::AttachmentIndex;
 use super::block_address::LabelIndex;
 use super::memory::{Alignments, RECENT_TYPES};
 use super::uses::OpenBody;
@@ -59,6 +60,7 @@ pub struct FunctionBuilder<'cx> {
     pub(super) variables: Option<Box<Variables>>,
     pub(super) new_names: usize,
     pub(super) labels: Option<Box<LabelIndex>>,
+    pub(super) long_attachment_lists: Option<Box<AttachmentIndex>>,
 }
 
 /// After 2^32 bodies a stamp comes round again. Indexes are checked, so that is memory-safe.
@@ -145,6 +147,7 @@ impl<'cx> FunctionBuilder<'cx> {
             variables: None,
             new_names: 0,
             labels: None,
+            long_attachment_lists: None,
         })
     }
 

@@ -1,10 +1,8 @@
-//! Metadata in a body: locations, attachments, metadata as an operand, and debug records.
+//! Metadata in a body: locations, metadata as an operand, and debug records.
 
 use super::{FunctionBuilder, invalid};
 use crate::error::Result;
-use crate::ir::body::{
-    AttachmentData, Instruction, NIL, Operand, OperandKind, Place, Value, ValueData, links,
-};
+use crate::ir::body::{Instruction, Operand, OperandKind, Place, Value, ValueData};
 use crate::ir::debug::DebugKind;
 use crate::ir::handles::Metadata;
 use crate::ir::opcode::Opcode;
@@ -31,77 +29,11 @@ impl FunctionBuilder<'_> {
     }
 
     #[inline(always)]
-    fn location_id(&self, location: Option<Metadata>) -> Result<Id> {
+    pub(super) fn location_id(&self, location: Option<Metadata>) -> Result<Id> {
         match location {
             Some(node) => self.debug_id("the location", node, DebugKind::Location),
             None => Ok(Id::NONE),
         }
-    }
-
-    /// Attaches a node to an instruction under a kind such as `tbaa`, or removes that kind.
-    /// The kind `dbg` is the instruction's location.
-    #[inline]
-    #[track_caller]
-    pub fn set_attachment(
-        &mut self,
-        instruction: impl Into<Value>,
-        kind: impl AsRef<[u8]>,
-        node: Option<Metadata>,
-    ) -> Result<()> {
-        self.cx.store.note_caller();
-        let value = instruction.into();
-        let index = self.attempt("set_attachment", |b| b.view().instruction_index(value))?;
-        let keeps_record_whole =
-            node.is_some() || !self.body.data.value(index).opcode.is_debug_record();
-        let outcome = if kind.as_ref() == b"dbg" && keeps_record_whole {
-            self.location_id(node).map(|id| self.body.data.value_mut(index).location = id)
-        } else {
-            self.attach(index, kind.as_ref(), node)
-        };
-        outcome.map_err(|cause| self.view().error_at(index, cause))
-    }
-
-    fn attach(&mut self, index: u32, kind: &[u8], node: Option<Metadata>) -> Result<()> {
-        if self.body.data.value(index).opcode.is_debug_record() {
-            return Err(invalid("a debug record has a location and no other attachment"));
-        }
-        if kind.is_empty() {
-            return Err(invalid("the kind of an attachment cannot be empty"));
-        }
-        let kind = self.cx.intern_name(kind)?;
-        let node = node.map(|node| self.cx.id(node)).transpose()?;
-        if node.is_some_and(|node| !self.tag_of(node).is_metadata_node()) {
-            return Err(invalid("an attachment must be a node, not a string or a constant"));
-        }
-        let data = &mut self.body.data;
-        let (mut previous, mut found) = (NIL, NIL);
-        let table = &data.attachments;
-        for entry in links(data.value(index).first_attachment, |entry| table[entry as usize].next) {
-            if table[entry as usize].kind == kind {
-                found = entry;
-                break;
-            }
-            previous = entry;
-        }
-        let next = match (data.attachments.get_mut(found as usize), node) {
-            (Some(attachment), Some(node)) => {
-                attachment.node = node;
-                found
-            }
-            (Some(attachment), None) => attachment.next,
-            (None, Some(node)) => {
-                let entry =
-                    u32::try_from(data.attachments.len()).map_err(|_| super::too_large())?;
-                data.attachments.push(AttachmentData { kind, node, next: NIL });
-                entry
-            }
-            (None, None) => NIL,
-        };
-        match data.attachments.get_mut(previous as usize) {
-            Some(attachment) => attachment.next = next,
-            None => data.value_mut(index).first_attachment = next,
-        }
-        Ok(())
     }
 
     /// Makes an operand of type `metadata` from a node, a string or a constant.

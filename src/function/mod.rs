@@ -6,7 +6,7 @@
 
 mod aggregates;
 mod arithmetic;
-mod attach;
+mod attachments;
 mod block_address;
 mod builder;
 mod calls;
@@ -15,6 +15,7 @@ mod debug;
 mod dominators;
 mod edit;
 mod exceptions;
+mod finished;
 mod instruction_view;
 mod memory;
 mod names;
@@ -26,13 +27,13 @@ mod verify;
 mod verify_debug;
 mod view;
 
-pub use attach::Body;
 pub use builder::FunctionBuilder;
 pub use calls::{Bundle, Call};
 pub use control_flow::ControlFlow;
 pub use debug::Assignment;
 pub use dominators::Dominators;
 pub use edit::Use;
+pub use finished::Body;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
 pub use memory::{Access, Allocation, Atomic};
 pub(crate) use verify::verify;

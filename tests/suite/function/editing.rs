@@ -177,3 +177,30 @@ fn cases_edges_and_the_order_of_blocks_can_be_changed() -> llvm_context::Result<
     assert!(text.contains("ret i32 %0\ndone:\n  %1 = phi i32 [ 6, %entry ]\n"), "{text}");
     Ok(())
 }
+
+#[test]
+fn attachments_keep_their_order_however_many_kinds_there_are() -> Result<()> {
+    for kinds in [3, 16, 17, 100] {
+        let cx = LlvmContext::new();
+        let (_, mut b) = start(&cx, "void ()");
+        let instructions = [b.fence(AtomicOrdering::SeqCst)?, b.ret_void()?];
+        let mut expected: [Vec<(String, Metadata)>; 2] = Default::default();
+        for step in 0..2000_u32 {
+            let random = step.wrapping_mul(step).wrapping_mul(0x9E37_79B9) >> 8;
+            let (which, kind) = (random as usize % 2, format!("k{}", random / 8 % kinds));
+            let node = cx.md_tuple(&[cx.md_string(step.to_string())?])?;
+            let node = (random / 2 % 4 != 0).then_some(node);
+            b.set_attachment(instructions[which], &kind, node)?;
+
+            let expected = &mut expected[which];
+            match (expected.iter().position(|(other, _)| *other == kind), node) {
+                (Some(at), Some(node)) => expected[at].1 = node,
+                (Some(at), None) => _ = expected.remove(at),
+                (None, node) => expected.extend(node.map(|node| (kind, node))),
+            }
+            let found = b.view().instruction(instructions[which])?.attachments();
+            assert!(found.eq(expected.iter().map(|(kind, node)| (kind.as_bytes(), *node))));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! The metadata attached to instructions: for each, a linked list in the order first set.
+
+use ahash::AHashMap;
+
+use super::{FunctionBuilder, invalid, too_large};
+use crate::error::Result;
+use crate::ir::body::{AttachmentData, BodyData, NIL, Value};
+use crate::ir::handles::Metadata;
+use crate::store::Id;
+
+/// A list is searched this far before it is indexed.
+const SHORT_LIST: usize = 16;
+
+/// For the instructions with long lists: by instruction and kind, the entry before that kind's.
+/// The end of a list counts as the kind [`Id::NONE`].
+#[derive(Default)]
+pub(super) struct AttachmentIndex(AHashMap<(u32, Id), u32>);
+
+impl FunctionBuilder<'_> {
+    /// Attaches a node to an instruction under a kind such as `tbaa`, or removes that kind.
+    /// The kind `dbg` is the instruction's location.
+    #[inline]
+    #[track_caller]
+    pub fn set_attachment(
+        &mut self,
+        instruction: impl Into<Value>,
+        kind: impl AsRef<[u8]>,
+        node: Option<Metadata>,
+    ) -> Result<()> {
+        self.cx.store.note_caller();
+        let value = instruction.into();
+        let index = self.attempt("set_attachment", |b| b.view().instruction_index(value))?;
+        let keeps_record_whole =
+            node.is_some() || !self.body.data.value(index).opcode.is_debug_record();
+        let outcome = if kind.as_ref() == b"dbg" && keeps_record_whole {
+            self.location_id(node).map(|id| self.body.data.value_mut(index).location = id)
+        } else {
+            self.attach(index, kind.as_ref(), node)
+        };
+        outcome.map_err(|cause| self.view().error_at(index, cause))
+    }
+
+    fn attach(&mut self, index: u32, kind: &[u8], node: Option<Metadata>) -> Result<()> {
+        if self.body.data.value(index).opcode.is_debug_record() {
+            return Err(invalid("a debug record has a location and no other attachment"));
+        }
+        if kind.is_empty() {
+            return Err(invalid("the kind of an attachment cannot be empty"));
+        }
+        let kind = self.cx.intern_name(kind)?;
+        let node = node.map(|node| self.cx.id(node)).transpose()?;
+        if node.is_some_and(|node| !self.tag_of(node).is_metadata_node()) {
+            return Err(invalid("an attachment must be a node, not a string or a constant"));
+        }
+        let (previous, is_indexed) = self.entry_before(index, kind);
+        let data = &mut self.body.data;
+        let found = *link_after(data, index, previous);
+        match (data.attachments.get_mut(found as usize), node) {
+            (Some(attachment), Some(node)) => attachment.node = node,
+            (Some(&mut AttachmentData { next, .. }), None) => {
+                *link_after(data, index, previous) = next;
+                if is_indexed && let Some(lists) = &mut self.long_attachment_lists {
+                    lists.0.remove(&(index, kind));
+                    lists.0.insert((index, kind_at(data, next)), previous);
+                }
+            }
+            (None, Some(node)) => {
+                let entry = u32::try_from(data.attachments.len()).map_err(|_| too_large())?;
+                data.attachments.push(AttachmentData { kind, node, next: NIL });
+                *link_after(data, index, previous) = entry;
+                if is_indexed && let Some(lists) = &mut self.long_attachment_lists {
+                    lists.0.extend([((index, kind), previous), ((index, Id::NONE), entry)]);
+                }
+            }
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// The entry before that of `kind`, or else the last; and whether the list is indexed.
+    #[inline]
+    fn entry_before(&mut self, instruction: u32, kind: Id) -> (u32, bool) {
+        if let Some(entry) = self.indexed_entry_before(instruction, kind) {
+            return (entry, true);
+        }
+        let data = &self.body.data;
+        let (mut previous, mut entry) = (NIL, data.value(instruction).first_attachment);
+        for _ in 0..SHORT_LIST {
+            match data.attachments.get(entry as usize) {
+                Some(other) if other.kind != kind => (previous, entry) = (entry, other.next),
+                _ => return (previous, false),
+            }
+        }
+        self.index_attachments(instruction);
+        (self.indexed_entry_before(instruction, kind).expect("the list was just indexed"), true)
+    }
+
+    #[inline]
+    fn indexed_entry_before(&self, instruction: u32, kind: Id) -> Option<u32> {
+        let lists = &self.long_attachment_lists.as_ref()?.0;
+        lists.get(&(instruction, kind)).or_else(|| lists.get(&(instruction, Id::NONE))).copied()
+    }
+
+    #[cold]
+    fn index_attachments(&mut self, instruction: u32) {
+        let (data, lists) = (&self.body.data, self.long_attachment_lists.get_or_insert_default());
+        let (mut previous, mut entry) = (NIL, data.value(instruction).first_attachment);
+        while let Some(attachment) = data.attachments.get(entry as usize) {
+            lists.0.insert((instruction, attachment.kind), previous);
+            (previous, entry) = (entry, attachment.next);
+        }
+        lists.0.insert((instruction, Id::NONE), previous);
+    }
+}
+
+/// The link that follows `entry` in an instruction's list, or given [`NIL`], starts it.
+fn link_after(body: &mut BodyData, instruction: u32, entry: u32) -> &mut u32 {
+    match entry {
+        NIL => &mut body.value_mut(instruction).first_attachment,
+        _ => &mut body.attachments[entry as usize].next,
+    }
+}
+
+fn kind_at(body: &BodyData, entry: u32) -> Id {
+    body.attachments.get(entry as usize).map_or(Id::NONE, |attachment| attachment.kind)
+}
