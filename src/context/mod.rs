@@ -18,7 +18,7 @@ use hashbrown::{HashMap, HashSet};
 
 pub(crate) use keyed::KeyedNodes;
 pub use list::List;
-pub(crate) use modules::ModuleTable;
+pub(crate) use modules::{ModuleTable, SharedModule};
 pub use teardown::{KindTeardown, TeardownReport};
 pub(crate) use uses::{Use, UseIndex};
 pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
@@ -86,6 +86,8 @@ pub struct LlvmContext {
     /// What this owner has worked out about types that can no longer change.
     pub(crate) type_traits: RefCell<HashMap<Id, u8, RandomState>>,
     pub(crate) measures: RefCell<crate::types::Measures>,
+    /// The module that this owner last started a body for. Finding it again writes nothing shared.
+    pub(crate) recent_home: RefCell<Option<SharedModule>>,
 }
 
 /// What a context holds besides nodes.
@@ -113,7 +115,12 @@ impl LlvmContext {
     }
 
     fn from_owner(store: Owner<Records>) -> Self {
-        Self { store, type_traits: RefCell::default(), measures: RefCell::default() }
+        Self {
+            store,
+            type_traits: RefCell::default(),
+            measures: RefCell::default(),
+            recent_home: RefCell::default(),
+        }
     }
 
     /// The bytes that are in no node, map or module.

@@ -1,18 +1,17 @@
 //! The builder's state, its position, and the one path by which every instruction is added.
 
 use std::fmt::Display;
-// Not loom's: a static outlives a model, and the counter orders nothing.
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::attachments::AttachmentIndex;
 use super::block_address::LabelIndex;
 use super::memory::{Alignments, RECENT_TYPES};
+use super::per_thread::{fresh_stamp, grow_heap_ahead};
 use super::uses::OpenBody;
 use super::variables::Variables;
 use super::verify::verify;
 use super::{Body, BodyView, invalid, too_large};
-use crate::context::LlvmContext;
-use crate::error::{Error, Result};
+use crate::context::{LlvmContext, SharedModule};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
     Argument, Block, BlockData, BodyData, BodyStamp, Instruction, NIL, NamePool, Operand, Place,
     Value, ValueData,
@@ -63,12 +62,6 @@ pub struct FunctionBuilder<'cx> {
     pub(super) long_attachment_lists: Option<Box<AttachmentIndex>>,
 }
 
-/// After 2^32 bodies a stamp comes round again. Indexes are checked, so that is memory-safe.
-fn fresh_stamp() -> BodyStamp {
-    static LAST: AtomicU32 = AtomicU32::new(1);
-    BodyStamp::new(LAST.fetch_add(1, Ordering::Relaxed)).unwrap_or(BodyStamp::MAX)
-}
-
 impl LlvmContext {
     /// Starts a new body for `function`, with no blocks.
     ///
@@ -112,12 +105,21 @@ impl LlvmContext {
     }
 
     fn function_type_and_layout(&self, function: Global) -> Result<(Id, DataLayout)> {
-        let module = self.home_of(function)?;
-        let (data, index) = module.lock_symbol(function)?;
-        let ty = data.symbol(index).map_or(Id::VOID, |record| record.value_type);
-        let layout = self.name(data.header.data_layout);
-        drop(data);
-        Ok((ty, self.parsed_layout(layout)?))
+        let id = self.global_id(function)?;
+        let global = self.global_node(id);
+        let read = |module: &SharedModule| {
+            let data = self.store.lock(module);
+            Some((data.symbol_if_still(global.index, id)?.value_type, data.header.data_layout))
+        };
+        let mut home = self.recent_home.borrow_mut();
+        let found = home.as_ref().and_then(read).or_else(|| {
+            *home = self.records().modules.get(global.module);
+            home.as_ref().and_then(read)
+        });
+        let missing =
+            if home.is_some() { ErrorKind::ErasedGlobal } else { ErrorKind::RemovedModule };
+        let (ty, layout) = found.ok_or(missing)?;
+        Ok((ty, self.parsed_layout(self.name(layout))?))
     }
 
     /// The result, the parameters and whether more may follow.
@@ -319,6 +321,7 @@ impl<'cx> FunctionBuilder<'cx> {
         self.body.patch_stand_ins();
         verify(self.view(), &flow)?;
         self.body.data.shrink_to_fit();
+        grow_heap_ahead(self.body.data.heap_bytes());
         Ok(Body::new(self.cx, self.body.data.into()))
     }
 

@@ -19,6 +19,7 @@ mod finished;
 mod instruction_view;
 mod memory;
 mod names;
+mod per_thread;
 mod terminators;
 mod type_rules;
 mod uses;

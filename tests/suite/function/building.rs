@@ -375,3 +375,36 @@ fn views_hold_all_that_is_needed_to_build_a_body_again() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_body_starts_from_the_module_that_its_function_is_in_now() -> Result<()> {
+    let cx = LlvmContext::new();
+    let narrow = parsed(&cx, "target datalayout = \"i64:32\" declare void @f()");
+    let wide = parsed(&cx, "target datalayout = \"i64:128\" declare i8 @f()");
+    let [in_narrow, in_wide] = [&narrow, &wide].map(|module| module.get("f").unwrap().unwrap());
+    for (function, expected) in [(in_narrow, 4), (in_wide, 16), (in_wide, 16), (in_narrow, 4)] {
+        let mut b = cx.build_function(function)?;
+        let [entry] = blocks(&mut b, [""]);
+        b.position_at_end(entry)?;
+        let slot = b.alloca(cx.i64_type())?.as_instruction().unwrap();
+        let kind = b.view().instruction(slot)?.kind();
+        assert!(matches!(kind, InstructionKind::Alloca { align, .. } if align == expected));
+    }
+    cx.remove_module(narrow.handle())?;
+    let error = cx.build_function(in_narrow).err().unwrap();
+    assert!(matches!(error.kind(), ErrorKind::RemovedModule));
+    Ok(())
+}
+
+#[test]
+fn bodies_of_different_threads_refuse_each_others_blocks() {
+    let cx = LlvmContext::new();
+    let entries_on_a_thread = || {
+        let cx = cx.clone();
+        let entry = move |_| start(&cx, "void ()").1.current_block().unwrap();
+        std::thread::spawn(move || (0..150).map(entry).collect::<Vec<_>>())
+    };
+    let threads = [entries_on_a_thread(), entries_on_a_thread()];
+    let entries = threads.into_iter().flat_map(|thread| thread.join().unwrap());
+    assert_eq!(entries.collect::<std::collections::HashSet<_>>().len(), 300);
+}
