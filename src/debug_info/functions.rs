@@ -1,10 +1,10 @@
 //! Functions, scopes and variables.
 
-use super::DebugInfoBuilder;
+use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
 use crate::module::invalid_symbol;
 use crate::{
-    DebugFlags, DebugKind, DebugValue, ErrorKind, FunctionBuilder, Global, Instruction, Metadata,
+    DebugFlags, DebugKind, DebugValue, FunctionBuilder, Global, Instruction, Metadata,
     MetadataKind, Opcode, Result, SubprogramFlags, Symbol, SymbolKind, TypeKind, Value,
 };
 
@@ -164,6 +164,10 @@ impl DebugInfoBuilder<'_> {
     #[track_caller]
     pub fn variable(self, about: &DebugVariable<'_>) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
+        if self.cx.debug_kind(about.ty)? == Some(DebugKind::SubroutineType) {
+            let expected = "a pointer to a function type, not the function type itself";
+            return Err(invalid(DebugKind::LocalVariable, Field::Type, expected));
+        }
         let node = self
             .cx
             .debug_node(DebugKind::LocalVariable)
@@ -240,9 +244,8 @@ impl DebugInfoBuilder<'_> {
     fn file_of(self, kind: DebugKind, scope: Metadata) -> Result<Metadata> {
         // While it is reserved, the unit would pass for any kind of node.
         if scope == self.info.unit {
-            let field = Field::Scope;
-            let expected = "a subprogram or a lexical block, not the unit".to_owned();
-            return Err(ErrorKind::InvalidDebugField { kind, field, expected }.into());
+            let expected = "a subprogram or a lexical block, not the unit";
+            return Err(invalid(kind, Field::Scope, expected));
         }
         if let MetadataKind::Debug(scope) = self.cx.metadata_kind(scope)?
             && let Some(DebugValue::Node(file)) = scope.get(Field::File)

@@ -17,8 +17,8 @@ use crate::DebugField as Field;
 use crate::store::Id;
 use crate::sync::Mutex;
 use crate::{
-    DataLayout, DebugCode, DebugKind, FlagBehavior, LlvmContext, Metadata, Module, ModuleRef,
-    Result, dwarf,
+    DataLayout, DebugCode, DebugKind, Error, ErrorKind, FlagBehavior, LlvmContext, Metadata,
+    Module, ModuleRef, Result, dwarf,
 };
 
 /// The version of LLVM's debug metadata. Without this flag, LLVM drops all debug info.
@@ -134,6 +134,9 @@ impl ModuleRef<'_> {
     pub fn add_debug_info(&self, unit: &DebugUnit<'_>) -> Result<DebugInfo> {
         let _caller = self.context().store.caller_scope();
         let cx = self.context();
+        if unit.filename.is_empty() {
+            return Err(invalid(DebugKind::CompileUnit, Field::File, "a file that has a name"));
+        }
         let file = debug_file(cx, unit.filename, unit.directory)?;
         let draft = cx
             .debug_node(DebugKind::CompileUnit)
@@ -220,6 +223,11 @@ fn debug_file(cx: &LlvmContext, filename: &str, directory: &str) -> Result<Metad
         .set(Field::Filename, filename)?
         .set(Field::Directory, directory)?
         .build()
+}
+
+#[cold]
+fn invalid(kind: DebugKind, field: Field, expected: impl Into<String>) -> Error {
+    ErrorKind::InvalidDebugField { kind, field, expected: expected.into() }.into()
 }
 
 impl DebugInfoBuilder<'_> {

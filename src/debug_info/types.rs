@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::DebugInfoBuilder;
+use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
 use crate::store::Id;
 use crate::{
@@ -183,7 +183,7 @@ impl<'a> DebugInfoBuilder<'a> {
         for ty in &types {
             typed.set(Field::Type, *ty).map_err(|error| match error.kind() {
                 ErrorKind::InvalidDebugField { .. } => {
-                    invalid(DebugKind::SubroutineType, Field::Types, "debug types".to_owned())
+                    invalid(DebugKind::SubroutineType, Field::Types, "debug types")
                 }
                 _ => error,
             })?;
@@ -380,10 +380,5 @@ fn require_tag(kind: DebugKind, tag: DebugCode, allowed: &[DebugCode]) -> Result
 }
 
 fn not_basic() -> crate::Error {
-    invalid(DebugKind::CompositeType, Field::BaseType, "a basic type, in an enumeration".to_owned())
-}
-
-#[cold]
-fn invalid(kind: DebugKind, field: Field, expected: String) -> crate::Error {
-    ErrorKind::InvalidDebugField { kind, field, expected }.into()
+    invalid(DebugKind::CompositeType, Field::BaseType, "a basic type, in an enumeration")
 }

@@ -85,14 +85,14 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Call, |b| b.push_call(call, &[], 0)).map(Value::from)
+        self.build(Opcode::Call, |b| b.push_call(call, &[], None)).map(Value::from)
     }
 
     /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
     #[track_caller]
     pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind], 0)).map(Value::from)
+        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind], None)).map(Value::from)
     }
 
     /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
@@ -105,11 +105,18 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         self.cx.store.note_caller();
         let blocks = [&[fallthrough], targets].concat();
-        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks, targets.len())).map(Value::from)
+        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks, Some(targets.len())))
+            .map(Value::from)
     }
 
+    /// `jumps` is how many targets a `callbr` has.
     #[inline]
-    fn push_call(&mut self, call: &Call<'_>, blocks: &[Block], jumps: usize) -> Result<Head> {
+    fn push_call(
+        &mut self,
+        call: &Call<'_>,
+        blocks: &[Block],
+        jumps: Option<usize>,
+    ) -> Result<Head> {
         let first = self.body.data.words.len();
         let function_type = self.cx.id(call.function_type)?;
         let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
@@ -129,18 +136,15 @@ impl FunctionBuilder<'_> {
             self.push_any_argument(argument)?;
         }
         blocks.iter().try_for_each(|&block| self.push_block(block))?;
-        let callee = self.callee(call.callee, function_type)?;
-        self.body.data.words.push(callee.0);
-
-        let mut head = self.head(result);
-        head.immediate = call.calling_convention.number() as u16;
         let attributes = match call.attributes {
             Some(list) => self.attributes_for(list, result, first..first + given)?,
             None => Id::NONE,
         };
-        if let Some(asm) = callee.as_constant().filter(|_| self.inline_asm_type(callee).is_some()) {
-            self.check_asm_operands(asm, attributes, jumps)?;
-        }
+        let callee = self.callee(call.callee, function_type, attributes, jumps)?;
+        self.body.data.words.push(callee.0);
+
+        let mut head = self.head(result);
+        head.immediate = call.calling_convention.number() as u16;
         self.body.data.words.extend([function_type.word(), attributes.word(), given as u32]);
         if !call.bundles.is_empty() {
             head.detail = DETAIL_HAS_BUNDLES;
@@ -196,22 +200,45 @@ impl FunctionBuilder<'_> {
         Ok(list)
     }
 
+    /// Checks a callee against the rest of its call site.
     #[inline]
-    pub(super) fn callee(&self, callee: Value, function_type: Id) -> Result<Operand> {
+    pub(super) fn callee(
+        &self,
+        callee: Value,
+        function_type: Id,
+        attributes: Id,
+        jumps: Option<usize>,
+    ) -> Result<Operand> {
         let (operand, ty) = self.view().typed_operand(callee)?;
         self.require("the callee", ty, Class::Pointer)?;
-        if let Some(declared) = self.inline_asm_type(operand)
-            && declared != function_type
-        {
-            return Err(self.cx.type_mismatch("the inline assembly", function_type, declared));
+        match (operand.as_constant(), self.inline_asm_type(operand)) {
+            (_, Some(declared)) if declared != function_type => {
+                return Err(self.cx.type_mismatch("the inline assembly", function_type, declared));
+            }
+            (Some(asm), Some(_)) => self.check_asm_operands(asm, attributes, jumps.unwrap_or(0))?,
+            _ if jumps.is_some() && !self.view().is_intrinsic(operand) => {
+                return Err(invalid("the callee must be inline assembly or an intrinsic"));
+            }
+            (None, _) => self.check_indirect_call(function_type)?,
+            _ => {}
         }
         Ok(operand)
+    }
+
+    fn check_indirect_call(&self, function_type: Id) -> Result<()> {
+        let (result, parameters, _) = self.cx.signature(function_type)?;
+        let is_special = |ty: &u32| matches!(Id::from_word(*ty), Id::METADATA | Id::TOKEN);
+        if matches!(result, Id::TOKEN | Id::X86_AMX) || parameters.iter().any(is_special) {
+            return Err(self.cx.unsuitable_type("the callee of an indirect call", function_type));
+        }
+        Ok(())
     }
 
     /// An argument that no parameter gives a type to.
     pub(super) fn push_any_argument(&mut self, argument: Value) -> Result<()> {
         match self.push(argument)? {
             Id::LABEL => Err(self.label_as_argument()),
+            Id::VOID => Err(self.cx.unsuitable_type("an argument", Id::VOID)),
             _ => Ok(()),
         }
     }

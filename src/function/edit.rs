@@ -79,7 +79,8 @@ impl FunctionBuilder<'_> {
         let missing = || invalid(format!("it has no operand {number}"));
         let ty = self.view().type_id(Operand(*words.get(number).ok_or_else(missing)?));
         if data.is_call_site() && number + 1 == words.len() {
-            return self.callee(value, body.trailer_id(data, 0));
+            let jumps = (data.opcode == Opcode::CallBr).then(|| body.successors(user).count() - 1);
+            return self.callee(value, body.trailer_id(data, 0), body.trailer_id(data, 1), jumps);
         }
         let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
         let type_at = |number: usize| self.view().type_id(Operand(words[number]));

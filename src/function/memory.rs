@@ -68,6 +68,9 @@ impl FunctionBuilder<'_> {
         let built = self.build(Opcode::Alloca, |b| {
             let (cx, ty_id) = (b.cx, b.cx.id(ty)?);
             b.require_sized("the allocated type", ty_id)?;
+            if ty_id == Id::X86_AMX {
+                return Err(cx.unsuitable_type("the allocated value", ty_id));
+            }
             let count = match options.count {
                 Some(count) => b.push(count)?,
                 None => b.push(cx.const_int(cx.i32_type(), 1)?.into())?,
@@ -234,6 +237,9 @@ impl FunctionBuilder<'_> {
     fn gep_value(&mut self, source_type: Type, base: Value, indices: &[Value]) -> Result<Value> {
         let built = self.build(Opcode::GetElementPtr, |b| {
             let (source, base) = (b.cx.id(source_type)?, b.push(base)?);
+            if indices.is_empty() {
+                b.require_sized("the source type", source)?;
+            }
             let first = b.body.data.words.len();
             indices.iter().try_for_each(|&index| b.push(index).map(drop))?;
             let indices = b.body.data.words[first..].iter().map(|&word| Operand(word));
@@ -322,6 +328,9 @@ impl FunctionBuilder<'_> {
                 }
                 FAdd | FSub | FMax | FMin | FMaximum | FMinimum => {
                     b.require_lanes("the value", ty, Class::Float)?;
+                    if b.cx.vector_shape(ty).is_some_and(|shape| shape.is_scalable) {
+                        return Err(b.wrong_type("the value", "of a fixed size", ty));
+                    }
                 }
                 _ => b.require("the value", ty, Class::Int)?,
             }

@@ -26,6 +26,7 @@ mod uses;
 mod variables;
 mod verify;
 mod verify_debug;
+mod verify_intrinsics;
 mod view;
 
 pub use builder::FunctionBuilder;
@@ -39,6 +40,7 @@ pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands,
 pub use memory::{Access, Allocation, Atomic};
 pub(crate) use verify::verify;
 pub(crate) use verify_debug::verify_debug_info;
+pub(crate) use verify_intrinsics::misuse_of_intrinsic;
 pub use view::{BodyView, MetadataValueKind};
 
 use std::borrow::Cow;

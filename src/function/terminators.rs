@@ -16,6 +16,9 @@ impl FunctionBuilder<'_> {
         let value = value.into();
         self.build(Opcode::Ret, |b| {
             b.push_of_type("the returned value", value, b.return_type)?;
+            if b.return_type == Id::VOID {
+                return Err(invalid("a void result is not a value; call `ret_void`"));
+            }
             Ok(b.head(Id::VOID))
         })
     }

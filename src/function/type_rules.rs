@@ -74,10 +74,11 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    /// The origin of a token must be plain to see, so no phi or `select` may merge two.
+    /// The origin of a token must be plain to see, so no phi or `select` may merge two. An opaque
+    /// struct has no values to merge.
     #[inline]
     pub(super) fn require_mergeable(&self, role: &str, ty: Id) -> Result<()> {
-        if ty == Id::TOKEN {
+        if ty == Id::TOKEN || (ty.is_node() && self.cx.is_opaque_struct(ty)) {
             return Err(self.cx.unsuitable_type(role, ty));
         }
         self.require_data(role, ty)

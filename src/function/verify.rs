@@ -8,8 +8,11 @@ use std::cell::OnceCell;
 use super::{BodyView, ControlFlow, Dominators, invalid};
 use crate::CallingConvention;
 use crate::error::{Error, Result};
-use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData};
+use crate::ir::body::{
+    BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData, links,
+};
 use crate::ir::opcode::{OpFlags, Opcode, Shape};
+use crate::ir::tag::Tag;
 use crate::store::Id;
 
 pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
@@ -71,7 +74,7 @@ impl Verifier<'_> {
             if self.is_plainly_sound(block, value) {
                 stage = Stage::Instructions;
             } else {
-                let checked = self.check_instruction(block, value, &mut stage);
+                let checked = self.check_instruction(block, index, &mut stage);
                 checked.map_err(|cause| self.view.error_at(index, cause))?;
             }
             self.passed_in[index as usize] =
@@ -100,12 +103,8 @@ impl Verifier<'_> {
     }
 
     #[inline(never)]
-    fn check_instruction(
-        &mut self,
-        block: u32,
-        value: &ValueData,
-        stage: &mut Stage,
-    ) -> Result<()> {
+    fn check_instruction(&mut self, block: u32, index: u32, stage: &mut Stage) -> Result<()> {
+        let value = self.body.value(index);
         let opcode = value.opcode;
         if opcode == Opcode::Phi {
             if *stage != Stage::Phis {
@@ -142,7 +141,7 @@ impl Verifier<'_> {
             Opcode::Resume => self.check_exception_type(self.view.type_id(self.operand(value, 0))),
             Opcode::CatchRet => self.check_pad_operand(value, &[Opcode::CatchPad]),
             Opcode::CleanupRet => self.check_pad_operand(value, &[Opcode::CleanupPad]),
-            Opcode::Call if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(value),
+            Opcode::Call if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(index),
             _ => Ok(()),
         }
     }
@@ -334,12 +333,25 @@ impl Verifier<'_> {
         Err(repeated_case(words))
     }
 
-    fn check_must_tail(&self, call: &ValueData) -> Result<()> {
-        let following = crate::ir::body::links(call.next, |index| self.body.value(index).next);
-        let mut opcodes = following.map(|index| self.body.value(index).opcode);
-        let next = opcodes.find(|&opcode| opcode != Opcode::BitCast && !opcode.is_debug_record());
-        if next != Some(Opcode::Ret) {
+    fn check_must_tail(&self, index: u32) -> Result<()> {
+        let (body, call) = (self.body, self.body.value(index));
+        let following = links(call.next, |next| body.value(next).next);
+        let mut following =
+            following.filter(|&next| !body.value(next).opcode.is_debug_record()).peekable();
+        let cast = following.next_if(|&next| body.value(next).opcode == Opcode::BitCast);
+        let ret = following.next().map(|next| body.value(next));
+        let Some(ret) = ret.filter(|ret| ret.opcode == Opcode::Ret) else {
             return Err(invalid("a `ret` must follow a musttail call"));
+        };
+        let is_undefined = |id| matches!(self.view.cx.node(id).tag(), Tag::Undef | Tag::Poison);
+        let is_result = |returned: Operand| {
+            returned == Operand::instruction(cast.unwrap_or(index))
+                || returned.as_constant().is_some_and(is_undefined)
+        };
+        if cast.is_some_and(|cast| self.operand(body.value(cast), 0) != Operand::instruction(index))
+            || !body.operands(ret).all(is_result)
+        {
+            return Err(invalid("the result of a musttail call must be returned"));
         }
         let ty = self.body.trailer_id(call, 0);
         if ty != self.body.function_type && !self.may_tail_call_another_type(call) {
@@ -350,11 +362,10 @@ impl Verifier<'_> {
     }
 
     fn may_tail_call_another_type(&self, call: &ValueData) -> bool {
-        let (cx, callee) = (self.view.cx, self.operand(call, call.operand_count as usize - 1));
-        let symbol = || cx.symbol(cx.handle(callee.as_constant()?)).ok();
+        let callee = self.operand(call, call.operand_count as usize - 1);
         let convention = CallingConvention::from_number(call.immediate.into());
         matches!(convention, Some(CallingConvention::TAIL | CallingConvention::SWIFTTAIL))
-            || symbol().is_some_and(|callee| callee.name.starts_with(b"llvm."))
+            || self.view.is_intrinsic(callee)
     }
 
     fn operand(&self, value: &ValueData, number: usize) -> Operand {

@@ -3,8 +3,10 @@
 
 use ahash::{AHashMap, AHashSet};
 
+use super::type_rules::Class;
 use super::{BodyView, invalid};
 use crate::ir::body::{Operand, ValueData};
+use crate::ir::debug::expression::{elements, is_well_formed};
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol};
@@ -12,7 +14,7 @@ use crate::store::Id;
 use crate::{DebugField, DebugKind, Result, SymbolKind};
 
 pub(crate) fn verify_debug_info(module: &ModuleSnapshot<'_>) -> Result<()> {
-    let mut verifier = DebugVerifier { module, ends: AHashMap::new() };
+    let mut verifier = DebugVerifier { module, ends: AHashMap::new(), parameters: AHashMap::new() };
     let mut attached = AHashSet::new();
     for function in module.symbols(SymbolKind::Function) {
         let subprogram = attached_subprogram(function);
@@ -47,6 +49,8 @@ struct DebugVerifier<'a> {
     module: &'a ModuleSnapshot<'a>,
     /// By field and node: where the chain of that field ends.
     ends: AHashMap<(DebugField, Id), Id>,
+    /// By subprogram and number: the variable that is that parameter.
+    parameters: AHashMap<(Id, u64), Id>,
 }
 
 impl DebugVerifier<'_> {
@@ -65,10 +69,42 @@ impl DebugVerifier<'_> {
             if self.subprogram_of(described) != self.subprogram_of(value.location) {
                 return Some("what it describes and its location are in different subprograms");
             }
+            if value.opcode != Opcode::DbgLabel
+                && let Some(fault) = self.variable_fault(body, value, subprogram)
+            {
+                return Some(fault);
+            }
         }
         let outermost = self.follow(DebugField::InlinedAt, value.location);
         (subprogram? != self.subprogram_of(outermost))
             .then_some("its location is in the subprogram of another function")
+    }
+
+    fn variable_fault(
+        &mut self,
+        body: BodyView<'_>,
+        record: &ValueData,
+        subprogram: Option<Id>,
+    ) -> Option<&'static str> {
+        let (cx, operand) = (body.cx, Operand(body.data.operand_words(record)[0]));
+        let [variable, expression] = [0, 1].map(|at| body.data.trailer_id(record, at));
+        let ty = body.type_id(operand);
+        if record.opcode == Opcode::DbgDeclare
+            && ty != Id::METADATA
+            && !matches!(Class::of(ty), Class::Pointer | Class::Int)
+        {
+            return Some("it takes the variable's address, not its value");
+        }
+        if !is_well_formed(&elements(cx.node(expression).words()).collect::<Vec<_>>()) {
+            return Some("its expression is not well formed");
+        }
+        let layout = DebugKind::LocalVariable.layout();
+        let number = layout.number(DebugField::Argument, cx.node(variable).words())?;
+        let is_inlined = self.follow(DebugField::InlinedAt, record.location) != record.location;
+        (number > 0
+            && !is_inlined
+            && *self.parameters.entry((subprogram?, number)).or_insert(variable) != variable)
+            .then_some("another variable is the same parameter")
     }
 
     fn may_inline_debug_info(&self, body: BodyView<'_>, value: &ValueData) -> bool {

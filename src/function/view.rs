@@ -1,5 +1,6 @@
 //! Reading a body, and translating between its handles and what it stores.
 
+use super::verify_intrinsics::INTRINSIC_PREFIX;
 use super::{ControlFlow, InstructionView, Operands, foreign_value};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
@@ -170,6 +171,13 @@ impl<'a> BodyView<'a> {
             OperandKind::Block(_) => Id::LABEL,
             _ => self.data.value(operand.index()).ty,
         }
+    }
+
+    /// Whether `operand` is named as an intrinsic now. This takes its module's lock.
+    #[cold]
+    pub(super) fn is_intrinsic(self, operand: Operand) -> bool {
+        let symbol = operand.as_constant().and_then(|id| self.cx.symbol(self.cx.handle(id)).ok());
+        symbol.is_some_and(|symbol| symbol.name.starts_with(INTRINSIC_PREFIX))
     }
 
     /// Checks a handle, and gives what to store for it and its type.

@@ -30,7 +30,9 @@ impl ModuleSnapshot<'_> {
     /// The first symbol that fails the check, and why.
     pub(crate) fn flawed_symbol(&self) -> Option<(Global, Error)> {
         let flaw = self.all_symbols().find_map(|entry| Some((entry, self.flaw(entry)?)));
-        let (entry, reason) = flaw.or_else(|| self.flawed_alias())?;
+        let Some((entry, reason)) = flaw.or_else(|| self.flawed_alias()) else {
+            return crate::function::misuse_of_intrinsic(self);
+        };
         Some((entry.global(), invalid_symbol(entry.name(), reason)))
     }
 

@@ -167,6 +167,8 @@ fn mistakes_are_errors_at_the_call() -> Result<()> {
     let di = info.builder(&cx)?;
     let (char, file) = (di.basic_type("char", 8, dwarf::DW_ATE_signed)?, di.file("a", "b")?);
     let variable = module.add_variable("v", cx.i8_type())?;
+    let byte = di.basic_type("byte", 8, dwarf::DW_ATE_unsigned)?;
+    let signature = di.function_type(None, &[], false)?;
     let wide = DebugMember { bits: Some(0..9), ..DebugMember::new("m", char) };
     let cases = [
         (message(info.builder(&LlvmContext::new())), "another context"),
@@ -176,6 +178,10 @@ fn mistakes_are_errors_at_the_call() -> Result<()> {
         (message(di.array_type(char, cx.i8_type())), "cannot have type i8"),
         (message(di.qualified_type(dwarf::DW_TAG_member, None)), "DW_TAG_const_type"),
         (message(di.enum_type(&DebugEnum::new("e", char, &[("a", 128)]))), "within 8 bits"),
+        (message(di.enum_type(&DebugEnum::new("e", byte, &[("a", -1)]))), "`value`"),
+        (message(di.variable(&DebugVariable::new("x", signature, file, 1))), "a pointer to"),
+        (message(di.global(variable, &DebugGlobal::new("", char, 1))), "`name`"),
+        (message(module.add_debug_info(&DebugUnit::new(dwarf::DW_LANG_C, "", ""))), "has a name"),
         (message(di.enum_type(&DebugEnum::new("e", file, &[]))), "a basic type"),
         (message(di.variable(&DebugVariable::new("x", char, file, 1))), "a subprogram"),
         (message(di.variable(&DebugVariable::new("x", char, di.unit(), 1))), "a subprogram"),

@@ -34,6 +34,54 @@ const REFUSED: &[(&str, &str)] = &[
     ("declare fastcc void @f(...)", "does not allow `...`"),
     ("declare coldcc void @f(...)", "does not allow `...`"),
     ("define void @f() { musttail call void @f(i8 0)\n ret void }", "must have type void ()"),
+    (
+        "declare void @llvm.trap()\n@g = global ptr @llvm.trap",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\n@g = global { [1 x ptr] } { [1 x ptr] [ptr @llvm.trap] }",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\ndefine void @f() personality ptr @llvm.trap { ret void }",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\ndefine void @f(ptr %p) { call void @f(ptr @llvm.trap)\n ret void }",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\ndefine void @f(ptr %p) { call void @f(ptr %p) [\"x\"(ptr @llvm.trap)]\n ret void }",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\ndefine void @f(ptr %p) { store i64 ptrtoint (ptr @llvm.trap to i64), ptr %p\n ret void }",
+        "address of the intrinsic @llvm.trap",
+    ),
+    (
+        "declare void @llvm.trap()\ndefine void @f(ptr %p) { call void @llvm.trap(i8 0)\n ret void }",
+        "must have type void ()",
+    ),
+    ("define void @f(ptr %p) { call void %p(metadata !{})\n ret void }", "an indirect call"),
+    ("define void @f(ptr %p) { call token %p()\n ret void }", "an indirect call"),
+    (
+        "define void @f(ptr %p) { callbr void @f(ptr %p) to label %a []\na:\n ret void }",
+        "inline assembly or an intrinsic",
+    ),
+    ("define i8 @f() { %r = musttail call i8 @f()\n ret i8 0 }", "must be returned"),
+    ("define void @f(ptr %p) { alloca x86_amx\n ret void }", "cannot have type x86_amx"),
+    (
+        "%a = type opaque\ndefine void @f(ptr %p) { va_arg ptr %p, %a\n ret void }",
+        "cannot have type %a",
+    ),
+    (
+        "%a = type opaque\ndefine void @f(ptr %p) { getelementptr %a, ptr %p\n ret void }",
+        "has a size",
+    ),
+    (
+        "define void @f(ptr %p) { atomicrmw fadd ptr %p, <vscale x 2 x float> poison seq_cst, align 8\n ret void }",
+        "a fixed size",
+    ),
     ("define void @llvm.mine() { ret void }", "cannot have a body"),
     ("@llvm.used = global [1 x ptr] [ptr @g]\n@g = global i8 0", "needs `appending` linkage"),
     ("@llvm.global_ctors = global [0 x { i32, ptr, ptr }] []", "needs `appending` linkage"),
@@ -44,6 +92,11 @@ const ACCEPTED: &[&str] = &[
     "declare void @f() readonly writeonly",
     "define tailcc void @f() { musttail call tailcc void @f(i8 0)\n ret void }",
     "%a = type opaque\ndeclare %a @f()",
+    "declare void @llvm.trap()\n!a = !{!0}\n!0 = !{ptr @llvm.trap}",
+    "declare void @llvm.trap()\ndeclare void @llvm.mine(metadata)\ndefine void @f(ptr %p) { call void @llvm.mine(metadata ptr @llvm.trap)\n ret void }",
+    "declare ptr @llvm.objc.retainAutoreleasedReturnValue(ptr)\ndefine void @f(ptr %p) { call ptr %p() [\"clang.arc.attachedcall\"(ptr @llvm.objc.retainAutoreleasedReturnValue)]\n ret void }",
+    "define i8 @f() { %r = musttail call i8 @f()\n ret i8 poison }",
+    "define i8 @f() { %r = musttail call i8 @f()\n %s = bitcast i8 %r to i8\n ret i8 %s }",
     "@llvm.used = external global [1 x ptr]",
 ];
 
@@ -59,6 +112,8 @@ const DEBUG_INFO: &str = r#"
 !6 = !DILocation(line: 1, scope: !3, inlinedAt: !4)
 !7 = !DILocalVariable(name: "in_g", scope: !3)
 !8 = !DISubprogram(name: "declared", spFlags: 0)
+!9 = !DILocalVariable(name: "a", arg: 1, scope: !2)
+!10 = !DILocalVariable(name: "b", arg: 1, scope: !2)
 "#;
 
 /// Each with the error of `verify`, if LLVM drops its debug info.
@@ -74,6 +129,22 @@ const WITH_DEBUG_INFO: &[(&str, Option<&str>)] = &[
     ("define void @f() !dbg !2 { ret void, !dbg !6 }", None),
     ("define void @f() { ret void, !dbg !5 }", None),
     ("define void @f() !dbg !2 { call void @f()\n ret void }", Some("needs a location")),
+    (
+        "define void @f() !dbg !2 { #dbg_declare(float 0.0, !9, !DIExpression(), !4)\n ret void }",
+        Some("not its value"),
+    ),
+    (
+        "define void @f() !dbg !2 { #dbg_value(i8 0, !9, !DIExpression(DW_OP_constu), !4)\n ret void }",
+        Some("not well formed"),
+    ),
+    (
+        "define void @f() !dbg !2 { #dbg_value(i8 0, !9, !DIExpression(), !4) #dbg_value(i8 0, !10, !DIExpression(), !4)\n ret void }",
+        Some("the same parameter"),
+    ),
+    (
+        "define void @f() !dbg !2 { #dbg_value(i8 0, !9, !DIExpression(), !4) #dbg_value(i8 0, !9, !DIExpression(), !4)\n ret void }",
+        None,
+    ),
     ("define weak void @f() !dbg !2 { call void @f()\n ret void }", None),
     ("define void @f() !dbg !2 { call void @g()\n ret void }\ndeclare void @g()", None),
     (

@@ -408,3 +408,26 @@ fn bodies_of_different_threads_refuse_each_others_blocks() {
     let entries = threads.into_iter().flat_map(|thread| thread.join().unwrap());
     assert_eq!(entries.collect::<std::collections::HashSet<_>>().len(), 300);
 }
+
+#[test]
+fn the_result_of_a_void_call_is_not_a_value() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "void ()");
+    let print = module.add_function("print", module.parse_type("void (...)")?)?;
+    let nothing = b.call_function(print, &[])?;
+    assert_refused(b.call_function(print, &[nothing]), "an argument cannot have type void");
+    assert_refused(b.cleanup_pad(None, &[nothing]), "an argument cannot have type void");
+    assert_refused(b.ret(nothing), "call `ret_void`");
+    Ok(())
+}
+
+#[test]
+fn a_function_whose_address_is_taken_cannot_become_an_intrinsic() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = parsed(&cx, "declare void @g() define ptr @f() { ret ptr @g }");
+    module.update(module.get("g")?.unwrap(), |symbol| symbol.name = b"llvm.trap")?;
+    let message = "in @f, `ret` (instruction 1 of unnamed block 1): it takes the address";
+    assert_refused(module.write_text(Vec::new()), message);
+    assert_refused(module.write_bitcode(Vec::new()), message);
+    Ok(())
+}

@@ -204,3 +204,31 @@ fn attachments_keep_their_order_however_many_kinds_there_are() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_new_callee_must_suit_its_call_site() -> Result<()> {
+    let cx = LlvmContext::new();
+    let text = r#"define void @f() {
+        call void asm "", ""()
+        callbr void asm "", "!i"() to label %next [label %next]
+    next:
+        ret void
+    }"#;
+    let module = parsed(&cx, text);
+    let function = module.get("f")?.unwrap();
+    let mut b = cx.edit_body(module.take_body(function)?.unwrap())?;
+    let sites: Vec<_> = b
+        .view()
+        .all_instructions()
+        .take(2)
+        .map(|site| {
+            let last = site.operands().len() - 1;
+            (site.handle(), last, site.operands().get(last).unwrap())
+        })
+        .collect();
+    let [(call, call_slot, plain), (jump, jump_slot, jumping)] = sites[..] else { panic!() };
+    assert_refused(b.set_operand(call, call_slot, jumping), "1 label constraints for 0 targets");
+    assert_refused(b.set_operand(jump, jump_slot, plain), "0 label constraints for 1 targets");
+    assert_refused(b.set_operand(jump, jump_slot, function), "inline assembly or an intrinsic");
+    b.set_operand(jump, jump_slot, jumping)
+}
