@@ -13,5 +13,6 @@ pub(crate) mod kind;
 pub(crate) mod linkage;
 pub(crate) mod metadata_kinds;
 pub(crate) mod module;
+mod nearby_ids;
 pub(crate) mod opcode;
 pub(crate) mod tag;

@@ -14,6 +14,7 @@ use super::linkage::{
     CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
     Visibility,
 };
+use super::nearby_ids::NearbyIds;
 use crate::store::{ARC_BYTES, Id, capacity_bytes};
 
 /// The four kinds of global, in the order in which a module lists them.
@@ -44,7 +45,7 @@ pub(crate) struct ModuleData {
     vacant: Vec<u32>,
     next_rank: u64,
     /// An entry outlives its symbol or its name until the next collection, so check what it leads to.
-    by_name: HashMap<Id, u32, RandomState>,
+    by_name: HashMap<Id, u32, NearbyIds>,
     /// The symbols that are [`SymbolRecord::per_content`], by initializer.
     by_content: HashMap<Id, u32, RandomState>,
     /// Comdats that select `any` are left out.

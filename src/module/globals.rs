@@ -89,12 +89,34 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn add(&self, symbol: &Symbol<'_>) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
-        let record = self.cx.record_of(symbol)?;
+        self.add_record(self.cx.record_of(symbol)?, symbol.address_space)
+    }
+
+    /// [`Self::reserve`], for a name that is interned and holds no NUL.
+    pub(crate) fn reserve_interned(&self, name: Id, address_space: u32) -> Result<Global> {
+        let record = SymbolRecord { name, value_type: Id::I8, ..SymbolRecord::default() };
+        self.add_record(record, address_space)
+    }
+
+    /// [`Self::define`], for a symbol whose name is interned as `name`.
+    pub(crate) fn define_interned(
+        &self,
+        global: Global,
+        name: Id,
+        symbol: &Symbol<'_>,
+    ) -> Result<()> {
+        let record = self.cx.record_named(name, symbol)?;
+        let (mut data, index) = self.lock_symbol(global)?;
+        self.overwrite(&mut data, index, symbol, record)
+    }
+
+    fn add_record(&self, record: SymbolRecord, address_space: u32) -> Result<Global> {
         let mut data = self.lock()?;
         if data.named(record.name).is_some() {
-            return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
+            let symbol = symbol_label(self.cx.name(record.name));
+            return Err(ErrorKind::DuplicateSymbol { symbol }.into());
         }
-        self.push(&mut data, record, symbol.address_space)
+        self.push(&mut data, record, address_space)
     }
 
     /// Adds a global of which only the name and the address space are known yet, so that it can be
@@ -192,9 +214,7 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn define(&self, global: Global, symbol: &Symbol<'_>) -> Result<()> {
         let _caller = self.cx.store.caller_scope();
-        let record = self.cx.record_of(symbol)?;
-        let (mut data, index) = self.lock_symbol(global)?;
-        self.overwrite(&mut data, index, symbol, record)
+        self.define_interned(global, self.cx.optional_name_id(symbol.name)?, symbol)
     }
 
     /// Changes some fields of `global`, as [`define`](Self::define) would.

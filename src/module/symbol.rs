@@ -149,6 +149,11 @@ impl<'a> Symbol<'a> {
 impl LlvmContext {
     /// Checks `symbol`, and gives the record for it, which has no global yet.
     pub(super) fn record_of(&self, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+        self.record_named(self.optional_name_id(symbol.name)?, symbol)
+    }
+
+    /// [`Self::record_of`], for a symbol whose name is interned as `name`.
+    pub(super) fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
         self.check_symbol(symbol)?;
         let rare = RareFields {
             section: self.optional_name_id(symbol.section)?,
@@ -164,7 +169,7 @@ impl LlvmContext {
             _ => self.id(symbol.variable_attributes)?,
         };
         Ok(SymbolRecord {
-            name: self.optional_name_id(symbol.name)?,
+            name,
             value_type: self.id(symbol.value_type)?,
             initializer: self.id(symbol.initializer)?,
             attributes: if self.has_no_attributes(attributes) { Id::NONE } else { attributes },

@@ -333,3 +333,21 @@ fn a_call_declares_an_intrinsic_once() {
     is_refused(&calling("i16 @llvm.ctpop(i16 2)"), "3:12: @llvm.ctpop is already a function");
     is_refused(&calling("i8 @ctpop(i8 2)"), "3:11: `@ctpop` is never defined");
 }
+
+#[test]
+fn globals_are_found_in_any_order_and_by_numbers_that_skip() {
+    let text = "@2 = global ptr @c\n@a = global ptr @7\n@\"\" = global ptr @a\n\
+                @7 = global ptr @3\n@c = global [3 x ptr] [ptr @c, ptr @\"\\61\", ptr @2]";
+    let printed = "@0 = global ptr @c\n@a = global ptr @2\n@1 = global ptr @a\n\
+                   @2 = global ptr @1\n@c = global [3 x ptr] [ptr @c, ptr @a, ptr @0]\n";
+    assert_eq!(reprint(text), printed);
+    is_refused("@0 = global ptr @\"\"", "1:17: `@` is never defined");
+    is_refused("@4294967295 = global i8 0\n@4294967295 = global i8 0", "2:1: globals count up");
+}
+
+#[test]
+fn a_variable_may_have_more_qualifiers_than_the_one_before() {
+    let text = "@a = weak global i8 0\n@b = weak global i8 0\n@c = weak hidden global i8 0\n\
+                @d = weak hidden unnamed_addr global i8 0\n@e = weak constant i8 0\n";
+    assert_eq!(reprint(text), text);
+}

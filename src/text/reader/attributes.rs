@@ -400,6 +400,6 @@ impl Reader<'_> {
     }
 }
 
-fn flag_named<F: Copy>(keywords: &[(F, &str)], word: &[u8]) -> Option<F> {
+pub(super) fn flag_named<F: Copy>(keywords: &[(F, &str)], word: &[u8]) -> Option<F> {
     keywords.iter().find_map(|(flag, keyword)| (keyword.as_bytes() == word).then_some(*flag))
 }

@@ -9,11 +9,14 @@ mod body;
 mod constants;
 mod cursor;
 mod expressions;
+mod functions;
+mod globals;
 mod header;
 mod metadata;
 mod named_types;
 mod names;
 mod outline;
+mod qualifiers;
 mod symbols;
 mod types;
 
@@ -26,10 +29,12 @@ use self::aggregates::Spellings;
 use self::attributes::AttributeState;
 use self::body::BodyState;
 use self::cursor::Name;
+use self::functions::Parameter;
+use self::globals::Globals;
 use self::metadata::MetadataState;
 use self::names::Names;
 use self::outline::{Outline, Section};
-use self::symbols::Parameter;
+use self::qualifiers::LastQualifiers;
 use super::lexer::{Lexer, Token};
 use crate::{
     Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type,
@@ -45,16 +50,18 @@ pub(super) struct Reader<'a> {
     depth: usize,
     layout: DataLayout,
     names: Names<'a>,
+    globals: Globals,
+    last_qualifiers: LastQualifiers<'a>,
     comdats: AHashSet<Cow<'a, [u8]>>,
     /// The elements read so far of every aggregate that is still open, innermost last.
     elements: Vec<u32>,
     spellings: Box<Spellings<'a>>,
     /// The global of each `dso_local_equivalent`, and where it stands.
-    local_equivalents: Vec<(usize, crate::Global)>,
+    local_equivalents: Vec<(usize, Global)>,
     /// Where `!llvm.module.flags` is defined.
     flags_start: usize,
     metadata_count: usize,
-    metadata: MetadataState<'a>,
+    metadata: MetadataState,
     attributes: AttributeState<'a>,
     bodies: BodyState<'a>,
 }
@@ -69,6 +76,8 @@ impl<'a> Reader<'a> {
             depth: 0,
             layout: DataLayout::default(),
             names: Names::default(),
+            globals: Globals::default(),
+            last_qualifiers: LastQualifiers::default(),
             comdats: AHashSet::new(),
             elements: Vec::new(),
             spellings: Spellings::new(),
@@ -138,24 +147,25 @@ impl<'a> Reader<'a> {
         self.read_section(&outline, Section::Header, Self::read_header_entity)?;
         self.read_named_types(&outline)?;
         self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
-        self.make_room_for_symbols(outline.spans(Section::Symbols).count())?;
-        let globals = self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
+        self.make_room_for_symbols(outline.spans(Section::Symbols).len())?;
+        self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
+        self.globals.index_names(self.cx);
         self.read_metadata_section(&outline)?;
         self.read_section(&outline, Section::NamedMetadata, Self::read_named_metadata)?;
-        for (span, global) in outline.spans(Section::Symbols).zip(&globals) {
-            self.read_span(&span, |reader| reader.read_symbol(*global))?;
+        for (at, span) in outline.spans(Section::Symbols).enumerate() {
+            self.read_span(&span, |reader| reader.read_symbol(reader.globals.reserved[at]))?;
         }
         self.read_section(&outline, Section::UseListOrders, Self::skip_use_list_order)?;
         self.finish_bodies()?;
-        self.check_module(&outline, &globals)
+        self.check_module(&outline)
     }
 
     /// Writing the module would check it too, but could not point at the fault.
-    fn check_module(&self, outline: &Outline, globals: &[Global]) -> Result<()> {
+    fn check_module(&self, outline: &Outline) -> Result<()> {
         let module = self.module.snapshot()?;
         if let Some((flawed, error)) = module.flawed_symbol() {
-            let mut symbols = outline.spans(Section::Symbols).zip(globals);
-            let span = symbols.find(|(_, global)| **global == flawed);
+            let mut symbols = outline.spans(Section::Symbols).zip(&self.globals.reserved);
+            let span = symbols.find(|(_, symbol)| flawed == self.cx.handle(symbol.global));
             return self.at(span.map_or(0, |(span, _)| span.start), Err(error));
         }
         self.at(self.flags_start, module.check_flags())
@@ -169,17 +179,16 @@ impl<'a> Reader<'a> {
     }
 
     /// Looks at the start of each span of a section.
-    fn visit_section<T>(
+    fn visit_section(
         &mut self,
         outline: &Outline,
         section: Section,
-        visit: impl Fn(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let visit_span = |span: Range<usize>| {
+        visit: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        outline.spans(section).try_for_each(|span| {
             self.seek(span.start);
             visit(self)
-        };
-        outline.spans(section).map(visit_span).collect()
+        })
     }
 
     fn read_section(

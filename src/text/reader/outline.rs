@@ -29,7 +29,9 @@ pub(super) enum Section {
 /// The source, cut into spans that each hold one type or symbol, or a run of other entities.
 #[derive(Default)]
 pub(super) struct Outline {
-    spans: Vec<(Section, Range<usize>)>,
+    spans: [Vec<Range<usize>>; Section::UseListOrders as usize + 1],
+    /// The section of the span that has no end yet.
+    open: Option<Section>,
     pub(super) metadata_count: usize,
     /// About how many of those are uniqued locations.
     pub(super) location_count: usize,
@@ -37,20 +39,20 @@ pub(super) struct Outline {
 
 impl Outline {
     /// The spans of one section, in the order of the source.
-    pub(super) fn spans(&self, wanted: Section) -> impl Iterator<Item = Range<usize>> {
-        let spans = self.spans.iter();
-        spans.filter_map(move |(section, span)| (*section == wanted).then_some(span.clone()))
+    pub(super) fn spans(&self, section: Section) -> impl ExactSizeIterator<Item = Range<usize>> {
+        self.spans[section as usize].iter().cloned()
     }
 
     fn begin(&mut self, section: Section, start: usize, source_end: usize) {
         self.metadata_count += usize::from(section == Section::Metadata);
-        if let Some((last, span)) = self.spans.last_mut() {
-            if *last == section && !matches!(section, Section::Types | Section::Symbols) {
-                return;
-            }
+        let last = self.open.replace(section);
+        if last == Some(section) && !matches!(section, Section::Types | Section::Symbols) {
+            return;
+        }
+        if let Some(span) = last.and_then(|last| self.spans[last as usize].last_mut()) {
             span.end = start;
         }
-        self.spans.push((section, start..source_end));
+        self.spans[section as usize].push(start..source_end);
     }
 
     /// Passes over metadata definitions in LLVM's own spelling, which are most lines of a real
@@ -112,6 +114,9 @@ impl Reader<'_> {
             }
             previous = token;
             self.advance();
+            if token == Token::Equal && section == Some(Section::Symbols) {
+                self.read_data_qualifiers()?;
+            }
         }
     }
 

@@ -7,7 +7,7 @@
 mod debug;
 mod scan;
 
-use std::marker::PhantomData;
+use std::borrow::Cow;
 
 use ahash::AHashMap;
 
@@ -20,7 +20,7 @@ use crate::text::lexer::Token;
 use crate::{Error, Metadata, Result};
 
 #[derive(Default)]
-pub(super) struct MetadataState<'a> {
+pub(super) struct MetadataState {
     graph: DraftGraph,
     /// A number below this is its own slot in `graph`.
     dense: u32,
@@ -30,7 +30,6 @@ pub(super) struct MetadataState<'a> {
     first_definition: Option<usize>,
     /// Emptied lists, kept for their memory.
     spare_lists: Vec<OperandList>,
-    source: PhantomData<&'a [u8]>,
 }
 
 /// What is being read: the definition of a slot, or a node that is written where it is used.
@@ -44,7 +43,7 @@ impl Target {
     const INLINE: Self = Self { slot: None, uniquing: Uniquing::Uniqued };
 }
 
-impl MetadataState<'_> {
+impl MetadataState {
     #[inline(always)]
     fn slot(&mut self, number: u32) -> u32 {
         if number < self.dense { number } else { self.sparse_slot(number) }
@@ -65,7 +64,7 @@ impl MetadataState<'_> {
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// Reads `!12 = ...`, and perhaps the definitions that follow it.
     pub(super) fn read_metadata_definition(&mut self) -> Result<()> {
         if self.token() != Token::MetadataNumber {
@@ -146,6 +145,21 @@ impl Reader<'_> {
             Operand::Slot(_) => {
                 Err(self.error_at(self.lexer.previous_start(), "this cannot refer forward"))
             }
+        }
+    }
+
+    /// Reads `!kind !node`.
+    #[inline]
+    pub(super) fn read_attachment(&mut self) -> Result<(Cow<'a, [u8]>, Metadata)> {
+        Ok((self.read_text(Token::MetadataName)?, self.read_node_reference()?))
+    }
+
+    /// Reads metadata in a place that takes neither a string nor a constant.
+    #[inline]
+    pub(super) fn read_node_reference(&mut self) -> Result<Metadata> {
+        match self.token() {
+            Token::MetadataNumber | Token::MetadataName | Token::Bang => self.read_metadata(),
+            _ => Err(self.expected("a metadata node")),
         }
     }
 

@@ -1,0 +1,165 @@
+//! What `@name` and `@12` stand for.
+//!
+//! In a large module every probe of a hash table misses the cache. So each name is interned once,
+//! the index is filled in one tight loop, and a use first tries the symbol after the last one used.
+
+use ahash::RandomState;
+use hashbrown::HashTable;
+
+use super::{Name, Reader};
+use crate::store::{Id, same_bytes};
+use crate::text::lexer::Token;
+use crate::{Global, LlvmContext, NodeKind, Result, Symbol, Type};
+
+/// A symbol that has its handle, and is yet to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Reserved {
+    pub(super) global: Id,
+    /// Absent for a numbered symbol.
+    pub(super) name: Id,
+}
+
+#[derive(Default)]
+pub(super) struct Globals {
+    /// In the order of the source.
+    pub(super) reserved: Vec<Reserved>,
+    /// The positions of those that have a name.
+    index: HashTable<u32>,
+    seed: RandomState,
+    /// The position after that of the last symbol used.
+    likely_next: usize,
+    /// In ascending order.
+    numbered: Vec<(u32, Id)>,
+}
+
+impl Globals {
+    pub(super) fn add_numbered(&mut self, number: u32, global: Id) {
+        self.numbered.push((number, global));
+    }
+
+    /// Lets names be found, once all symbols are reserved.
+    pub(super) fn index_names(&mut self, cx: &LlvmContext) {
+        let Globals { reserved, seed, .. } = self;
+        let hash = |at: &u32| seed.hash_one(cx.name(reserved[*at as usize].name));
+        self.index = HashTable::with_capacity(reserved.len() - self.numbered.len());
+        for (at, _) in (0..).zip(&*reserved).filter(|(_, symbol)| !symbol.name.is_none()) {
+            self.index.insert_unique(hash(&at), at, hash);
+        }
+    }
+
+    #[inline]
+    fn find(&mut self, cx: &LlvmContext, name: &Name<'_>) -> Option<Id> {
+        match name {
+            Name::Text(text) => self.find_named(cx, text),
+            Name::Number(number) => self.find_numbered(*number),
+        }
+    }
+
+    fn find_named(&mut self, cx: &LlvmContext, name: &[u8]) -> Option<Id> {
+        let has_name = |it: &Reserved| !it.name.is_none() && same_bytes(cx.name(it.name), name);
+        let mut at = self.likely_next;
+        if !self.reserved.get(at).is_some_and(has_name) {
+            let is_wanted = |at: &u32| has_name(&self.reserved[*at as usize]);
+            at = *self.index.find(self.seed.hash_one(name), is_wanted)? as usize;
+        }
+        self.likely_next = at + 1;
+        Some(self.reserved[at].global)
+    }
+
+    fn find_numbered(&self, number: u32) -> Option<Id> {
+        let at = match self.numbered.get(number as usize) {
+            Some(&(found, _)) if found == number => number as usize,
+            _ => self.numbered.binary_search_by_key(&number, |&(number, _)| number).ok()?,
+        };
+        Some(self.numbered[at].1)
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Growing a table would visit every name in it again.
+    pub(super) fn make_room_for_symbols(&mut self, count: usize) -> Result<()> {
+        self.globals.reserved.reserve(count);
+        self.cx.store.make_room(NodeKind::Name as usize, count);
+        self.module.lock()?.make_room_for_symbols(count);
+        Ok(())
+    }
+
+    /// Gives a handle to the symbol whose name stands at `start`.
+    pub(super) fn reserve_global(
+        &mut self,
+        start: usize,
+        written: &Name<'a>,
+        address_space: u32,
+    ) -> Result<()> {
+        let name = match written.bytes() {
+            [] => Id::NONE,
+            text => self.cx.intern_name(text)?,
+        };
+        let global = self.at(start, self.module.reserve_interned(name, address_space))?;
+        let global = self.cx.id(global)?;
+        if name.is_none() {
+            let number = self.number_of_unnamed(start, written)?;
+            self.globals.add_numbered(number, global);
+        }
+        self.globals.reserved.push(Reserved { global, name });
+        Ok(())
+    }
+
+    /// `@""` takes the next number.
+    fn number_of_unnamed(&self, start: usize, written: &Name<'a>) -> Result<u32> {
+        let next = self.globals.numbered.last().map_or(0, |&(last, _)| u64::from(last) + 1);
+        let number = if let Name::Number(number) = written { *number } else { next as u32 };
+        if u64::from(number) < next {
+            let message = format_args!("globals count up, so this must be `@{next}` or more");
+            return Err(self.error_at(start, message));
+        }
+        Ok(number)
+    }
+
+    /// Reads `@name` or `@12`.
+    pub(super) fn read_global(&mut self) -> Result<Global> {
+        if !matches!(self.token(), Token::GlobalName | Token::GlobalNumber) {
+            return Err(self.expected("a global, such as `@name`"));
+        }
+        let name = self.name();
+        let global = match self.globals.find(self.cx, &name) {
+            Some(global) => self.cx.handle(global),
+            None => self.find_inherited_global(&name)?,
+        };
+        self.advance();
+        Ok(global)
+    }
+
+    /// Whether this is the name of an intrinsic that the text does not declare.
+    #[inline]
+    pub(super) fn at_undeclared_intrinsic(&mut self) -> bool {
+        self.token() == Token::GlobalName
+            && self.text().starts_with(b"llvm.")
+            && self.globals.find(self.cx, &self.name()).is_none()
+    }
+
+    /// Declares the intrinsic that is named at `start`, as LLVM does for a call of it.
+    #[cold]
+    pub(super) fn declare_intrinsic_at(&mut self, start: usize, ty: Type) -> Result<Global> {
+        let resume = self.offset();
+        self.seek(start);
+        let Name::Text(name) = self.name() else { return Err(self.expected("an intrinsic")) };
+        let address_space = self.layout.program_address_space();
+        let symbol = Symbol { address_space, ..Symbol::function(&name, ty) };
+        self.seek(resume);
+        self.at(start, self.module.get_or_declare(&symbol))
+    }
+
+    #[cold]
+    fn find_inherited_global(&mut self, name: &Name<'a>) -> Result<Global> {
+        let global = match name {
+            Name::Text(text) => self.module.get(text)?,
+            Name::Number(number) => {
+                self.inherit_names()?;
+                self.globals.find_numbered(*number).map(|global| self.cx.handle(global))
+            }
+        };
+        global
+            .ok_or_else(|| self.error_at(self.offset(), format_args!("`@{name}` is never defined")))
+    }
+}
