@@ -118,6 +118,11 @@ pub(crate) struct SymbolTraits {
 }
 
 impl SymbolTraits {
+    #[inline]
+    pub(crate) fn align_in_bytes(self) -> Option<u64> {
+        self.align.checked_sub(1).map(|log| 1 << log)
+    }
+
     /// Every field as a number.
     pub(crate) fn words(self) -> [u32; 13] {
         [
@@ -159,6 +164,10 @@ impl ModuleData {
     /// Every symbol with its index, in no useful order.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = (u32, &SymbolRecord)> {
         (0..).zip(&self.slots).filter(|(_, record)| !record.global.is_none())
+    }
+
+    pub(crate) fn symbol_count(&self) -> usize {
+        self.slots.len() - self.vacant.len()
     }
 
     /// Every index is below this.
@@ -314,6 +323,12 @@ impl ModuleData {
     /// For a copy, in a context that knows nothing of it yet.
     pub(crate) fn forget_history(&mut self) {
         (self.touched, self.forwards_seen, self.content_forwards_seen) = (None, 0, 0);
+    }
+
+    /// The operands of the named metadata `name`, which is added if there is none.
+    pub(crate) fn named_list_mut(&mut self, name: Id) -> &mut Vec<Id> {
+        let empty = NamedMetadata { rank: self.next_rank(), operands: Vec::new() };
+        &mut self.named_metadata.entry(name).or_insert(empty).operands
     }
 
     /// The operands of all named metadata.

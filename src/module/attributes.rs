@@ -5,13 +5,12 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::check::{check_alignment, invalid_attribute};
 use crate::ir::attribute::{AttributeShape, KindMask};
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{
     Attribute, AttributeArgument, AttributeKind, AttributeList, AttributePlaces, Attributes,
-    Constant, LlvmContext, Result,
+    LlvmContext, Result,
 };
 
 /// The attributes of a set, in the order in which LLVM prints them.
@@ -135,61 +134,6 @@ impl LlvmContext {
             .iter()
             .map(|&[start, end]| i64::from_le_bytes(start)..i64::from_le_bytes(end))
             .collect()
-    }
-
-    fn check_attribute(&self, kind: AttributeKind, attribute: &Attribute<'_>) -> Result<()> {
-        let reason = match *attribute {
-            Attribute::Align(bytes) | Attribute::AlignStack(bytes) => {
-                match check_alignment(bytes) {
-                    Err(reason) => reason,
-                    Ok(()) if kind == AttributeKind::AlignStack && bytes > 256 => {
-                        "cannot be above 256"
-                    }
-                    Ok(()) => return Ok(()),
-                }
-            }
-            Attribute::Dereferenceable(0) | Attribute::DereferenceableOrNull(0) => {
-                "needs at least one byte"
-            }
-            Attribute::AllocKind(_) | Attribute::NoFpClass(_)
-                if attribute.argument() == AttributeArgument::Int(0) =>
-            {
-                "cannot be empty"
-            }
-            Attribute::AllocSize(size) if size.count == Some(size.element_size) => {
-                "needs two different parameters"
-            }
-            Attribute::VscaleRange(range)
-                if !range.min.is_power_of_two()
-                    || range.max.is_some_and(|max| !max.is_power_of_two() || max < range.min) =>
-            {
-                "needs powers of two, the smaller first"
-            }
-            Attribute::Range { start, end } => return self.check_range_bounds(start, end),
-            Attribute::Initializes(ref ranges)
-                if ranges.is_empty()
-                    || ranges.iter().any(Range::is_empty)
-                    || ranges.windows(2).any(|pair| pair[0].end >= pair[1].start) =>
-            {
-                "needs ranges that are not empty, ascend and do not touch"
-            }
-            _ => return Ok(()),
-        };
-        Err(invalid_attribute(kind, reason))
-    }
-
-    fn check_range_bounds(&self, start: Constant, end: Constant) -> Result<()> {
-        let (start, end) = (self.id(start)?, self.id(end)?);
-        let reason = match (self.int_value(start), self.int_value(end)) {
-            (Some(low), Some(high)) if low.width() == high.width() => {
-                if start != end || low.to_u64() == Some(0) {
-                    return Ok(());
-                }
-                "can have equal bounds only if they are zero"
-            }
-            _ => "needs two integers of one type",
-        };
-        Err(invalid_attribute(AttributeKind::Range, reason))
     }
 }
 

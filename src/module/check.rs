@@ -1,13 +1,12 @@
 //! What a symbol must satisfy on its own, checked at the call that describes it.
 
 use super::Symbol;
-use crate::ir::attribute::{Fits, KindMask};
 use crate::ir::escape::name_for_message;
 use crate::limits::MAX_ALIGNMENT;
 use crate::store::Id;
 use crate::{
-    Attribute, AttributeKind, AttributePlaces, CallingConvention, DllStorage, Error, ErrorKind,
-    Linkage, LlvmContext, Result, SymbolKind, ThreadLocal, Visibility,
+    AttributePlaces, CallingConvention, DllStorage, Error, ErrorKind, Linkage, LlvmContext, Result,
+    SymbolKind, ThreadLocal, Visibility,
 };
 
 /// Targets have more.
@@ -21,11 +20,6 @@ pub(crate) fn symbol_label(name: &[u8]) -> String {
 #[cold]
 pub(crate) fn invalid_symbol(name: &[u8], reason: impl Into<String>) -> Error {
     ErrorKind::InvalidSymbol { symbol: symbol_label(name), reason: reason.into() }.into()
-}
-
-#[cold]
-pub(super) fn invalid_attribute(kind: AttributeKind, reason: impl Into<String>) -> Error {
-    ErrorKind::InvalidAttribute { attribute: kind.keyword(), reason: reason.into() }.into()
 }
 
 pub(super) fn check_alignment(bytes: u64) -> Result<(), &'static str> {
@@ -74,7 +68,7 @@ impl LlvmContext {
         )?;
         match (symbol.attributes, self.function_shape(value_type)) {
             (Some(list), Some((result, parameters, _))) => {
-                self.check_function_attributes(name, self.id(list)?, result, parameters)
+                self.check_function_attributes(symbol, self.id(list)?, result, parameters)
             }
             _ => Ok(()),
         }
@@ -101,87 +95,6 @@ impl LlvmContext {
             return Ok(());
         }
         Err(self.type_mismatch(format!("the {role} of {}", symbol_label(name)), expected, found))
-    }
-
-    pub(crate) fn check_attribute_places(&self, set: Id, place: AttributePlaces) -> Result<()> {
-        let (allowed, noun) = match place {
-            AttributePlaces::FUNCTION => {
-                (const { KindMask::allowed_at(AttributePlaces::FUNCTION) }, "a function")
-            }
-            AttributePlaces::RESULT => {
-                (const { KindMask::allowed_at(AttributePlaces::RESULT) }, "a result")
-            }
-            _ => (const { KindMask::allowed_at(AttributePlaces::PARAMETER) }, "a parameter"),
-        };
-        match self.attributes_of(set).kinds().without(allowed).next() {
-            Some(kind) => Err(invalid_attribute(kind, format!("does not apply to {noun}"))),
-            None => Ok(()),
-        }
-    }
-
-    /// Refuses an attribute in `set` that cannot describe a value of type `ty`.
-    pub(crate) fn check_attributes_fit(&self, set: Id, ty: Id) -> Result<()> {
-        if set.is_none() {
-            return Ok(());
-        }
-        let mut attributes = self.attributes_of(set);
-        let scalar = self.scalar_type(ty);
-        let classes = [
-            (const { KindMask::fitting(Fits::Any) }, true),
-            (const { KindMask::fitting(Fits::Value) }, ty != Id::VOID),
-            (const { KindMask::fitting(Fits::Integer) }, ty.int_width().is_some()),
-            (const { KindMask::fitting(Fits::Integers) }, scalar.int_width().is_some()),
-            (const { KindMask::fitting(Fits::Pointer) }, ty.address_space().is_some()),
-            (const { KindMask::fitting(Fits::Pointers) }, scalar.address_space().is_some()),
-            (const { KindMask::fitting(Fits::Floats) }, self.is_made_of_floats(ty)),
-        ];
-        let fitting = classes.into_iter().filter_map(|(kinds, fits)| fits.then_some(kinds));
-        let mut misfit = fitting.fold(attributes.kinds(), KindMask::without).next();
-        if attributes.contains(AttributeKind::Range) {
-            let is_misfit = |attribute| matches!(attribute, Attribute::Range { start, .. } if self.id(start).is_ok_and(|start| self.type_id_of(start) != scalar));
-            misfit = misfit.or(attributes.any(is_misfit).then_some(AttributeKind::Range));
-        }
-        misfit.map_or(Ok(()), |kind| {
-            let reason = format!("does not apply to a value of type {}", self.type_name(ty));
-            Err(invalid_attribute(kind, reason))
-        })
-    }
-
-    /// Floats, vectors and arrays of them, and literal structs of one such type.
-    pub(crate) fn is_made_of_floats(&self, mut ty: Id) -> bool {
-        if let Some(fields) = self.struct_fields(ty).filter(|_| !self.is_named_struct(ty)) {
-            match fields {
-                [first, rest @ ..] if rest.iter().all(|field| field == first) => {
-                    ty = Id::from_word(*first);
-                }
-                _ => return false,
-            }
-        }
-        while let Some((element, _)) = self.array_shape(ty) {
-            ty = element;
-        }
-        self.scalar_type(ty).float_format().is_some()
-    }
-
-    fn check_function_attributes(
-        &self,
-        name: &[u8],
-        list: Id,
-        result: Id,
-        parameters: &[u32],
-    ) -> Result<()> {
-        let sets = self.attribute_sets_of(list);
-        if sets.parameter_count() > parameters.len() {
-            return Err(invalid_symbol(name, "it has attributes for a parameter that it lacks"));
-        }
-        let has_sret = |at| self.attributes_of(sets.parameter_id(at)).contains(AttributeKind::SRet);
-        if result != Id::VOID && (0..2).any(has_sret) {
-            return Err(invalid_symbol(name, "it has an `sret` parameter, so it must return void"));
-        }
-        self.check_attributes_fit(sets.result_id(), result)?;
-        parameters.iter().enumerate().try_for_each(|(index, &ty)| {
-            self.check_attributes_fit(sets.parameter_id(index), Id::from_word(ty))
-        })
     }
 }
 
@@ -236,6 +149,8 @@ fn contradiction(symbol: &Symbol<'_>) -> Option<&'static str> {
         "only a variable can have `appending` or `common` linkage"
     } else if is_indirect && linkage == Linkage::ExternWeak {
         "an alias or ifunc cannot have `extern_weak` linkage"
+    } else if kind == SymbolKind::IFunc && linkage == Linkage::AvailableExternally {
+        "an ifunc cannot have `available_externally` linkage"
     } else {
         return None;
     })

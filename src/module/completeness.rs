@@ -1,23 +1,17 @@
 //! The rules that hold only for a finished module, since its parts may be built in any order.
 
 use ahash::RandomState;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::check::invalid_symbol;
-use super::metadata::FLAGS;
-use super::{FlagBehavior, ModuleSnapshot, SymbolEntry};
+use super::{ModuleSnapshot, SymbolEntry};
 use crate::constants::Uniform;
-use crate::ir::escape::name_for_message;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{
-    Attribute, AttributeArgument, AttributeKind, DllStorage, Error, ErrorKind, Global, Linkage,
-    NodeKind, Result, SymbolKind,
+    Attribute, AttributeArgument, AttributeKind, DllStorage, Error, Global, Linkage, NodeKind,
+    Result, SymbolKind,
 };
-
-/// The variables that the linker joins.
-const APPENDED_LISTS: [&[u8]; 4] =
-    [b"llvm.used", b"llvm.compiler.used", b"llvm.global_ctors", b"llvm.global_dtors"];
 
 impl ModuleSnapshot<'_> {
     /// Checks what could not be checked piece by piece: that each symbol whose linkage needs a
@@ -70,25 +64,70 @@ impl ModuleSnapshot<'_> {
         } else if linkage == Linkage::Appending && cx.array_shape(record.value_type).is_none() {
             "an `appending` variable must be an array"
         } else if kind == SymbolKind::Variable
-            && linkage != Linkage::Appending
-            && APPENDED_LISTS.contains(&entry.name())
+            && let Some(flaw) = self.linker_list_flaw(entry)
         {
-            "it needs `appending` linkage"
+            flaw
         } else if linkage == Linkage::Common
             && (record.traits.is_constant || !record.comdat.is_none() || !is_zero())
         {
             "a `common` variable must be zero, writable and in no comdat"
         } else if kind == SymbolKind::IFunc && !self.can_resolve(record.initializer) {
-            "its resolver must be a function that is defined here"
+            "its resolver must be a function that is defined here and returns a pointer"
         } else {
             return None;
         })
     }
 
-    /// Only a resolver that is named directly is judged.
+    /// The flaw of a variable that is one of the lists that the linker joins.
+    fn linker_list_flaw(&self, variable: SymbolEntry<'_>) -> Option<&'static str> {
+        let (cx, record) = (self.context(), variable.record);
+        let is_pointer = |ty: &u32| Id::from_word(*ty).address_space().is_some();
+        let element = || cx.array_shape(record.value_type).map(|(element, _)| element);
+        let is_named_global = |entry: &u32| {
+            let global = cx.base_of_address(Id::from_word(*entry));
+            // Another module's global gets a better message when the module is written.
+            cx.node(global).tag() == Tag::Global
+                && self.entry_by_id(global).is_none_or(|entry| !entry.record.name.is_none())
+        };
+        let (is_well_formed, flaw) = match variable.name() {
+            b"llvm.used" | b"llvm.compiler.used" => {
+                let list = cx.node(record.initializer);
+                let is_listed = list.tag() == Tag::Array
+                    && element().is_some_and(|ty| is_pointer(&ty.word()))
+                    && list.words()[1..].iter().all(is_named_global);
+                (is_listed, "it must list pointers to globals that have names")
+            }
+            b"llvm.global_ctors" | b"llvm.global_dtors" => {
+                let is_entry = |fields: &[u32]| match fields {
+                    [priority, function, data] => {
+                        Id::from_word(*priority).int_width() == Some(32)
+                            && is_pointer(function)
+                            && is_pointer(data)
+                    }
+                    _ => false,
+                };
+                let fields = element().and_then(|ty| cx.struct_fields(ty));
+                (fields.is_some_and(is_entry), "its elements must be `{ i32, ptr, ptr }`")
+            }
+            _ => return None,
+        };
+        if record.traits.linkage != Linkage::Appending {
+            return Some("it needs `appending` linkage");
+        }
+        (!is_well_formed).then_some(flaw)
+    }
+
+    /// A resolver that is reached through an alias or an expression is not judged.
     fn can_resolve(&self, resolver: Id) -> bool {
-        self.entry_if_global(self.context().current_id(resolver))
-            .is_none_or(|entry| entry.kind() != SymbolKind::Variable && !entry.is_declaration())
+        let cx = self.context();
+        let Some(entry) = self.entry_if_global(cx.current_id(resolver)) else {
+            return cx.node(resolver).may_hold_address();
+        };
+        let result = cx.function_shape(entry.record.value_type).map(|(result, ..)| result);
+        entry.kind() == SymbolKind::Alias
+            || entry.record.body.is_some()
+                && entry.record.traits.linkage != Linkage::AvailableExternally
+                && result.is_some_and(|ty| ty.address_space().is_some())
     }
 
     /// One depth-first walk serves every alias, so that long chains take linear time.
@@ -141,37 +180,6 @@ impl ModuleSnapshot<'_> {
         }
         None
     }
-
-    pub(crate) fn check_flags(&self) -> Result<()> {
-        let cx = self.context();
-        let mut keys = HashSet::<_, RandomState>::default();
-        let flags = self.named_metadata().filter(|(name, _)| *name == FLAGS);
-        for (index, flag) in flags.flat_map(|(_, flags)| flags).enumerate() {
-            let id = cx.id(flag)?;
-            let node = cx.node(id);
-            let behavior = cx.int_value(node.id_at(0)).and_then(|number| number.to_u64());
-            let behavior =
-                behavior.filter(|number| (1..=FlagBehavior::Min as u64).contains(number));
-            let reason = match (behavior, cx.flag_key(id)) {
-                (Some(behavior), Some(key)) if node.words().len() == 3 => {
-                    if behavior == FlagBehavior::Require as u64 || keys.insert(key) {
-                        continue;
-                    }
-                    format!("repeats the key {}", name_for_message("", key))
-                }
-                _ => "must be a behavior from 1 to 8, a string and a value".into(),
-            };
-            return Err(ErrorKind::InvalidModuleFlag { index, reason }.into());
-        }
-        Ok(())
-    }
-
-    /// The entry of `id`, if that is one of this module's globals.
-    #[inline]
-    pub(crate) fn entry_if_global(&self, id: Id) -> Option<SymbolEntry<'_>> {
-        let is_global = id.is_node() && self.context().node(id).tag() == Tag::Global;
-        is_global.then(|| self.entry_by_id(id))?
-    }
 }
 
 fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
@@ -191,7 +199,10 @@ fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
         }
         let is_passed_in_memory =
             [ByVal, ByRef, InAlloca].iter().any(|kind| attributes.contains(*kind));
-        let is_unsized = |attribute: Attribute<'_>| matches!(attribute.argument(), AttributeArgument::Type(ty) if cx.id(ty).is_ok_and(|ty| !cx.is_sized(ty)));
+        let is_unsized = |attribute: Attribute<'_>| match attribute.argument() {
+            AttributeArgument::Type(ty) => cx.id(ty).is_ok_and(|ty| !cx.is_sized(ty)),
+            _ => false,
+        };
         (is_passed_in_memory && attributes.any(is_unsized))
             .then_some("what a parameter passes in memory needs a type that has a size")
     };

@@ -1,5 +1,8 @@
-//! A number for a value's content, the same in every run and on every machine. It orders what has
-//! no name.
+//! A number for a symbol's content, the same in every run and on every machine. It orders the
+//! symbols that have neither a name nor a user.
+//!
+//! Metadata is ordered by comparing it instead, which sees into cycles. That would not do here: two
+//! links of one long chain of symbols differ only at its end.
 //!
 //! An operand that leads to a cycle counts only as being there: its digest would otherwise depend
 //! on where the walk entered the cycle.

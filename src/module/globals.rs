@@ -7,12 +7,12 @@ use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
-use crate::ir::tag::Tag;
+use crate::ir::tag::{Node, Tag};
 use crate::store::Id;
 use crate::sync::MutexGuard;
 use crate::{
     ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
-    Type, UnnamedAddr,
+    ThreadLocal, Type, UnnamedAddr,
 };
 
 /// What a global's node holds.
@@ -20,6 +20,17 @@ pub(crate) struct GlobalNode {
     pub(crate) address_space: u32,
     pub(crate) module: Id,
     pub(crate) index: u32,
+}
+
+impl GlobalNode {
+    #[inline(always)]
+    fn of(node: Node<'_>) -> Self {
+        Self {
+            address_space: node.id_at(0).address_space().unwrap_or(0),
+            module: node.id_at(1),
+            index: node.word_at(2),
+        }
+    }
 }
 
 impl LlvmContext {
@@ -51,12 +62,29 @@ impl LlvmContext {
 
     #[inline]
     pub(crate) fn global_node(&self, global: Id) -> GlobalNode {
-        let node = self.node(global);
-        GlobalNode {
-            address_space: node.id_at(0).address_space().unwrap_or(0),
-            module: node.id_at(1),
-            index: node.word_at(2),
+        GlobalNode::of(self.node(global))
+    }
+
+    /// The index and the record of `id`, if that is one of the module's globals.
+    #[inline(always)]
+    pub(crate) fn symbol_in<'a>(
+        &self,
+        module: &'a ModuleData,
+        id: Id,
+    ) -> Option<(u32, &'a SymbolRecord)> {
+        let node = self.node(id);
+        let index = (node.tag() == Tag::Global).then(|| GlobalNode::of(node).index)?;
+        Some((index, module.symbol_if_still(index, id)?))
+    }
+
+    /// What is left of an address without its casts and offsets.
+    pub(crate) fn base_of_address(&self, address: Id) -> Id {
+        let mut base = self.current_id(address);
+        while let Some(operand) = self.expression(base).and_then(|it| it.operands().words().first())
+        {
+            base = self.current_id(Id::from_word(*operand));
         }
+        base
     }
 
     /// Makes the ids of a body current, unless none was forwarded after the first `forwards_seen`.
@@ -72,8 +100,7 @@ impl LlvmContext {
         let describe = || {
             let home = self.home_of(global)?;
             let (id, data) = (self.id(global)?, home.lock()?);
-            let record = data.symbol_if_still(self.global_node(id).index, id);
-            let name = self.name(record.ok_or(ErrorKind::ErasedGlobal)?.name);
+            let name = self.name(self.symbol_in(&data, id).ok_or(ErrorKind::ErasedGlobal)?.1.name);
             Ok(ErrorKind::ForeignGlobal {
                 global: symbol_label(name),
                 owner: name_for_message("", self.name(data.header.name)),
@@ -337,9 +364,8 @@ impl<'cx> ModuleRef<'cx> {
     #[inline]
     pub(crate) fn lock_symbol(&self, global: Global) -> Result<(MutexGuard<'_, ModuleData>, u32)> {
         let id = self.cx.global_id(global)?;
-        let index = self.cx.global_node(id).index;
         let data = self.lock()?;
-        if data.symbol_if_still(index, id).is_some() {
+        if let Some((index, _)) = self.cx.symbol_in(&data, id) {
             return Ok((data, index));
         }
         let name = self.cx.name(data.header.name);
@@ -389,12 +415,21 @@ impl<'cx> ModuleRef<'cx> {
         }
         new.per_content = old.per_content
             && self.cx.current_id(old.initializer) == new.initializer
-            && symbol.is_constant
-            && symbol.linkage.is_local()
-            && symbol.unnamed_addr == UnnamedAddr::Global;
+            && is_shareable(symbol);
         data.edit_symbol(index, |old| {
             *old = SymbolRecord { global, rank: old.rank, body: old.body.take(), ..new };
         });
         Ok(())
     }
+}
+
+/// Whether `symbol` can still serve all who ask for a private constant with its content.
+fn is_shareable(symbol: &Symbol<'_>) -> bool {
+    symbol.is_constant
+        && symbol.linkage.is_local()
+        && symbol.unnamed_addr == UnnamedAddr::Global
+        && symbol.thread_local == ThreadLocal::No
+        && !symbol.externally_initialized
+        && symbol.section.is_empty()
+        && symbol.comdat.is_none()
 }

@@ -1,44 +1,9 @@
-//! A module's named metadata and flags, and the metadata attached to its globals.
+//! A module's named metadata, and the metadata attached to its globals.
 
 use super::ModuleRef;
 use super::check::invalid_symbol;
-use crate::ir::module::{ModuleData, NamedMetadata};
-use crate::ir::tag::Tag;
 use crate::store::Id;
-use crate::{CodeModel, ErrorKind, Global, LlvmContext, Metadata, Result, SymbolKind};
-
-/// The named metadata that holds the module flags.
-pub(crate) const FLAGS: &[u8] = b"llvm.module.flags";
-
-/// What the linker does when two modules have the same flag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FlagBehavior {
-    /// Fails if the values differ.
-    Error = 1,
-    /// Warns if they differ, and keeps the first.
-    Warning,
-    /// The value is a pair, and the linked module must have that flag with that value.
-    Require,
-    /// This value wins.
-    Override,
-    /// Joins two tuples.
-    Append,
-    /// Joins two tuples, dropping repeats.
-    AppendUnique,
-    /// Keeps the greater integer.
-    Max,
-    /// Keeps the smaller integer.
-    Min,
-}
-
-/// How far position-independent code may reach.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum PicLevel {
-    /// `-fpic` or `-fpie`.
-    Small = 1,
-    /// `-fPIC` or `-fPIE`.
-    Big,
-}
+use crate::{ErrorKind, Global, LlvmContext, Metadata, Result, SymbolKind};
 
 impl<'cx> ModuleRef<'cx> {
     /// Appends nodes to the list `!name`, which is added if there is none.
@@ -48,7 +13,7 @@ impl<'cx> ModuleRef<'cx> {
         let name = self.cx.required_name_id("the name of named metadata", name.as_ref())?;
         let check = |&node| self.cx.metadata_node_id("an operand of named metadata", node);
         let nodes = nodes.iter().map(check).collect::<Result<Vec<_>>>()?;
-        list_mut(&mut *self.lock()?, name).extend(nodes);
+        self.lock()?.named_list_mut(name).extend(nodes);
         Ok(())
     }
 
@@ -68,76 +33,6 @@ impl<'cx> ModuleRef<'cx> {
         let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
         Ok(self.lock()?.named_metadata.remove(&name).is_some())
-    }
-
-    /// Sets a module flag, in place of any with the same key. [`FlagBehavior::Require`] flags may
-    /// share a key, and so neither replace nor are replaced.
-    ///
-    /// ```
-    /// use llvm_context::{FlagBehavior, LlvmContext};
-    ///
-    /// let cx = LlvmContext::new();
-    /// let module = cx.module(cx.add_module("demo"))?;
-    /// let five = cx.const_int(cx.i32_type(), 5)?;
-    /// module.set_flag(FlagBehavior::Max, "Dwarf Version", five)?;
-    /// assert_eq!(module.flag("Dwarf Version")?, Some(five.into()));
-    /// # Ok::<(), llvm_context::Error>(())
-    /// ```
-    #[track_caller]
-    pub fn set_flag(
-        &self,
-        behavior: FlagBehavior,
-        key: impl AsRef<[u8]>,
-        value: impl Into<Metadata>,
-    ) -> Result<()> {
-        let _caller = self.cx.store.caller_scope();
-        let (cx, key) = (self.cx, key.as_ref());
-        let number = cx.const_int(cx.i32_type(), behavior as u32)?;
-        let flag = cx.id(cx.md_tuple(&[number.into(), cx.md_string(key)?, value.into()])?)?;
-        let name = cx.intern_name(FLAGS)?;
-        let mut data = self.lock()?;
-        let flags = list_mut(&mut data, name);
-        let is_superseded = |old: Id| match behavior {
-            FlagBehavior::Require => cx.current_id(old) == flag,
-            _ => cx.flag_value(old, key).is_some(),
-        };
-        match flags.iter_mut().find(|old| is_superseded(**old)) {
-            Some(old) => *old = flag,
-            None => flags.push(flag),
-        }
-        Ok(())
-    }
-
-    /// The value of a module flag.
-    #[track_caller]
-    pub fn flag(&self, key: impl AsRef<[u8]>) -> Result<Option<Metadata>> {
-        let _caller = self.cx.store.caller_scope();
-        let (key, name) = (key.as_ref(), self.cx.intern_name(FLAGS)?);
-        let data = self.lock()?;
-        let mut flags = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
-        let value = flags.find_map(|&flag| self.cx.flag_value(flag, key));
-        Ok(value.and_then(|value| self.cx.handle(value)))
-    }
-
-    /// Marks the code as position-independent.
-    #[track_caller]
-    pub fn set_pic_level(&self, level: PicLevel) -> Result<()> {
-        let _caller = self.cx.store.caller_scope();
-        self.set_number_flag(FlagBehavior::Min, "PIC Level", level as u32)
-    }
-
-    /// Marks the code as part of a position-independent executable.
-    #[track_caller]
-    pub fn set_pie_level(&self, level: PicLevel) -> Result<()> {
-        let _caller = self.cx.store.caller_scope();
-        self.set_number_flag(FlagBehavior::Max, "PIE Level", level as u32)
-    }
-
-    /// Sets the code model of the whole module.
-    #[track_caller]
-    pub fn set_code_model(&self, model: CodeModel) -> Result<()> {
-        let _caller = self.cx.store.caller_scope();
-        self.set_number_flag(FlagBehavior::Error, "Code Model", model as u32)
     }
 
     /// Attaches `!kind node` to a global, beside any of the same kind. An alias can have none.
@@ -169,10 +64,6 @@ impl<'cx> ModuleRef<'cx> {
         let (mut data, index) = self.lock_symbol(global)?;
         let attachments = data.symbol_mut(index).attachments().iter();
         Ok(attachments.map(|&(kind, node)| (self.cx.name(kind), self.cx.handle(node))).collect())
-    }
-
-    fn set_number_flag(&self, behavior: FlagBehavior, key: &str, value: u32) -> Result<()> {
-        self.set_flag(behavior, key, self.cx.const_int(self.cx.i32_type(), value)?)
     }
 
     fn attach(
@@ -213,28 +104,4 @@ impl LlvmContext {
         let is_node = id.is_node() && self.node(id).tag().is_metadata_node();
         if is_node { Ok(id) } else { Err(ErrorKind::NotAMetadataNode { place }.into()) }
     }
-
-    /// The key of a well-formed flag.
-    pub(crate) fn flag_key(&self, flag: Id) -> Option<&[u8]> {
-        let node = self.node(flag);
-        let key = self.node(node.id_at(1));
-        (node.tag() == Tag::Tuple && key.tag() == Tag::String).then(|| key.bytes())
-    }
-
-    /// The value of `flag`, if it has the key `key` and is not a requirement.
-    fn flag_value(&self, flag: Id, key: &[u8]) -> Option<Id> {
-        let node = self.node(flag);
-        let is_requirement =
-            node.id_at(0).as_small_int() == Some((32, FlagBehavior::Require as i64));
-        (self.flag_key(flag)? == key && !is_requirement).then(|| node.id_at(2))
-    }
-}
-
-fn list_mut(data: &mut ModuleData, name: Id) -> &mut Vec<Id> {
-    let rank = data.next_rank();
-    &mut data
-        .named_metadata
-        .entry(name)
-        .or_insert(NamedMetadata { rank, operands: Vec::new() })
-        .operands
 }

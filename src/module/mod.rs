@@ -3,11 +3,12 @@
 //! One mutex guards each module. Handles are checked and names interned before it is taken, no
 //! user code runs under it, and what leaves it is a copy.
 
+mod attribute_rules;
 mod attributes;
 mod check;
 mod completeness;
-mod conflicts;
 mod digest;
+mod flags;
 mod globals;
 mod metadata;
 pub(crate) mod numbering;
@@ -16,13 +17,13 @@ mod sort;
 mod symbol;
 
 pub use attributes::{AttributeIter, AttributeSets};
-pub(crate) use metadata::FLAGS;
-pub use metadata::{FlagBehavior, PicLevel};
+pub use flags::{FlagBehavior, PicLevel};
 pub use snapshot::{ModuleSnapshot, SymbolEntry};
 pub use symbol::Symbol;
 
 pub(crate) use attributes::AttributeSetBuilder;
 pub(crate) use check::{invalid_symbol, symbol_label};
+pub(crate) use flags::FLAGS;
 
 use crate::ir::module::{Header, ModuleData};
 use crate::ir::tag::Tag;

@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::module::{Header, NamedMetadata, SymbolKind, SymbolRecord};
+use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{ComdatSelection, Global, LlvmContext, Metadata, Module, Result};
 
@@ -171,6 +172,13 @@ impl<'cx> ModuleSnapshot<'cx> {
         let record =
             self.records.get(position as usize).filter(|record| record.global == global)?;
         Some(SymbolEntry { cx: self.cx, record, position })
+    }
+
+    /// The entry of `id`, if that is one of this module's globals.
+    #[inline]
+    pub(crate) fn entry_if_global(&self, id: Id) -> Option<SymbolEntry<'_>> {
+        let is_global = id.is_node() && self.context().node(id).tag() == Tag::Global;
+        is_global.then(|| self.entry_by_id(id))?
     }
 
     fn entries(

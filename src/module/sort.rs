@@ -4,7 +4,7 @@ use ahash::RandomState;
 use hashbrown::HashSet;
 
 use super::digest::{Digests, operands_of_symbol};
-use super::metadata::FLAGS;
+use super::flags::FLAGS;
 use super::{ModuleRef, ModuleSnapshot, SymbolEntry};
 use crate::Result;
 use crate::store::Id;
@@ -22,8 +22,7 @@ impl ModuleRef<'_> {
     pub fn sort_symbols(&self) -> Result<()> {
         let _caller = self.cx.store.caller_scope();
         let snapshot = self.snapshot()?;
-        let mut digests = Digests::new(&snapshot);
-        let listed = self.sort_named_metadata(&mut digests)?;
+        let listed = self.sort_named_metadata()?;
         let (mut named, mut unnamed): (Vec<_>, Vec<_>) =
             snapshot.all_symbols().partition(|entry| !entry.record.name.is_none());
         named.sort_unstable_by_key(|entry| entry.name());
@@ -32,28 +31,29 @@ impl ModuleRef<'_> {
         let global_of = |entry: &SymbolEntry<'_>| entry.record.global;
         uses.walk(named.iter().map(global_of).chain(listed));
         unnamed.retain(|entry| !uses.seen.contains(&global_of(entry)));
+        let mut digests = Digests::new(&snapshot);
         unnamed.sort_by_cached_key(|entry| digests.of(global_of(entry)));
         uses.walk(unnamed.iter().map(global_of));
 
         let mut data = self.lock()?;
         for global in named.iter().map(global_of).chain(uses.unnamed) {
-            let (index, rank) = (self.cx.global_node(global).index, data.next_rank());
-            if data.symbol_if_still(index, global).is_some() {
-                data.symbol_mut(index).rank = rank;
+            if let Some((index, _)) = self.cx.symbol_in(&data, global) {
+                data.symbol_mut(index).rank = data.next_rank();
             }
         }
         Ok(())
     }
 
     /// Returns the operands of all lists, in their new order.
-    fn sort_named_metadata(&self, digests: &mut Digests<'_>) -> Result<Vec<Id>> {
+    fn sort_named_metadata(&self) -> Result<Vec<Id>> {
         let (cx, mut data) = (self.cx, self.lock()?);
         let mut lists: Vec<_> = data.named_metadata.drain().collect();
         lists.sort_unstable_by_key(|(name, _)| cx.name(*name));
         let mut operands = Vec::new();
         for (name, mut list) in lists {
             if UNORDERED_LISTS.contains(&cx.name(name)) {
-                list.operands.sort_by_cached_key(|&node| (cx.flag_key(node), digests.of(node)));
+                cx.sort_by_content(&mut list.operands);
+                list.operands.sort_by_cached_key(|&node| cx.flag_key(node));
             }
             operands.extend(&list.operands);
             list.rank = data.next_rank();

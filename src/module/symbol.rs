@@ -219,7 +219,7 @@ impl LlvmContext {
             code_model: traits.code_model,
             sanitizer: traits.sanitizer,
             variable_attributes: self.handle(set),
-            align: traits.align.checked_sub(1).map(|log| 1 << log),
+            align: traits.align_in_bytes(),
             section: self.name(rare(|rare| rare.section)),
             partition: self.name(rare(|rare| rare.partition)),
             comdat: (!record.comdat.is_none()).then(|| self.name(record.comdat)),

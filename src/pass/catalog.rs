@@ -1,32 +1,57 @@
 //! The passes and groups of one registry at one moment. A shared catalog never changes.
 
 use std::any::TypeId;
-use std::hash::{BuildHasher, Hasher};
 
 use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::{PassInfo, PassInfoRef};
-use crate::store::same_bytes;
 use crate::{ErrorKind, Result};
 
 /// Any fixed seed will do: the keys come from the program, not from its input. ahash's own random
 /// seeds would also allocate memory that outlives a shutdown.
 const HASHER: RandomState = RandomState::with_seeds(1, 2, 3, 4);
 
-/// One round fewer than `Hash for str`, which adds a terminator.
-#[inline]
-fn hash_of(argument: &str) -> u64 {
-    let mut hasher = HASHER.build_hasher();
-    hasher.write(argument.as_bytes());
-    hasher.finish()
-}
-
 #[derive(Clone, Default)]
 pub(super) struct Catalog {
     by_type: HashTable<(TypeId, PassInfoRef)>,
-    by_argument: HashTable<PassInfoRef>,
+    by_argument: HashTable<(ArgumentKey, PassInfoRef)>,
     groups: Vec<(TypeId, &'static str)>,
+}
+
+/// An argument's length and its two ends. Most arguments have nothing between those, so a look-up
+/// need not follow two pointers to the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct ArgumentKey {
+    length: usize,
+    first: u64,
+    last: u64,
+}
+
+impl ArgumentKey {
+    /// The longest argument that its key holds whole.
+    const WHOLE: usize = 16;
+
+    #[inline]
+    fn of(argument: &str) -> Self {
+        let bytes = argument.as_bytes();
+        let (first, last) = if let (Some(a), Some(b)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            (u64::from_le_bytes(*a), u64::from_le_bytes(*b))
+        } else if let (Some(a), Some(b)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            (u32::from_le_bytes(*a).into(), u32::from_le_bytes(*b).into())
+        } else {
+            (bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+        };
+        Self { length: bytes.len(), first, last }
+    }
+
+    /// One wide multiplication, folded. Its masks are not UTF-8, so neither factor is zero.
+    #[inline]
+    fn hash(self) -> u64 {
+        let first = u128::from(self.first ^ 0xFF51_AFD7_ED55_8CCD);
+        let product = first * u128::from(self.last ^ 0xFF37_79B9_7F4A_7C15);
+        product as u64 ^ (product >> 64) as u64
+    }
 }
 
 /// A registered [`AnalysisGroup`](super::AnalysisGroup) and its members.
@@ -49,31 +74,31 @@ impl Catalog {
 
     #[inline]
     pub(super) fn by_argument(&self, argument: &str) -> Option<&PassInfoRef> {
-        let is_wanted =
-            |info: &PassInfoRef| same_bytes(info.argument().as_bytes(), argument.as_bytes());
-        self.by_argument.find(hash_of(argument), is_wanted)
+        let key = ArgumentKey::of(argument);
+        let is_wanted = |(other, info): &(ArgumentKey, PassInfoRef)| {
+            *other == key && (key.length <= ArgumentKey::WHOLE || info.argument() == argument)
+        };
+        self.by_argument.find(key.hash(), is_wanted).map(|entry| &entry.1)
     }
 
     pub(super) fn passes(&self) -> Vec<PassInfoRef> {
-        let mut passes: Vec<_> = self.by_argument.iter().cloned().collect();
+        let mut passes: Vec<_> = self.by_argument.iter().map(|entry| entry.1.clone()).collect();
         passes.sort_unstable_by(|a, b| a.argument().cmp(b.argument()));
         passes
     }
 
     pub(super) fn insert(&mut self, info: &PassInfoRef) -> Result<()> {
         self.check_new(info)?;
-        let (pass, argument) = (info.pass_type(), info.argument());
+        let (pass, argument) = (info.pass_type(), ArgumentKey::of(info.argument()));
         let by_type = |entry: &(TypeId, _)| HASHER.hash_one(entry.0);
         self.by_type.insert_unique(HASHER.hash_one(pass), (pass, info.clone()), by_type);
-        let by_argument = |info: &PassInfoRef| hash_of(info.argument());
-        self.by_argument.insert_unique(hash_of(argument), info.clone(), by_argument);
+        self.by_argument.insert_unique(argument.hash(), (argument, info.clone()), |it| it.0.hash());
         Ok(())
     }
 
     pub(super) fn remove(&mut self, argument: &str) -> Option<PassInfoRef> {
-        let hash = hash_of(argument);
-        let entry = self.by_argument.find_entry(hash, |info| info.argument() == argument).ok()?;
-        let (info, _) = entry.remove();
+        let info = self.by_argument(argument)?.clone();
+        self.by_argument.retain(|entry| entry.1.pass_type() != info.pass_type());
         self.by_type.retain(|entry| entry.0 != info.pass_type());
         Some(info)
     }
@@ -103,7 +128,7 @@ impl Catalog {
 
     fn default_of(&self, group: TypeId) -> Option<&PassInfoRef> {
         let is_default = |info: &PassInfo| info.interface(group).is_some_and(|it| it.is_default());
-        self.by_argument.iter().find(|info| is_default(info))
+        self.by_argument.iter().map(|entry| &entry.1).find(|info| is_default(info))
     }
 
     fn check_new(&self, info: &PassInfo) -> Result<()> {

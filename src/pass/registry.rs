@@ -93,7 +93,9 @@ impl PassRegistry {
 
     /// Removes a pass, and returns its description if it was there.
     pub fn unregister(&self, argument: &str) -> Option<PassInfoRef> {
-        self.catalog_mut(&mut self.state.lock()).remove(argument)
+        let mut state = self.state.lock();
+        state.catalog()?.by_argument(argument)?;
+        self.catalog_mut(&mut state).remove(argument)
     }
 
     /// Adds the group `G`, before or after its implementations. Fails if it is there already.
@@ -107,11 +109,13 @@ impl PassRegistry {
     }
 
     /// The description of the pass with this type.
+    #[inline]
     pub fn find_by_type(&self, pass: TypeId) -> Option<PassInfoRef> {
         self.state.lock().catalog()?.by_type(pass).cloned()
     }
 
     /// The description of the pass with this argument.
+    #[inline]
     pub fn find_by_argument(&self, argument: &str) -> Option<PassInfoRef> {
         self.state.lock().catalog()?.by_argument(argument).cloned()
     }
@@ -218,6 +222,7 @@ impl PassRegistry {
 }
 
 impl State {
+    #[inline]
     pub(super) fn catalog(&self) -> Option<&Catalog> {
         self.catalog.as_deref()
     }

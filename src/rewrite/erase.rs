@@ -5,7 +5,6 @@ use ahash::AHashSet;
 use crate::constants::Uniform;
 use crate::context::{Use, UseIndex};
 use crate::ir::module::ModuleData;
-use crate::ir::tag::Tag;
 use crate::module::symbol_label;
 use crate::store::Id;
 use crate::{ErrorKind, Global, LlvmContext, Module, Result};
@@ -48,6 +47,9 @@ impl LlvmContext {
     pub fn discard_globals(&mut self, globals: &[Global]) -> Result<()> {
         self.store.note_caller();
         self.exclusive()?;
+        if globals.is_empty() {
+            return Ok(());
+        }
         let check = |global: &Global| {
             let id = self.global_id(*global)?;
             self.check_not_erased(id).map(|()| id)
@@ -153,8 +155,6 @@ impl LlvmContext {
 
     /// `None` unless `global` is one of the module's symbols.
     fn symbol_name(&self, module: &ModuleData, global: Id) -> Option<&[u8]> {
-        let is_global = self.node(global).tag() == Tag::Global;
-        let index = is_global.then(|| self.global_node(global).index)?;
-        module.symbol_if_still(index, global).map(|record| self.name(record.name))
+        self.symbol_in(module, global).map(|(_, record)| self.name(record.name))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use llvm_context::pass::{PassManager, PassRegistry, Verify};
 use llvm_context::{
-    CodeModel, ComdatSelection, ErrorKind, FlagBehavior, Linkage, LlvmContext, ModuleRef, PicLevel,
-    Result, Symbol, Visibility,
+    Attribute, CodeModel, ComdatSelection, ErrorKind, FlagBehavior, Linkage, LlvmContext,
+    ModuleRef, NodeKind, PicLevel, Result, Symbol, ThreadLocal, Visibility,
 };
 
 use crate::checks::{assert_refused, text_of};
@@ -147,6 +148,72 @@ fn handles_of_a_removed_module_or_another_context_are_refused() -> Result<()> {
 }
 
 #[test]
+fn building_and_rewriting_a_module_refuses_the_handles_of_a_context_that_is_gone() -> Result<()> {
+    // The same calls on both sides, so that the ids alone would pass.
+    let make = |cx: &LlvmContext| -> Result<_> {
+        let module = cx.add_module("m");
+        let global = cx.module(module)?.add_variable("g", cx.ptr_type())?;
+        let node = cx.md_tuple(&[cx.md_string("s")?])?;
+        Ok((module, global, node, cx.attribute_set(&[Attribute::Cold])?))
+    };
+    let (mut cx, registry) = (LlvmContext::new(), PassRegistry::new());
+    let (own_module, own_global, own_node, _) = make(&cx)?;
+    let (module, global, node, set) = make(&LlvmContext::new())?;
+    let (own, variable) = (cx.module(own_module)?, Symbol::variable("h", cx.ptr_type()));
+    let mut outcomes = vec![
+        own.add(&Symbol { initializer: Some(global.into()), ..variable }).map(drop),
+        own.add(&Symbol { variable_attributes: Some(set), ..variable }).map(drop),
+        own.define(global, &variable),
+        own.rename(global, "h"),
+        own.set_initializer(own_global, global),
+        own.private_constant(global.into()).map(drop),
+        own.add_attachment(own_global, "kind", node),
+        own.add_attachment(global, "kind", own_node),
+        own.add_named_metadata("list", &[node]),
+        own.set_flag(FlagBehavior::Error, "key", node),
+        own.body(global).map(drop),
+        own.snapshot()?.entry(global).map(drop),
+        cx.attributes(set).map(drop),
+        cx.attribute_list(Some(set), None, &[]).map(drop),
+        cx.build_function(global).map(drop),
+        cx.metadata_kind(node).map(drop),
+        cx.track(node).map(drop),
+        LlvmContext::new().import(&cx, node).map(drop),
+    ];
+    drop(own);
+    registry.initialize_builtins()?;
+    let mut manager = PassManager::new(&registry);
+    manager.add::<Verify>()?;
+    outcomes.extend([
+        cx.replace_global(own_global, global),
+        cx.replace_global(global, own_global),
+        cx.replace_metadata(own_node, node),
+        cx.discard_globals(&[global]),
+        manager.run(&mut cx, module).map(drop),
+    ]);
+    for (call, outcome) in outcomes.into_iter().enumerate() {
+        let error = outcome.unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::InvalidHandle { .. }), "call {call}: {error}");
+    }
+    assert_eq!(text_of(&cx.module(own_module)?)?, "@g = external global ptr\n");
+    Ok(())
+}
+
+#[test]
+fn a_table_of_globals_that_are_defined_after_it_is_made_once() -> Result<()> {
+    const LENGTH: usize = 50_000;
+    let entries: Vec<_> = (0..LENGTH).map(|index| format!("ptr @g{index}")).collect();
+    let mut text = format!("@table = global [{LENGTH} x ptr] [{}]\n", entries.join(", "));
+    text.extend((0..LENGTH).map(|index| format!("@g{index} = global i8 0\n")));
+    let cx = LlvmContext::new();
+    cx.parse_module("m", text)?;
+    // No stand-in is made, and so none is replaced in the table. The module counts as a global.
+    let requests = |kind| cx.stats().kind(kind).requests as usize;
+    assert_eq!((requests(NodeKind::Array), requests(NodeKind::Global)), (1, LENGTH + 2));
+    Ok(())
+}
+
+#[test]
 fn there_is_one_private_constant_per_content_until_it_is_changed() -> Result<()> {
     let cx = LlvmContext::new();
     let module = cx.module(cx.add_module("m"))?;
@@ -154,8 +221,20 @@ fn there_is_one_private_constant_per_content_until_it_is_changed() -> Result<()>
     let first = module.private_constant(hello)?;
     assert_eq!(module.private_constant(hello)?, first);
     assert_ne!(module.private_constant(world)?, first);
-    module.update(first, |symbol| symbol.is_constant = false)?;
-    assert_ne!(module.private_constant(hello)?, first);
+    module.update(first, |symbol| symbol.align = Some(16))?;
+    assert_eq!(module.private_constant(hello)?, first);
+    let changes: [fn(&mut Symbol<'_>); 5] = [
+        |symbol| symbol.is_constant = false,
+        |symbol| symbol.thread_local = ThreadLocal::LocalExec,
+        |symbol| symbol.externally_initialized = true,
+        |symbol| symbol.section = b".init.rodata",
+        |symbol| symbol.comdat = Some(b"group"),
+    ];
+    for change in changes {
+        let changed = module.private_constant(hello)?;
+        module.update(changed, change)?;
+        assert_ne!(module.private_constant(hello)?, changed);
+    }
     Ok(())
 }
 
@@ -270,6 +349,26 @@ fn sorting_follows_a_long_chain_of_unused_constants_without_recursion() -> Resul
     let sorted = text_of(&module)?;
     module.sort_symbols()?;
     assert_eq!((sorted.lines().count(), text_of(&module)?), (30_001, sorted));
+    Ok(())
+}
+
+#[test]
+fn compile_units_that_differ_only_within_a_cycle_are_sorted() -> Result<()> {
+    let sorted = |order: &str| {
+        let mut text = format!("!llvm.dbg.cu = !{{{order}}}\n");
+        for unit in [1, 2] {
+            text += &format!(
+                "!{unit} = distinct !DICompileUnit(language: DW_LANG_C11, \
+                     file: !DIFile(filename: \"a.c\", directory: \"\"), retainedTypes: !{{!{unit}0}})
+                 !{unit}0 = !DICompositeType(tag: DW_TAG_union_type, scope: !{unit}, line: {unit})\n"
+            );
+        }
+        let cx = LlvmContext::new();
+        let module = cx.module(cx.parse_module("m", text)?)?;
+        module.sort_symbols()?;
+        text_of(&module)
+    };
+    assert_eq!(sorted("!1, !2")?, sorted("!2, !1")?);
     Ok(())
 }
 

@@ -85,6 +85,42 @@ const REFUSED: &[(&str, &str)] = &[
     ("define void @llvm.mine() { ret void }", "cannot have a body"),
     ("@llvm.used = global [1 x ptr] [ptr @g]\n@g = global i8 0", "needs `appending` linkage"),
     ("@llvm.global_ctors = global [0 x { i32, ptr, ptr }] []", "needs `appending` linkage"),
+    ("@llvm.used = appending global [1 x i8] [i8 1]", "must list pointers"),
+    ("@llvm.used = appending global [1 x ptr] zeroinitializer", "must list pointers"),
+    ("@llvm.used = appending global [0 x ptr] []", "must list pointers"),
+    ("@0 = global i8 0\n@llvm.used = appending global [1 x ptr] [ptr @0]", "that have names"),
+    ("@llvm.global_dtors = appending global [0 x { i32, ptr }] []", "`{ i32, ptr, ptr }`"),
+    ("declare ptr @f(i64) allocsize(1)", "must name integer parameters"),
+    ("declare ptr @f(i64, ptr) allocsize(0, 1)", "must name integer parameters"),
+    ("declare void @f() allockind(\"zeroed\")", "needs `free` alone"),
+    ("declare void @f() allockind(\"alloc,realloc\")", "needs `free` alone"),
+    ("declare void @f() allockind(\"free,aligned\")", "needs `free` alone"),
+    ("declare void @f() allockind(\"alloc,zeroed,uninitialized\")", "at most one of `zeroed`"),
+    ("declare void @f() jumptable", "needs `unnamed_addr`"),
+    ("declare void @f(i32 immarg)", "only an intrinsic"),
+    ("declare void @f(ptr elementtype(i8))", "only an intrinsic"),
+    ("declare void @f(ptr writable readonly)", "`writable` cannot stand beside `readonly`"),
+    ("declare void @f(ptr inalloca(i8) readonly)", "`inalloca` cannot stand beside `readonly`"),
+    ("declare void @f(ptr inalloca(i8), i8)", "only its last parameter"),
+    ("@i = ifunc void (), ptr null", "its resolver must be a function"),
+    ("@i = ifunc void (), ptr @r\ndefine i8 @r() { ret i8 0 }", "returns a pointer"),
+    (
+        "@i = ifunc void (), ptr @r\ndefine available_externally ptr @r() { ret ptr null }",
+        "is defined here",
+    ),
+    (
+        "@i = available_externally ifunc void (), ptr @r\ndefine ptr @r() { ret ptr null }",
+        "an ifunc cannot have `available_externally`",
+    ),
+    ("!llvm.module.flags = !{!0}\n!0 = !{i32 7, !\"k\", !\"v\"}", "needs an integer as"),
+    ("!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"wchar_size\", null}", "needs an integer as"),
+    ("!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"k\", i32 -1}", "not negative"),
+    ("!llvm.module.flags = !{!0}\n!0 = !{i32 5, !\"k\", i32 1}", "needs a node"),
+    ("!llvm.module.flags = !{!0}\n!0 = !{i32 3, !\"k\", i32 1}", "needs a key and a value"),
+    (
+        "!llvm.module.flags = !{!0}\n!0 = !{i32 3, !\"k\", !{!\"a\", i32 1}}",
+        "requires a value that the flag a does not have",
+    ),
 ];
 
 const ACCEPTED: &[&str] = &[
@@ -98,6 +134,11 @@ const ACCEPTED: &[&str] = &[
     "define i8 @f() { %r = musttail call i8 @f()\n ret i8 poison }",
     "define i8 @f() { %r = musttail call i8 @f()\n %s = bitcast i8 %r to i8\n ret i8 %s }",
     "@llvm.used = external global [1 x ptr]",
+    "@g = addrspace(1) global i8 0
+     @llvm.used = appending global [1 x ptr] [ptr addrspacecast (ptr addrspace(1) @g to ptr)]",
+    "declare void @f(i8, ptr inalloca(i8) writable) unnamed_addr jumptable allocsize(0)",
+    "!llvm.module.flags = !{!0, !1}
+     !0 = !{i32 3, !\"k\", !{!\"a\", i32 -1}}\n!1 = !{i32 7, !\"a\", i32 -1}",
 ];
 
 const DEBUG_INFO: &str = r#"

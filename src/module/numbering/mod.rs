@@ -11,8 +11,7 @@ use ahash::{AHashMap, AHashSet};
 use self::survey::Survey;
 use super::ModuleSnapshot;
 use crate::ir::metadata_kinds::{FIXED_METADATA_KINDS, fixed_metadata_kind};
-use crate::store::Id;
-use crate::store::IdMap;
+use crate::store::{Id, IdMap};
 use crate::{LlvmContext, Result};
 
 /// What follows the `%` of a named struct.

@@ -5,7 +5,7 @@
 //! look into, such as a function's own attachments, comes last.
 
 use super::KindNumbers;
-use crate::ir::body::{BodyData, NIL, Operand, OperandKind, Place, ValueData};
+use crate::ir::body::{BodyData, Operand, OperandKind, Place, ValueData};
 use crate::ir::escape::name_for_message;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::SymbolRecord;
@@ -92,12 +92,9 @@ impl<'a> Survey<'a> {
         } else if matches!(value.opcode, Opcode::Alloca | Opcode::GetElementPtr) {
             self.visit(trailer(0))?;
         }
-        let mut next = value.first_attachment;
-        while next != NIL {
-            let attachment = &body.attachments[next as usize];
-            self.kinds.number(self.cx, attachment.kind);
-            self.visit(attachment.node)?;
-            next = attachment.next;
+        for (kind, node) in body.attachments_of(value) {
+            self.kinds.number(self.cx, kind);
+            self.visit(node)?;
         }
         Ok(())
     }

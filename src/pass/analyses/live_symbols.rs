@@ -3,10 +3,11 @@
 use ahash::AHashMap;
 use smallvec::SmallVec;
 
-use super::{address_holder, visit_operands, visit_used_constants};
+use super::uses::Reach;
+use crate::ir::module::{ModuleData, SymbolRecord};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
-use crate::store::{Id, IdSet};
-use crate::{Global, ModuleSnapshot, Result, SymbolEntry, SymbolKind};
+use crate::store::Id;
+use crate::{Global, LlvmContext, Result, SymbolKind};
 
 /// The analysis `live-symbols`.
 ///
@@ -33,70 +34,52 @@ impl DeclaredPass for LiveSymbols {
 
 impl Pass for LiveSymbols {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
-        let (cx, module) = (run.context(), run.module()?.snapshot()?);
-        let comdats = comdats_by_position(&module);
+        let (cx, module) = (run.context(), run.module()?);
+        let module = module.lock()?;
+        let comdats = comdats_by_index(cx, &module);
         let mut members = AHashMap::<Id, SmallVec<[Id; 4]>>::new();
-        let (mut seen, mut pending) = (IdSet::default(), Vec::new());
-        for (entry, &comdat) in module.all_symbols().zip(&comdats) {
-            let record = entry.record;
-            if !comdat.is_none() {
+        let comdat_at = |index: u32| comdats.get(index as usize).filter(|name| !name.is_none());
+        for (index, record) in module.symbols() {
+            if let Some(&comdat) = comdat_at(index) {
                 members.entry(comdat).or_default().push(record.global);
             }
-            if !record.is_declaration() && !record.traits.linkage.is_discardable_if_unused() {
-                seen.insert(record.global);
-                pending.push(record.global);
+        }
+        let is_exported = |record: &SymbolRecord| {
+            !record.is_declaration() && !record.traits.linkage.is_discardable_if_unused()
+        };
+        let mut live = Reach::new(cx, &module, is_exported);
+        while let Some((index, _)) = live.next_symbol() {
+            if let Some(others) = comdat_at(index).and_then(|comdat| members.remove(comdat)) {
+                others.into_iter().for_each(|member| live.add(member));
             }
         }
-        while let Some(id) = pending.pop() {
-            let mut reach = |id| {
-                if !seen.contains(id) {
-                    pending.extend(address_holder(cx, id).filter(|&id| seen.insert(id)));
-                }
-            };
-            let Some(entry) = module.entry_if_global(id) else {
-                visit_operands(cx, id, reach);
-                continue;
-            };
-            visit_used_constants(entry.record, &mut reach);
-            let comdat = comdats[entry.position()];
-            if !comdat.is_none() {
-                members.remove(&comdat).into_iter().flatten().for_each(reach);
-            }
-        }
-        let dead = module.all_symbols().filter(|entry| !seen.contains(entry.record.global));
-        self.dead = dead.map(SymbolEntry::global).collect();
+        let mut dead: Vec<_> = live.missing().collect();
+        dead.sort_by_key(|record| (record.traits.kind as u8, record.rank));
+        self.dead = dead.into_iter().map(|record| cx.handle(record.global)).collect();
         Ok(Preserved::all())
     }
 }
 
-/// An alias is in the comdat of what it points into.
-fn comdats_by_position(module: &ModuleSnapshot<'_>) -> Vec<Id> {
-    let cx = module.context();
-    let mut comdats: Vec<_> = module.all_symbols().map(|entry| entry.record.comdat).collect();
+/// An alias is in the comdat of what it points into. Empty if the module has no comdat.
+fn comdats_by_index(cx: &LlvmContext, module: &ModuleData) -> Vec<Id> {
+    if module.symbols().all(|(_, record)| record.comdat.is_none()) {
+        return Vec::new();
+    }
+    let mut comdats = vec![Id::NONE; module.index_bound()];
+    module.symbols().for_each(|(index, record)| comdats[index as usize] = record.comdat);
+    let is_alias = |(_, record): &(u32, &SymbolRecord)| record.traits.kind == SymbolKind::Alias;
     let mut is_followed = vec![false; comdats.len()];
     let mut chain = Vec::new();
-    for alias in module.symbols(SymbolKind::Alias) {
+    for alias in module.symbols().filter(is_alias) {
         let mut link = Some(alias);
-        while let Some(entry) = link.filter(|entry| entry.kind() == SymbolKind::Alias)
-            && !std::mem::replace(&mut is_followed[entry.position()], true)
+        while let Some((index, record)) = link.filter(is_alias)
+            && !std::mem::replace(&mut is_followed[index as usize], true)
         {
-            chain.push(entry.position());
-            link = module.entry_if_global(cx.base_of_address(entry.record.initializer));
+            chain.push(index);
+            link = cx.symbol_in(module, cx.base_of_address(record.initializer));
         }
-        let comdat = link.map_or(Id::NONE, |entry| comdats[entry.position()]);
-        chain.drain(..).for_each(|position| comdats[position] = comdat);
+        let comdat = link.map_or(Id::NONE, |(index, _)| comdats[index as usize]);
+        chain.drain(..).for_each(|index| comdats[index as usize] = comdat);
     }
     comdats
-}
-
-impl crate::LlvmContext {
-    /// What is left of an address without its casts and offsets.
-    pub(in crate::pass) fn base_of_address(&self, address: Id) -> Id {
-        let mut base = self.current_id(address);
-        while let Some(operand) = self.expression(base).and_then(|it| it.operands().words().first())
-        {
-            base = self.current_id(Id::from_word(*operand));
-        }
-        base
-    }
 }

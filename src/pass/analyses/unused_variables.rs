@@ -1,11 +1,9 @@
 //! `unused-variables`: the local variables that nothing uses.
 
-use super::{address_holder, visit_operands, visit_used_constants};
+use super::uses::{Reach, address_holder, visit_operands};
 use crate::ir::module::SymbolRecord;
-use crate::ir::tag::Tag;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
-use crate::store::Id;
-use crate::store::IdMap;
+use crate::store::{Id, IdMap, IdSet};
 use crate::{Global, Result, SymbolKind};
 
 /// The analysis `unused-variables`: private and internal variables with no user, or none but others
@@ -33,41 +31,42 @@ impl Pass for UnusedVariables {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
         let (cx, module) = (run.context(), run.module()?);
         let module = module.lock()?;
-        let mut uses = IdMap::default();
-        let mut pending = Vec::new();
-        let mut count = |id, pending: &mut Vec<Id>| {
-            let Some(id) = address_holder(cx, id) else { return };
-            let before = uses.get(id);
-            uses.insert(id, before.unwrap_or(0) + 1);
-            pending.extend(before.is_none().then_some(id));
+        let is_kept = |record: &SymbolRecord| {
+            record.traits.kind != SymbolKind::Variable || !record.traits.linkage.is_local()
         };
-        for (_, record) in module.symbols() {
-            visit_used_constants(record, |id| count(id, &mut pending));
-            while let Some(constant) = pending.pop() {
-                visit_operands(cx, constant, |id| count(id, &mut pending));
+        let mut used = Reach::new(cx, &module, is_kept);
+        while used.next_symbol().is_some() {}
+
+        // Those that are left can only use each other. As in LLVM, a cycle of them stays.
+        let mut uses = IdMap::default();
+        let (mut left, mut pending) = (IdSet::default(), Vec::new());
+        for record in used.missing() {
+            left.insert(record.global);
+            pending.push(record.initializer);
+            while let Some(id) = pending.pop() {
+                let Some(holder) = address_holder(cx, id) else { continue };
+                let before = uses.get(holder);
+                uses.insert(holder, before.unwrap_or(0) + 1);
+                if before.is_none() {
+                    visit_operands(cx, holder, |operand| pending.push(operand));
+                }
             }
         }
-
-        let is_local_variable = |record: &&SymbolRecord| {
-            record.traits.kind == SymbolKind::Variable && record.traits.linkage.is_local()
-        };
-        let locals = module.symbols().map(|(_, record)| record).filter(is_local_variable);
-        pending.extend(locals.map(|record| record.global).filter(|&id| uses.get(id).is_none()));
+        let variables = used.missing().map(|record| record.global);
+        pending.extend(variables.filter(|&id| uses.get(id).is_none()));
         while let Some(unused) = pending.pop() {
-            let release = |id| {
-                let Some(id) = address_holder(cx, id) else { return };
-                let left = uses.get(id).unwrap_or(0).saturating_sub(1);
-                uses.insert(id, left);
-                pending.extend((left == 0).then_some(id));
+            let mut release = |id: Id| {
+                let Some(holder) = address_holder(cx, id) else { return };
+                let users = uses.get(holder).unwrap_or(0).saturating_sub(1);
+                uses.insert(holder, users);
+                pending.extend((users == 0).then_some(holder));
             };
-            if cx.node(unused).tag() != Tag::Global {
-                visit_operands(cx, unused, release);
-            } else if let Some(record) = module.symbol(cx.global_node(unused).index)
-                && record.global == unused
-                && is_local_variable(&record)
-            {
-                self.unused.push(cx.handle(unused));
-                visit_used_constants(record, release);
+            match cx.symbol_in(&module, unused) {
+                Some((_, record)) if left.contains(unused) => {
+                    self.unused.push(cx.handle(unused));
+                    release(record.initializer);
+                }
+                _ => visit_operands(cx, unused, release),
             }
         }
         Ok(Preserved::all())

@@ -3,14 +3,14 @@
 //! A merge can make more initializers equal, so it goes in rounds. After a few, only the constants
 //! that held a merged one are looked at again, so a long chain of them takes linear time.
 
-use ahash::{AHashMap, AHashSet};
+use ahash::{AHashMap, RandomState};
+use hashbrown::HashMap;
 
 use super::{FixedConstants, keeping_functions};
 use crate::ir::tag::Tag;
 use crate::pass::analyses::{address_holder, visit_operands};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, UnusedVariables};
-use crate::store::Id;
-use crate::store::IdMap;
+use crate::store::{Id, IdMap, IdSet};
 use crate::{
     DataLayout, Linkage, LlvmContext, ModuleRef, Result, SymbolKind, ThreadLocal, Type, UnnamedAddr,
 };
@@ -49,7 +49,7 @@ impl Pass for ConstMerge {
             }
             rounds += 1;
             pending = if rounds < FULL_ROUNDS {
-                merger.all_holders()
+                merger.all_holders(run.context())
             } else {
                 merger.holders_of(run.context(), &merges)
             };
@@ -73,7 +73,6 @@ struct Candidate {
     /// Its place in the module's order.
     rank: u64,
     initializer: Id,
-    may_hold_address: bool,
     align: Option<u64>,
     is_local: bool,
     /// Whether its address may be another's too.
@@ -92,7 +91,7 @@ impl Candidate {
 struct Merger {
     candidates: Vec<Candidate>,
     /// For each initializer, the candidate that the others become.
-    survivors: AHashMap<Id, usize>,
+    survivors: HashMap<Id, u32, RandomState>,
     /// For each global, the candidates whose initializer holds it. Made on first need.
     holders: Option<AHashMap<Id, Vec<usize>>>,
 }
@@ -102,8 +101,9 @@ impl Merger {
     fn new(module: &ModuleRef<'_>) -> Result<Self> {
         let (cx, fixed) = (module.context(), FixedConstants::of(module)?);
         let (pinned, debug_kind) = (pinned_globals(module)?, cx.intern_name(b"dbg")?);
-        let mut candidates = Vec::new();
-        for (_, record) in module.lock()?.symbols() {
+        let data = module.lock()?;
+        let mut candidates = Vec::with_capacity(data.symbol_count());
+        for (_, record) in data.symbols() {
             let traits = record.traits;
             let may_merge = traits.kind == SymbolKind::Variable
                 && fixed.includes(record)
@@ -112,14 +112,13 @@ impl Merger {
                 && cx.global_node(record.global).address_space == 0
                 && record.rare.as_ref().is_none_or(|rare| rare.section.is_none())
                 && record.attachments().iter().all(|&(kind, _)| kind == debug_kind)
-                && !pinned.contains(&record.global);
+                && !pinned.contains(record.global);
             if may_merge {
                 candidates.push(Candidate {
                     global: record.global,
                     rank: record.rank,
                     initializer: record.initializer,
-                    may_hold_address: address_holder(cx, record.initializer).is_some(),
-                    align: traits.align.checked_sub(1).map(|log| 1 << log),
+                    align: traits.align_in_bytes(),
                     is_local: traits.linkage.is_local(),
                     is_unnamed: traits.unnamed_addr == UnnamedAddr::Global,
                     has_debug_info: !record.attachments().is_empty(),
@@ -128,26 +127,31 @@ impl Merger {
             }
         }
         candidates.sort_unstable_by_key(|candidate| candidate.rank);
-        Ok(Self { survivors: AHashMap::with_capacity(candidates.len()), candidates, holders: None })
+        let survivors = HashMap::with_capacity_and_hasher(candidates.len(), RandomState::new());
+        Ok(Self { candidates, survivors, holders: None })
     }
 
     /// Each of `pending` that is to be merged, with the candidate that it becomes.
-    fn choose(&mut self, cx: &LlvmContext, mut pending: Vec<usize>) -> Vec<(usize, usize)> {
-        let mut displaced = Vec::new();
-        for &index in &pending {
+    fn choose(&mut self, cx: &LlvmContext, pending: Vec<usize>) -> Vec<(usize, usize)> {
+        let mut losers = Vec::new();
+        for index in pending {
             let initializer = &mut self.candidates[index].initializer;
             *initializer = cx.current_id(*initializer);
-            let survivor = self.survivors.entry(*initializer).or_insert(index);
+            let survivor = self.survivors.entry(*initializer).or_insert(index as u32);
+            let rival = *survivor as usize;
             let fitness = |index: usize| self.candidates[index].fitness(index);
-            if fitness(index) > fitness(*survivor) {
-                displaced.push(std::mem::replace(survivor, index));
+            if rival != index && fitness(index) > fitness(rival) {
+                *survivor = index as u32;
+                losers.push(rival);
+            } else if rival != index {
+                losers.push(index);
             }
         }
-        pending.extend(displaced);
+        losers.sort_unstable();
         let mut merges = Vec::new();
-        for old in pending {
+        for old in losers {
             let this = self.candidates[old];
-            let new = self.survivors[&this.initializer];
+            let new = self.survivors[&this.initializer] as usize;
             // Two addresses that both matter must stay apart.
             if old != new
                 && this.is_local
@@ -163,8 +167,9 @@ impl Merger {
     }
 
     /// The candidates whose initializers any merge could change, in order.
-    fn all_holders(&self) -> Vec<usize> {
-        let may_change = |candidate: &Candidate| candidate.may_hold_address && !candidate.is_merged;
+    fn all_holders(&self, cx: &LlvmContext) -> Vec<usize> {
+        let may_change =
+            |it: &Candidate| !it.is_merged && address_holder(cx, it.initializer).is_some();
         (0..self.candidates.len()).filter(|&index| may_change(&self.candidates[index])).collect()
     }
 
@@ -219,8 +224,8 @@ impl Merger {
 }
 
 /// The globals that `@llvm.used` and `@llvm.compiler.used` list.
-fn pinned_globals(module: &ModuleRef<'_>) -> Result<AHashSet<Id>> {
-    let (cx, mut pinned) = (module.context(), AHashSet::new());
+fn pinned_globals(module: &ModuleRef<'_>) -> Result<IdSet> {
+    let (cx, mut pinned) = (module.context(), IdSet::default());
     for name in ["llvm.used", "llvm.compiler.used"] {
         let Some(list) = module.get(name)? else { continue };
         let list = cx.id(module.symbol(list)?.initializer)?;

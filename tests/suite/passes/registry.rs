@@ -44,6 +44,20 @@ fn passes_are_found_by_type_and_argument_and_listed_in_order() -> Result<()> {
 }
 
 #[test]
+fn arguments_of_any_length_are_told_apart_by_each_byte() -> Result<()> {
+    for length in 1..=24 {
+        let (registry, argument) = (PassRegistry::new(), "a".repeat(length));
+        registry.register(PassInfo::analysis(argument.clone(), "", |_| Ok(Leaf)).build())?;
+        assert!(registry.find_by_argument(&argument).is_some());
+        let changed = (0..length).map(|at| format!("{}b{}", &argument[..at], &argument[at + 1..]));
+        for other in changed.chain([length - 1, length + 1].map(|length| "a".repeat(length))) {
+            assert!(registry.find_by_argument(&other).is_none(), "{other}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_duplicate_or_unusable_description_is_refused() -> Result<()> {
     let registry = PassRegistry::new();
     registry.register(Leaf::info())?;

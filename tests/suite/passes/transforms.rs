@@ -135,6 +135,41 @@ fn a_block_address_keeps_its_function() {
 }
 
 #[test]
+fn only_the_operands_of_instructions_keep_a_variable() {
+    let body = |padding: &str| {
+        format!(
+            "@described = internal global i8 0\n@erased = internal global i8 0
+             @used = internal global i8 0\n@by_phi = internal global i8 0
+             declare void @llvm.note(metadata)
+             define ptr @f(i8 %n) {{
+                 entry: {padding} store i8 0, ptr @used\n br label %loop
+                 loop: %p = phi ptr [ @by_phi, %entry ], [ %next, %loop ]
+                 %dead = load i8, ptr @erased
+                 call void @llvm.note(metadata ptr @described)
+                 %next = getelementptr i8, ptr %p, i8 %n\n br label %loop
+             }}"
+        )
+    };
+    for pass in ["constmerge", "globaldce"] {
+        for stores in 0..20 {
+            let text = body(&"store i8 0, ptr null\n".repeat(stores));
+            let left = after(&format!("dce,{pass}"), &text);
+            let variables = left.lines().filter(|line| line.starts_with('@'));
+            assert!(variables.map(|line| &line[..5]).eq(["@used", "@by_p"]), "{pass}: {left}");
+        }
+    }
+}
+
+#[test]
+fn constmerge_erases_chains_of_unused_variables_but_keeps_cycles() {
+    let kept = "@hen = internal global ptr @egg\n@egg = internal global [2 x ptr] [ptr @hen, ptr @nest]\n\
+                @nest = internal global i8 0\n@shared = internal global i8 0\n@root = global ptr @shared\n";
+    let unused = "@tail = internal global [2 x ptr] [ptr @shared, ptr @nest]
+                  @head = internal global [2 x ptr] [ptr @tail, ptr @tail]";
+    assert_eq!(after("constmerge", &format!("{kept}{unused}")), kept);
+}
+
+#[test]
 fn two_long_chains_of_equal_constants_merge_into_one() {
     const LENGTH: usize = 10_000;
     let mut text = format!("@ends = global [2 x ptr] [ptr @a{LENGTH}, ptr @b{LENGTH}]\n");

@@ -84,6 +84,24 @@ fn memory_is_flat_over_many_modules() {
 }
 
 #[test]
+fn the_bytes_of_a_removed_module_come_back_at_the_next_collection() {
+    let mut cx = LlvmContext::new();
+    let empty = cx.stats().total_bytes();
+    let line = |n| format!("@g{n} = constant [8 x i8] c\"{n:08}\", !note !{{!\"{n}\"}}\n");
+    let module = cx.parse_module("m", (0..20_000).map(line).collect::<String>()).unwrap();
+    let full = cx.stats().total_bytes();
+    cx.remove_module(module).unwrap();
+    let (removed, report) = (cx.stats(), cx.collect().unwrap());
+    let collected = cx.stats();
+    assert_eq!(
+        (report.nodes_kept, collected.total().node_bytes, report.nodes_freed > 0),
+        (0, 0, true)
+    );
+    assert_eq!(removed.total().bytes() - collected.total().bytes(), report.bytes_freed as i64);
+    assert!(collected.total_bytes() - empty < (full - empty) / 100, "{empty}, {full}, {collected}");
+}
+
+#[test]
 fn a_survivor_pins_no_more_than_256_bytes() {
     let [early, late] = sizes_over_rounds(true);
     assert!(late - early <= 9_000 * 256, "{early} then {late}");

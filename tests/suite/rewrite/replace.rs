@@ -58,11 +58,13 @@ fn old_handles_forward_and_compare_equal_once_current() {
 
 #[test]
 fn each_entry_of_a_wide_table_can_be_replaced_in_turn() {
+    // Wide enough that reading the table again for each entry would take many minutes.
+    const LENGTH: usize = 200_000;
     let mut cx = LlvmContext::new();
     let module = cx.module(cx.add_module("")).unwrap();
     let globals: Vec<_> =
-        (0..40_000).map(|_| module.add_variable("", cx.i8_type()).unwrap()).collect();
-    let (old, new) = globals.split_at(20_000);
+        (0..2 * LENGTH).map(|_| module.add_variable("", cx.i8_type()).unwrap()).collect();
+    let (old, new) = globals.split_at(LENGTH);
     let table_of = |cx: &LlvmContext, entries: &[_]| {
         cx.const_array(
             cx.ptr_type(),
@@ -77,7 +79,7 @@ fn each_entry_of_a_wide_table_can_be_replaced_in_turn() {
 
     let null = cx.const_zero(cx.ptr_type()).unwrap();
     new.iter().for_each(|global| cx.replace_global(*global, null).unwrap());
-    assert_eq!(cx.display(table).to_string(), "[20000 x ptr] zeroinitializer");
+    assert_eq!(cx.display(table).to_string(), format!("[{LENGTH} x ptr] zeroinitializer"));
 }
 
 #[test]

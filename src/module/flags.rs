@@ -1,0 +1,213 @@
+//! Module flags: setting them, reading them, and the rules that LLVM has for them.
+
+use ahash::AHashMap;
+
+use super::{ModuleRef, ModuleSnapshot};
+use crate::ir::escape::name_for_message;
+use crate::ir::tag::Tag;
+use crate::store::Id;
+use crate::{CodeModel, ErrorKind, LlvmContext, Metadata, Result};
+
+/// The named metadata that holds the module flags.
+pub(crate) const FLAGS: &[u8] = b"llvm.module.flags";
+
+/// What the linker does when two modules have the same flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FlagBehavior {
+    /// Fails if the values differ.
+    Error = 1,
+    /// Warns if they differ, and keeps the first.
+    Warning,
+    /// The value is a pair, and the linked module must have that flag with that value.
+    Require,
+    /// This value wins.
+    Override,
+    /// Joins two tuples.
+    Append,
+    /// Joins two tuples, dropping repeats.
+    AppendUnique,
+    /// Keeps the greater integer.
+    Max,
+    /// Keeps the smaller integer.
+    Min,
+}
+
+/// How far position-independent code may reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PicLevel {
+    /// `-fpic` or `-fpie`.
+    Small = 1,
+    /// `-fPIC` or `-fPIE`.
+    Big,
+}
+
+impl FlagBehavior {
+    fn of_number(number: u64) -> Option<Self> {
+        use FlagBehavior::*;
+        let all = [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
+        all.into_iter().find(|behavior| *behavior as u64 == number)
+    }
+}
+
+/// The three operands of a flag.
+struct Flag<'a> {
+    behavior: FlagBehavior,
+    key: &'a [u8],
+    value: Id,
+}
+
+impl ModuleRef<'_> {
+    /// Sets a module flag, in place of any with the same key. [`FlagBehavior::Require`] flags may
+    /// share a key, and so neither replace nor are replaced.
+    ///
+    /// ```
+    /// use llvm_context::{FlagBehavior, LlvmContext};
+    ///
+    /// let cx = LlvmContext::new();
+    /// let module = cx.module(cx.add_module("demo"))?;
+    /// let five = cx.const_int(cx.i32_type(), 5)?;
+    /// module.set_flag(FlagBehavior::Max, "Dwarf Version", five)?;
+    /// assert_eq!(module.flag("Dwarf Version")?, Some(five.into()));
+    /// # Ok::<(), llvm_context::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn set_flag(
+        &self,
+        behavior: FlagBehavior,
+        key: impl AsRef<[u8]>,
+        value: impl Into<Metadata>,
+    ) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
+        let (cx, key) = (self.cx, key.as_ref());
+        let number = cx.const_int(cx.i32_type(), behavior as u32)?;
+        let flag = cx.id(cx.md_tuple(&[number.into(), cx.md_string(key)?, value.into()])?)?;
+        let name = cx.intern_name(FLAGS)?;
+        let mut data = self.lock()?;
+        let flags = data.named_list_mut(name);
+        let is_superseded = |old: Id| match behavior {
+            FlagBehavior::Require => cx.current_id(old) == flag,
+            _ => cx.flag_value(old, key).is_some(),
+        };
+        match flags.iter_mut().find(|old| is_superseded(**old)) {
+            Some(old) => *old = flag,
+            None => flags.push(flag),
+        }
+        Ok(())
+    }
+
+    /// The value of a module flag.
+    #[track_caller]
+    pub fn flag(&self, key: impl AsRef<[u8]>) -> Result<Option<Metadata>> {
+        let _caller = self.cx.store.caller_scope();
+        let (key, name) = (key.as_ref(), self.cx.intern_name(FLAGS)?);
+        let data = self.lock()?;
+        let mut flags = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
+        let value = flags.find_map(|&flag| self.cx.flag_value(flag, key));
+        Ok(value.and_then(|value| self.cx.handle(value)))
+    }
+
+    /// Marks the code as position-independent.
+    #[track_caller]
+    pub fn set_pic_level(&self, level: PicLevel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
+        self.set_number_flag(FlagBehavior::Min, "PIC Level", level as u32)
+    }
+
+    /// Marks the code as part of a position-independent executable.
+    #[track_caller]
+    pub fn set_pie_level(&self, level: PicLevel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
+        self.set_number_flag(FlagBehavior::Max, "PIE Level", level as u32)
+    }
+
+    /// Sets the code model of the whole module.
+    #[track_caller]
+    pub fn set_code_model(&self, model: CodeModel) -> Result<()> {
+        let _caller = self.cx.store.caller_scope();
+        self.set_number_flag(FlagBehavior::Error, "Code Model", model as u32)
+    }
+
+    fn set_number_flag(&self, behavior: FlagBehavior, key: &str, value: u32) -> Result<()> {
+        self.set_flag(behavior, key, self.cx.const_int(self.cx.i32_type(), value)?)
+    }
+}
+
+impl ModuleSnapshot<'_> {
+    pub(crate) fn check_flags(&self) -> Result<()> {
+        let cx = self.context();
+        let refuse = |index, reason| Err(ErrorKind::InvalidModuleFlag { index, reason }.into());
+        let (mut values, mut requirements) = (AHashMap::new(), Vec::new());
+        let flags = self.named_metadata().filter(|(name, _)| *name == FLAGS);
+        for (index, node) in flags.flat_map(|(_, flags)| flags).enumerate() {
+            let Some(flag) = cx.flag(cx.id(node)?) else {
+                return refuse(
+                    index,
+                    "must be a behavior from 1 to 8, a string and a value".into(),
+                );
+            };
+            if let Some(wanted) = cx.lacking_value(&flag) {
+                return refuse(index, format!("needs {wanted} as its value"));
+            } else if flag.behavior == FlagBehavior::Require {
+                requirements.push((index, cx.node(flag.value)));
+            } else if values.insert(flag.key, flag.value).is_some() {
+                return refuse(
+                    index,
+                    format!("repeats the key {}", name_for_message("", flag.key)),
+                );
+            }
+        }
+        for (index, pair) in requirements {
+            let key = cx.name(pair.id_at(0));
+            if values.get(key) != Some(&pair.id_at(1)) {
+                let key = name_for_message("", key);
+                return refuse(
+                    index,
+                    format!("requires a value that the flag {key} does not have"),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl LlvmContext {
+    /// The key of a well-formed flag.
+    pub(super) fn flag_key(&self, node: Id) -> Option<&[u8]> {
+        self.flag(node).map(|flag| flag.key)
+    }
+
+    fn flag(&self, node: Id) -> Option<Flag<'_>> {
+        let node = Some(self.node(node)).filter(|node| node.tag() == Tag::Tuple)?;
+        let [behavior, key, value] = <[u32; 3]>::try_from(node.words()).ok()?.map(Id::from_word);
+        let behavior = FlagBehavior::of_number(self.int_value(behavior)?.to_u64()?)?;
+        (self.node(key).tag() == Tag::String).then(|| Flag { behavior, key: self.name(key), value })
+    }
+
+    /// The value of the flag `node`, if it has the key `key` and is not a requirement.
+    fn flag_value(&self, node: Id, key: &[u8]) -> Option<Id> {
+        let flag = self.flag(node)?;
+        (flag.key == key && flag.behavior != FlagBehavior::Require).then_some(flag.value)
+    }
+
+    /// The kind of value that `flag` must have, if its own is of another.
+    fn lacking_value(&self, flag: &Flag<'_>) -> Option<&'static str> {
+        let (node, integer) = (self.node(flag.value), self.int_value(flag.value));
+        let (wanted, is_met) = match flag.behavior {
+            FlagBehavior::Require => {
+                let is_pair = node.tag() == Tag::Tuple && node.words().len() == 2;
+                ("a key and a value", is_pair && self.node(node.id_at(0)).tag() == Tag::String)
+            }
+            FlagBehavior::Append | FlagBehavior::AppendUnique => {
+                ("a node", node.tag().is_metadata_node())
+            }
+            FlagBehavior::Min => {
+                ("an integer that is not negative", integer.is_some_and(|it| !it.is_negative()))
+            }
+            _ if flag.behavior == FlagBehavior::Max || flag.key == b"wchar_size" => {
+                ("an integer", integer.is_some())
+            }
+            _ => return None,
+        };
+        (!is_met).then_some(wanted)
+    }
+}
