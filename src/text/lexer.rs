@@ -23,6 +23,8 @@ pub(super) struct Lexer<'a> {
     start: usize,
     end: usize,
     previous_start: usize,
+    /// The last run of name bytes that was searched for a label's colon. It may hold many tokens.
+    name_run: (usize, usize),
 }
 
 impl<'a> Lexer<'a> {
@@ -36,6 +38,7 @@ impl<'a> Lexer<'a> {
             start: 0,
             end: 0,
             previous_start: 0,
+            name_run: (0, 0),
         };
         lexer.advance();
         lexer
@@ -156,6 +159,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Leaves no space or comment for `lex`, which therefore does not come back here.
     #[inline(never)]
     fn lex_after_comments(&mut self, at: usize) {
         self.end = self.skip_trivia(at);
@@ -260,7 +264,10 @@ impl<'a> Lexer<'a> {
 
     /// Makes a label of the name at `start` if a colon follows it.
     fn try_label(&mut self, start: usize) -> bool {
-        let end = self.skip_while(start, NAME);
+        if !(self.name_run.0..self.name_run.1).contains(&start) {
+            self.name_run = (start, self.skip_while(start, NAME));
+        }
+        let end = self.name_run.1;
         let is_label = end > start && self.byte(end) == b':';
         if is_label {
             self.set(Token::Label, start, end, end + 1);
@@ -281,6 +288,9 @@ impl<'a> Lexer<'a> {
     fn lex_word(&mut self, start: usize) {
         let end = self.skip_while(start + 1, WORD);
         let next = self.byte(end);
+        if next == b'"' && self.source[start..end] == *b"c" {
+            return self.lex_quoted(end, Token::CString);
+        }
         if next == b':' {
             return self.set(Token::Label, start, end, end + 1);
         }
@@ -290,7 +300,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Handles what only starts like a word: `a.b:`, `c"..."` and `u0x1F`.
+    /// Handles what only starts like a word: `a.b:`, `c "..."` and `u0x1F`.
     #[inline(never)]
     fn revise_word(&mut self, start: usize, end: usize) {
         if self.try_label(start) {
@@ -421,6 +431,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn lex_quoted(&mut self, quote: usize, token: Token) {
         match string_end(self.source, quote) {
             Some(end) => self.set(token, quote + 1, end - 1, end),
@@ -457,7 +468,7 @@ impl<'a> Lexer<'a> {
 
     fn skip_trivia(&self, mut at: usize) -> usize {
         loop {
-            if is(self.byte(at), SPACE) {
+            if self.source.get(at).is_some_and(|&byte| is(byte, SPACE)) {
                 at += 1;
             } else if let Some(end) = comment_end(self.source, at) {
                 at = end;
@@ -523,7 +534,7 @@ fn is(byte: u8, class: u8) -> bool {
                 other if is_name_byte(other) => NAME,
                 b':' => COLON,
                 b'\\' => BACKSLASH,
-                b' ' | b'\t' | b'\r' | b'\n' => SPACE,
+                b' ' | b'\t' | b'\r' | b'\n' | 0 => SPACE,
                 _ => 0,
             };
             byte += 1;
