@@ -83,8 +83,8 @@ use crate::sync::Mutex;
 /// ```
 pub struct LlvmContext {
     pub(crate) store: Owner<Records>,
-    /// What this owner has worked out about types that can no longer change.
-    pub(crate) type_traits: RefCell<HashMap<Id, u8, RandomState>>,
+    /// What this owner has worked out about types.
+    pub(crate) type_traits: RefCell<HashMap<Id, crate::types::Traits, RandomState>>,
     pub(crate) measures: RefCell<crate::types::Measures>,
     /// The module that this owner last started a body for. Finding it again writes nothing shared.
     pub(crate) recent_home: RefCell<Option<SharedModule>>,

@@ -10,6 +10,7 @@ mod view;
 
 pub use layout::DataLayout;
 pub(crate) use layout::Measures;
+pub(crate) use traits::Traits;
 pub(crate) use view::VectorShape;
 pub use view::{StructType, TypeKind};
 

@@ -5,10 +5,22 @@ use crate::context::LlvmContext;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 
-/// Holds an opaque struct, so its other traits may yet change.
-const INCOMPLETE: u8 = 1;
-const UNSIZED: u8 = 2;
-const SCALABLE: u8 = 4;
+const UNSIZED: u8 = 1;
+const SCALABLE: u8 = 2;
+
+/// What is known of one type.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    flags: u8,
+    /// An opaque struct that the type holds, if any. The flags last until that gets its body.
+    awaits: Id,
+}
+
+impl Traits {
+    const fn lasting(flags: u8) -> Self {
+        Self { flags, awaits: Id::NONE }
+    }
+}
 
 impl LlvmContext {
     /// Whether values of the type have a size, which may be a multiple of `vscale`.
@@ -24,7 +36,7 @@ impl LlvmContext {
     }
 
     pub(super) fn is_known_complete(&self, ty: Id) -> bool {
-        self.type_traits.borrow().contains_key(&ty)
+        self.type_traits.borrow().get(&ty).is_some_and(|traits| traits.awaits.is_none())
     }
 
     /// The element or the fields of an aggregate that has a node.
@@ -39,41 +51,47 @@ impl LlvmContext {
 
     #[inline]
     fn traits(&self, ty: Id) -> u8 {
-        self.known_traits(ty).unwrap_or_else(|| self.work_out_traits(ty))
+        self.known_traits(ty).unwrap_or_else(|| self.work_out_traits(ty)).flags
     }
 
     #[inline]
-    fn known_traits(&self, ty: Id) -> Option<u8> {
+    fn known_traits(&self, ty: Id) -> Option<Traits> {
+        let holds = |it: &Traits| it.awaits.is_none() || self.is_opaque_struct(it.awaits);
         match ty {
-            Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN => Some(UNSIZED),
-            _ if ty.is_immediate() => Some(0),
-            _ => self.type_traits.borrow().get(&ty).copied(),
+            Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN => Some(Traits::lasting(UNSIZED)),
+            _ if ty.is_immediate() => Some(Traits::lasting(0)),
+            _ => self.type_traits.borrow().get(&ty).copied().filter(holds),
         }
     }
 
-    fn work_out_traits(&self, root: Id) -> u8 {
+    fn work_out_traits(&self, root: Id) -> Traits {
+        // Another thread may set a body at any time, so the parts are read after the traits.
         let start = |ty| (ty, self.own_traits(ty), self.parts_by_value(ty));
         let mut path = vec![start(root)];
+        let mut finished = None;
         while let Some((ty, traits, parts)) = path.last_mut() {
-            if *traits & INCOMPLETE != 0 {
-                return *traits;
+            if let Some(Traits { flags, awaits }) = finished {
+                *traits = Traits { flags: traits.flags | flags, awaits };
             }
-            let Some(part) = parts.first().map(|word| Id::from_word(*word)) else {
-                self.type_traits.borrow_mut().insert(*ty, *traits);
-                path.pop();
-                continue;
+            finished = match parts.split_off_first().filter(|_| traits.awaits.is_none()) {
+                Some(&part) => self.known_traits(Id::from_word(part)).or_else(|| {
+                    path.push(start(Id::from_word(part)));
+                    None
+                }),
+                None => {
+                    self.type_traits.borrow_mut().insert(*ty, *traits);
+                    path.pop().map(|(_, traits, _)| traits)
+                }
             };
-            match self.known_traits(part) {
-                Some(known) => (*traits, *parts) = (*traits | known, &parts[1..]),
-                None => path.push(start(part)),
-            }
         }
-        self.traits(root)
+        finished.expect("the root is the last to finish")
     }
 
-    fn own_traits(&self, ty: Id) -> u8 {
-        match self.node(ty).tag() {
-            Tag::StructType if self.is_opaque_struct(ty) => INCOMPLETE | UNSIZED,
+    fn own_traits(&self, ty: Id) -> Traits {
+        Traits::lasting(match self.node(ty).tag() {
+            Tag::StructType if self.is_opaque_struct(ty) => {
+                return Traits { flags: UNSIZED, awaits: ty };
+            }
             Tag::FunctionType => UNSIZED,
             Tag::VectorType if self.vector_shape(ty).is_some_and(|shape| shape.is_scalable) => {
                 SCALABLE
@@ -84,6 +102,6 @@ impl LlvmContext {
                 TargetStorage::Scalable => SCALABLE,
             },
             _ => 0,
-        }
+        })
     }
 }
