@@ -44,15 +44,14 @@ impl Format {
 }
 
 impl Emit {
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(self, cx: &mut LlvmContext) -> Result<(), Failure> {
         let output = self.output.as_deref();
         let format = self.format.unwrap_or_else(|| Format::of(output));
         if format == Format::Bc && is_terminal(output) {
             return Err(Failure::BinaryToTerminal);
         }
-        let mut cx = LlvmContext::new();
-        let module = Input::read(&self.file)?.parse(&cx)?;
-        self.pipeline.run(&mut cx, module)?;
+        let module = Input::read(&self.file)?.parse(cx)?;
+        self.pipeline.run(cx, module)?;
         let module = cx.module(module)?;
         write_to(output, |sink| match format {
             Format::Text => module.write_text(sink),

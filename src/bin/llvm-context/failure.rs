@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use llvm_context::{Error, ErrorKind};
 
@@ -35,15 +34,15 @@ impl Failure {
     }
 
     /// Prints the failure, and gives the exit code for it.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> i32 {
         // The reader, such as `head`, has all that it wants.
         if matches!(&self, Failure::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
         {
-            return ExitCode::SUCCESS;
+            return 0;
         }
         // If even this fails, the exit code is all that is left to say it with.
         let _ = writeln!(io::stderr(), "error: {self}");
-        if matches!(self, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }
+        if matches!(self, Failure::Usage(_)) { 2 } else { 1 }
     }
 }
 

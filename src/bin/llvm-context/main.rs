@@ -9,9 +9,8 @@ mod profile;
 mod profile_json;
 mod progress;
 
-use std::process::ExitCode;
-
 use clap::{Parser, Subcommand};
+use llvm_context::LlvmContext;
 
 /// Reads, interns and writes LLVM modules, without LLVM.
 #[derive(Parser)]
@@ -31,11 +30,13 @@ enum Command {
     Passes,
 }
 
-fn main() -> ExitCode {
+fn main() {
+    // `exit` skips its teardown: the system takes the memory back sooner.
+    let mut cx = LlvmContext::new();
     let outcome = match Arguments::parse().command {
-        Command::Emit(emit) => emit.run(),
+        Command::Emit(emit) => emit.run(&mut cx),
         Command::Profile(profile) => profile.run(),
         Command::Passes => passes::list(),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    std::process::exit(outcome.map_or_else(failure::Failure::report, |()| 0))
 }
