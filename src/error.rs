@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::ir::debug::{DebugField, DebugKind};
-use crate::limits::{MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES};
+use crate::limits::{MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES, MAX_UNSHARED_BYTES};
 use crate::store::Full;
 use crate::text::ParseError;
 use crate::{Opcode, Value};
@@ -178,6 +178,11 @@ pub enum ErrorKind {
     UnfilledPlaceholder { label: String },
     #[error("the text of one type cannot take more than {MAX_TYPE_TEXT_BYTES} bytes")]
     TypeTooLong,
+    #[error(
+        "text repeats each shared part of a constant, and cannot hold one that would then take \
+         more than {MAX_UNSHARED_BYTES} bytes; bitcode can"
+    )]
+    ConstantTooLong,
     #[error(transparent)]
     Io(std::io::Error),
 

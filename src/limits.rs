@@ -16,19 +16,23 @@ pub const MAX_LITERAL_DIGITS: usize = 2_600_000;
 /// The greatest alignment, in bytes. This is LLVM's own limit.
 pub const MAX_ALIGNMENT: u64 = 1 << 32;
 
-/// How deep text may write types, aggregates and metadata tuples inside each other. Chains that go
-/// through names or numbers, such as `%a` or `!0`, have no limit.
+/// How deep text may write types, aggregates, expressions and metadata nodes inside each other.
+/// Chains that go through names or numbers, such as `%a` or `!0`, have no limit.
 pub const MAX_NESTING: usize = 1024;
-
-/// How deep text may write constant expressions and debug nodes inside each other. Each of these
-/// levels counts as four towards [`MAX_NESTING`].
-pub const MAX_EXPRESSION_NESTING: usize = 256;
 
 /// The text of one type, in bytes. A literal type that shares its parts can be exponentially long.
 pub const MAX_TYPE_TEXT_BYTES: usize = 64 << 20;
 
+/// The size of a constant that is printed, with each shared part counted at every use, as text
+/// repeats it. This is all that a context can hold, so a constant that shares nothing is within it.
+pub const MAX_UNSHARED_BYTES: u64 = 8 << 30;
+
 /// The lanes of a vector that a constant expression is folded on one by one. Splats have no limit.
 pub const MAX_FOLDED_LANES: u32 = 1 << 16;
+
+/// The lanes that all the expressions of one text fold one by one, besides one for each of its
+/// bytes. Without this, each short line could fill megabytes.
+pub const MAX_FOLDED_LANES_IN_TEXT: u64 = 1 << 20;
 
 /// The lanes of a splat of an address or an expression, which bitcode has to list one by one.
 pub const MAX_LISTED_LANES: u32 = 1 << 24;

@@ -65,14 +65,17 @@ pub(crate) fn write_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
     if are_all(bytes, needs_no_escape) {
         return out.extend_from_slice(bytes);
     }
-    let mut end = out.len();
-    out.resize(end + 3 * bytes.len() + 1, 0);
-    for byte in bytes {
-        let spelling = &SPELLINGS[usize::from(*byte)];
-        out[end..end + 4].copy_from_slice(spelling);
-        end += usize::from(spelling[3]);
+    // A chunk's text is shorter than 256 bytes, so a `u8` indexes it with no check of bounds.
+    let mut text = [0; 256 + 4];
+    for chunk in bytes.chunks(80) {
+        let mut end = 0u8;
+        for byte in chunk {
+            let spelling = &SPELLINGS[usize::from(*byte)];
+            text[end.into()..][..4].copy_from_slice(spelling);
+            end += spelling[3];
+        }
+        out.extend_from_slice(&text[..end.into()]);
     }
-    out.truncate(end);
 }
 
 const fn hex_escape(byte: u8) -> [u8; 3] {

@@ -131,8 +131,13 @@ fn decode_escapes(mut text: &[u8]) -> Vec<u8> {
 
     let mut bytes = vec![0; text.len()];
     let mut length = 0;
-    for slot in &mut bytes {
-        (*slot, text) = match text {
+    loop {
+        // Zeros are most of what binary data holds, and are in place already.
+        while let Some(rest) = text.strip_prefix(b"\\00") {
+            (length, text) = (length + 1, rest);
+        }
+        let byte;
+        (byte, text) = match text {
             [] => break,
             [b'\\', high, low, rest @ ..]
                 if let Ok(byte) =
@@ -143,6 +148,7 @@ fn decode_escapes(mut text: &[u8]) -> Vec<u8> {
             [b'\\', b'\\', rest @ ..] => (b'\\', rest),
             [byte, rest @ ..] => (*byte, rest),
         };
+        bytes[length] = byte;
         length += 1;
     }
     bytes.truncate(length);

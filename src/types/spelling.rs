@@ -69,10 +69,15 @@ impl LlvmContext {
             match piece {
                 Piece::Type(ty) => self.start_type(out, ty, &mut pending, &mut write_named),
                 Piece::Text(text) => out.extend_from_slice(text.as_bytes()),
-                Piece::MoreTypes([]) => {}
-                Piece::MoreTypes(types) => {
-                    out.extend_from_slice(b", ");
-                    push_list(types, &mut pending);
+                Piece::MoreTypes(mut types) => {
+                    while let Some(ty) = types.split_off_first().map(|word| Id::from_word(*word)) {
+                        out.extend_from_slice(b", ");
+                        if !spell_common_type(out, ty) {
+                            pending.push(Piece::MoreTypes(types));
+                            pending.push(Piece::Type(ty));
+                            break;
+                        }
+                    }
                 }
                 Piece::MoreIntegers(integers) => {
                     integers.iter().for_each(|number| put(out, ", ", *number, ""))
@@ -133,6 +138,18 @@ impl LlvmContext {
     }
 }
 
+/// Appends `ty` if it is one of those that most fields have, which need no stack.
+#[inline]
+fn spell_common_type(out: &mut Vec<u8>, ty: Id) -> bool {
+    match (ty.int_width(), ty.as_data_array_type()) {
+        _ if ty == Id::PTR => out.extend_from_slice(b"ptr"),
+        (Some(width), _) => put(out, "i", width, ""),
+        (_, Some((Id::I8, length))) => put(out, "[", length, " x i8]"),
+        _ => return false,
+    }
+    true
+}
+
 fn start_struct<'a>(body: StructType<'a>, pending: &mut Pending<'a>) {
     match body.fields {
         None => pending.push(Piece::Text("opaque")),
@@ -149,7 +166,8 @@ fn start_struct<'a>(body: StructType<'a>, pending: &mut Pending<'a>) {
 
 fn push_list<'a>(types: &'a [u32], pending: &mut Pending<'a>) {
     if let [first, rest @ ..] = types {
-        pending.extend([Piece::MoreTypes(rest), Piece::Type(Id::from_word(*first))]);
+        pending.push(Piece::MoreTypes(rest));
+        pending.push(Piece::Type(Id::from_word(*first)));
     }
 }
 

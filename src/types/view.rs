@@ -127,6 +127,13 @@ impl LlvmContext {
         fields_of(self.type_node(ty, Tag::StructType)?)
     }
 
+    /// The fields of a struct, of which an opaque one has none, and whether it is packed.
+    #[inline]
+    pub(crate) fn struct_shape(&self, ty: Id) -> Option<(&[u32], bool)> {
+        let node = self.type_node(ty, Tag::StructType)?;
+        Some((fields_of(node).unwrap_or_default(), node.word_at(1) & PACKED != 0))
+    }
+
     /// The type of one element of an array, fixed vector or struct.
     pub(crate) fn element_type(&self, ty: Id, index: u64) -> Option<Id> {
         match self.struct_fields(ty) {

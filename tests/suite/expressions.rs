@@ -165,7 +165,7 @@ fn folds_look_through_long_chains_without_recursion() -> Result<()> {
 fn the_deepest_expression_that_text_allows_fits_the_stack() {
     let nested =
         |depth: usize| format!("{}i64 1{}", "i64 sub (i64 P, ".repeat(depth), ")".repeat(depth));
-    let deepest = nested(llvm_context::limits::MAX_EXPRESSION_NESTING - 1);
+    let deepest = nested(llvm_context::limits::MAX_NESTING - 1);
     on_default_stack(move || {
         let printed = reprint(&deepest).unwrap();
         assert!(printed.starts_with(&expand("i64 sub (i64 P, i64 sub (")));

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use llvm_context::limits::{MAX_EXPRESSION_NESTING, MAX_LITERAL_DIGITS, MAX_NESTING};
+use llvm_context::limits::{MAX_LITERAL_DIGITS, MAX_NESTING};
 use llvm_context::{ErrorKind, LlvmContext, Symbol};
 
 use crate::checks::on_default_stack;
@@ -179,6 +179,7 @@ fn display_shows_every_kind_of_handle() -> llvm_context::Result<()> {
 /// Each way to nest: what comes first, opens a level, is innermost, closes a level and comes last.
 const NESTINGS: &[[&str; 5]] = &[
     ["@g = external global ", "[1 x ", "i8", "]", ""],
+    ["@g = external global ", "[1 x ", "i16", "]", ""],
     ["@g = external global ", "{ ", "i8", " }", ""],
     ["@g = external global ", "<{ ", "i8", " }>", ""],
     ["declare void @f(", "target(\"t\", ", "i8", ")", ")"],
@@ -199,10 +200,8 @@ fn nesting_up_to_the_limit_fits_a_small_stack() {
             let text = |depth| {
                 [first, &*open.repeat(depth), innermost, &close.repeat(depth), last].concat()
             };
-            let is_type_or_tuple = innermost.starts_with("i8");
-            let limit = if is_type_or_tuple { MAX_NESTING } else { MAX_EXPRESSION_NESTING };
-            assert!(!reprint(text(limit)).is_empty());
-            assert!(error_of(text(limit + 1)).contains("nested too deep"), "{open}");
+            assert!(!reprint(text(MAX_NESTING)).is_empty());
+            assert!(error_of(text(MAX_NESTING + 1)).contains("nested too deep"), "{open}");
         }
     });
 }
@@ -275,6 +274,8 @@ fn huge_uniform_values_are_never_expanded() {
         "@g = global <4000000000 x i32> splat (i32 7)\n",
         "@g = global <4000000000 x ptr> splat (ptr @g)\n",
         "@g = global i8388608 -1\n",
+        "define void @f(<2 x i8> %v) {\n  %w = shufflevector <2 x i8> %v, <2 x i8> %v, \
+         <4000000000 x i32> splat (i32 1)\n  ret void\n}\n",
     ] {
         assert_eq!(reprint(text), text);
     }
@@ -350,4 +351,78 @@ fn a_variable_may_have_more_qualifiers_than_the_one_before() {
     let text = "@a = weak global i8 0\n@b = weak global i8 0\n@c = weak hidden global i8 0\n\
                 @d = weak hidden unnamed_addr global i8 0\n@e = weak constant i8 0\n";
     assert_eq!(reprint(text), text);
+}
+
+#[test]
+fn any_number_of_comments_may_alternate_with_nul_bytes() {
+    let text = format!("@g = global i8 0{}", ";\n\0".repeat(200_000));
+    assert_eq!(on_default_stack(|| reprint(text)), "@g = global i8 0\n");
+}
+
+/// Each of these tokens could start a label. Searching on from each would take minutes.
+#[test]
+fn a_long_run_of_tokens_with_no_space_is_read_once() {
+    for token in ["...", "a-1.0", "-1x"] {
+        is_refused(&format!("@g = global i8 0 {}", token.repeat(300_000)), "1:18: expected");
+    }
+}
+
+/// Walking the chain for each variable would take minutes.
+#[test]
+fn a_chain_of_structs_may_end_in_an_opaque_one() {
+    const LENGTH: usize = 30_000;
+    let mut text = format!("%s{LENGTH} = type opaque\n");
+    for (this, next) in (0..LENGTH).zip(1..) {
+        writeln!(text, "%s{this} = type {{ %s{next} }}\n@g{this} = external global %s0").unwrap();
+    }
+    assert_eq!(reprint(text).matches("external global %s0").count(), LENGTH);
+}
+
+#[test]
+fn a_struct_gets_its_size_with_the_last_body_that_it_holds() -> llvm_context::Result<()> {
+    let (cx, layout) = (LlvmContext::new(), llvm_context::DataLayout::default());
+    let parts = [cx.named_struct("a")?, cx.named_struct("b")?];
+    let outer = cx.array_type(cx.struct_type(&parts)?, 2)?;
+    for part in parts {
+        assert!(layout.alloc_size(&cx, outer).is_err());
+        cx.set_struct_body(part, &[cx.i32_type()])?;
+    }
+    assert_eq!(layout.alloc_size(&cx, outer)?, 16);
+    Ok(())
+}
+
+#[test]
+fn an_exponentially_long_constant_is_an_error_in_text_only() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let name = format!("@{}", "a".repeat(1000));
+    let address = format!("i64 ptrtoint (ptr {name} to i64)");
+    let nested = (0..4).fold(address.clone(), |lane, _| {
+        format!("i64 extractelement (<9999 x i64> splat ({lane}), {address})")
+    });
+    let module = cx.module(cx.parse_module("", format!("{name} = global {nested}"))?)?;
+    let error = module.write_text(std::io::sink()).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::ConstantTooLong), "{error}");
+    module.write_bitcode(std::io::sink())
+}
+
+#[test]
+fn a_long_constant_may_share_its_parts() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let row = cx.const_bytes("a".repeat(1 << 20))?;
+    let table = cx.const_array(cx.type_of(row)?, &[row; 20])?;
+    assert_eq!(cx.display(table).to_string().matches("a\"").count(), 20);
+    Ok(())
+}
+
+#[test]
+fn a_short_text_cannot_fold_millions_of_lanes() {
+    let text = |expression: &str, count: usize| -> String {
+        let expression = expression.replace('V', "<65536 x i8>");
+        (0..count).map(|at| format!("@g{at} = global <65536 x i8> {expression}\n")).collect()
+    };
+    let by_lane = "insertelement (V splat (i8 1), i8 1, i32 0)";
+    assert_eq!(reprint(text(by_lane, 16)), text("splat (i8 1)", 16));
+    assert!(error_of(text(by_lane, 17)).contains("lanes that the expressions of this text fold"));
+    let at_once = "add (V splat (i8 1), V splat (i8 2))";
+    assert_eq!(reprint(text(at_once, 99)), text("splat (i8 3)", 99));
 }

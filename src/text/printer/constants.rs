@@ -7,13 +7,17 @@ use crate::ir::escape::write_escaped;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::text::{float_literal, int_literal};
-use crate::{ConstantKind, DataValue, TypeKind};
+use crate::types::VectorShape;
+use crate::{ConstantKind, DataValue};
 
 /// How much of a string is escaped between two looks at the buffer.
 const STRING_CHUNK: usize = 16 << 10;
 
 /// A wider splat stays a `splat`, which LLVM reads too, so that it costs next to nothing.
-const MOST_LISTED_LANES: u32 = 1 << 16;
+pub(super) const MOST_LISTED_LANES: u32 = 1 << 16;
+
+/// How much of one constant is written before its whole size is worked out.
+const UNMEASURED_BYTES: u64 = 16 << 20;
 
 /// A part of a constant's text.
 #[derive(Clone, Copy)]
@@ -26,6 +30,8 @@ pub(super) enum Piece<'a> {
     Typed(Id),
     /// Constants after their types, with commas between them.
     List(&'a [u32]),
+    /// This many more lanes of a splat, each after a comma.
+    MoreLanes(Id, u32),
 }
 
 /// What is left to write, last piece first.
@@ -74,8 +80,15 @@ impl<'a> Printer<'a> {
     }
 
     fn write_constant_node(&mut self, id: Id) {
+        if !self.write_leaf(id) {
+            self.write_compound(id);
+        }
+    }
+
+    fn write_compound(&mut self, root: Id) {
         let mut pending = Pending::default();
-        self.start_constant(id, &mut pending);
+        let mut measure_at = self.flushed_bytes + UNMEASURED_BYTES;
+        self.start_compound(root, &mut pending);
         while let Some(piece) = pending.0.pop().filter(|_| !self.has_failed()) {
             match piece {
                 Piece::Text(text) => self.put(text),
@@ -87,66 +100,92 @@ impl<'a> Printer<'a> {
                     self.start_constant(id, &mut pending);
                 }
                 Piece::List(elements) => self.continue_list(elements, &mut pending),
+                Piece::MoreLanes(_, 0) => {}
+                Piece::MoreLanes(lane, count) => {
+                    self.put(", ");
+                    pending.then([Piece::Typed(lane), Piece::MoreLanes(lane, count - 1)]);
+                }
             }
             self.flush_if_full();
+            if self.flushed_bytes > measure_at {
+                measure_at = u64::MAX;
+                self.check_unshared_size(self.cx.current_id(root));
+            }
         }
     }
 
-    /// Writes elements up to the first that is not a small integer, and starts that one.
+    /// Writes elements up to the first that has operands, and starts that one.
     fn continue_list(&mut self, mut elements: &'a [u32], pending: &mut Pending<'a>) {
         while let [first, rest @ ..] = elements {
             let id = Id::from_word(*first);
             self.write_type_of(id);
-            if !self.write_small_int(id) {
+            if !self.write_small_int(id) && !self.write_leaf(id) {
                 if !rest.is_empty() {
                     pending.then([Piece::Text(", "), Piece::List(rest)]);
                 }
-                return self.start_constant(id, pending);
+                return self.start_compound(id, pending);
             }
             if !rest.is_empty() {
                 self.put(", ");
             }
-            self.flush_if_full();
+            if self.flush_if_full() {
+                return pending.then([Piece::List(rest)]);
+            }
             elements = rest;
         }
     }
 
-    /// Writes what comes before a constant's first operand, and queues the rest.
     fn start_constant(&mut self, id: Id, pending: &mut Pending<'a>) {
-        if self.write_small_int(id) {
-            return;
+        if !self.write_small_int(id) && !self.write_leaf(id) {
+            self.start_compound(id, pending);
         }
-        let cx = self.cx;
-        let id = cx.current_id(id);
-        let node = cx.node(id);
-        let elements = || Piece::List(&node.words()[1..]);
-        let (open, inside, close) = match node.tag() {
-            Tag::Global => return self.write_global(id),
-            Tag::Null => return self.put("null"),
-            Tag::Undef => return self.put("undef"),
-            Tag::Poison => return self.put("poison"),
-            Tag::Zero if node.id_at(0) == Id::TOKEN => return self.put("none"),
-            Tag::Zero => return self.put("zeroinitializer"),
-            Tag::Int | Tag::Float | Tag::Data => return self.write_numbers(id),
-            Tag::Array => ("[", elements(), "]"),
-            Tag::Vector => ("<", elements(), ">"),
-            Tag::Struct => match cx.type_kind_of(node.id_at(0)) {
-                TypeKind::Struct(body) if body.is_packed => ("<{ ", elements(), " }>"),
-                _ => ("{ ", elements(), " }"),
+    }
+
+    /// Writes the constant, unless it has operands.
+    fn write_leaf(&mut self, id: Id) -> bool {
+        let id = self.cx.current_id(id);
+        if self.write_small_int(id) {
+            return true;
+        }
+        let node = self.cx.node(id);
+        match node.tag() {
+            Tag::Global => self.write_global(id),
+            Tag::Null => self.put("null"),
+            Tag::Undef => self.put("undef"),
+            Tag::Poison => self.put("poison"),
+            Tag::Zero if node.id_at(0) == Id::TOKEN => self.put("none"),
+            Tag::Zero => self.put("zeroinitializer"),
+            Tag::Data if matches!(self.cx.array_shape(node.id_at(0)), Some((Id::I8, _))) => {
+                self.write_string(node.bytes());
+            }
+            Tag::Int | Tag::Float | Tag::Data => self.write_numbers(id),
+            Tag::BlockAddress => self.write_block_address(id),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Writes what comes before a constant's first operand, and queues the rest.
+    fn start_compound(&mut self, id: Id, pending: &mut Pending<'a>) {
+        let id = self.cx.current_id(id);
+        let node = self.cx.node(id);
+        let (open, close) = match node.tag() {
+            Tag::Array => ("[", "]"),
+            Tag::Vector => ("<", ">"),
+            Tag::Struct => match self.cx.struct_shape(node.id_at(0)) {
+                Some((_, true)) => ("<{ ", " }>"),
+                _ => ("{ ", " }"),
             },
             Tag::Splat => return self.start_splat(node.id_at(0), node.id_at(1), pending),
-            Tag::BlockAddress => return self.write_block_address(id),
             _ => return self.start_expression(id, pending),
         };
         self.put(open);
-        pending.then([inside, Piece::Text(close)]);
+        pending.then([Piece::List(&node.words()[1..]), Piece::Text(close)]);
     }
 
     /// LLVM keeps `splat` for numbers. Other lanes it lists, or builds by a shuffle if scalable.
     fn start_splat(&mut self, ty: Id, lane: Id, pending: &mut Pending<'a>) {
-        let is_number =
-            lane.is_immediate() || matches!(self.cx.node(lane).tag(), Tag::Int | Tag::Float);
-        match self.cx.vector_shape(ty).filter(|_| !is_number) {
+        match self.shape_unless_numbers(ty, lane) {
             Some(shape) if shape.is_scalable => {
                 self.put("shufflevector (");
                 pending.then([
@@ -164,16 +203,21 @@ impl<'a> Printer<'a> {
             }
             Some(shape) if shape.lanes <= MOST_LISTED_LANES => {
                 self.put("<");
-                pending.then([Piece::Text(">")]);
-                (1..shape.lanes)
-                    .for_each(|_| pending.then([Piece::Text(", "), Piece::Typed(lane)]));
-                pending.then([Piece::Typed(lane)]);
+                let others = Piece::MoreLanes(lane, shape.lanes - 1);
+                pending.then([Piece::Typed(lane), others, Piece::Text(">")]);
             }
             _ => {
                 self.put("splat (");
                 pending.then([Piece::Typed(lane), Piece::Text(")")]);
             }
         }
+    }
+
+    /// The shape of a splat's type, unless its lane is a number.
+    pub(super) fn shape_unless_numbers(&self, ty: Id, lane: Id) -> Option<VectorShape> {
+        let is_number =
+            lane.is_immediate() || matches!(self.cx.node(lane).tag(), Tag::Int | Tag::Float);
+        self.cx.vector_shape(ty).filter(|_| !is_number)
     }
 
     fn write_numbers(&mut self, id: Id) {
@@ -193,9 +237,6 @@ impl<'a> Printer<'a> {
     fn write_data(&mut self, ty: Id, data: DataValue<'_>) {
         let is_vector = self.cx.vector_shape(ty).is_some();
         let Some((element, _)) = self.cx.sequence_shape(ty) else { return };
-        if element == Id::I8 && !is_vector {
-            return self.write_string(data.bytes());
-        }
         self.put(if is_vector { "<" } else { "[" });
         self.write_type(element);
         self.out.push(b' ');

@@ -11,6 +11,7 @@ mod metadata;
 mod module;
 mod references;
 mod symbols;
+mod unshared_size;
 
 use std::io::Write;
 
@@ -30,10 +31,9 @@ pub(super) struct Printer<'a> {
     module: Option<&'a ModuleSnapshot<'a>>,
     numbering: Numbering<'a>,
     program_address_space: u32,
-    alloca_address_space: u32,
     out: Vec<u8>,
     sink: &'a mut dyn Write,
-    has_flushed: bool,
+    flushed_bytes: u64,
     failure: Option<Error>,
     references: References,
     bodies: BodyState,
@@ -50,10 +50,9 @@ impl<'a> Printer<'a> {
             module: None,
             numbering,
             program_address_space: 0,
-            alloca_address_space: 0,
             out: Vec::new(),
             sink,
-            has_flushed: false,
+            flushed_bytes: 0,
             failure: None,
             references: References::default(),
             bodies: BodyState::default(),
@@ -120,11 +119,14 @@ impl<'a> Printer<'a> {
         self.flush_if_full();
     }
 
+    /// Returns whether it was full.
     #[inline]
-    fn flush_if_full(&mut self) {
-        if self.out.len() >= BUFFER_BYTES {
+    fn flush_if_full(&mut self) -> bool {
+        let is_full = self.out.len() >= BUFFER_BYTES;
+        if is_full {
             self.flush();
         }
+        is_full
     }
 
     #[cold]
@@ -134,7 +136,7 @@ impl<'a> Printer<'a> {
         {
             self.fail(ErrorKind::Io(error).into());
         }
-        self.has_flushed = true;
+        self.flushed_bytes += self.out.len() as u64;
         self.out.clear();
     }
 

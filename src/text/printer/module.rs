@@ -13,10 +13,7 @@ impl<'a> Printer<'a> {
         self.module = Some(module);
         self.references.number_globals(module);
         match self.cx.parsed_layout(module.data_layout()) {
-            Ok(layout) => {
-                self.program_address_space = layout.program_address_space();
-                self.alloca_address_space = layout.alloca_address_space();
-            }
+            Ok(layout) => self.program_address_space = layout.program_address_space(),
             Err(error) => return self.fail(error),
         }
         self.write_header(module);
@@ -81,7 +78,7 @@ impl<'a> Printer<'a> {
     }
 
     fn start_paragraph(&mut self) {
-        if self.has_flushed || !self.out.is_empty() {
+        if self.flushed_bytes > 0 || !self.out.is_empty() {
             self.end_line();
         }
     }

@@ -125,7 +125,7 @@ impl<'a> Printer<'a> {
             self.write_set_between(" ", sets.parameter_id(index), "");
             if let Some(body) = entry.body_data() {
                 self.put(" ");
-                self.write_argument_name(body, index as u32);
+                self.write_value_name(body, index as u32);
             }
         }
         self.put(match (is_variadic, parameters.is_empty()) {

@@ -4,10 +4,10 @@
 //! element's type is first compared, as bytes, with how it was spelled the last time.
 
 use super::Reader;
+use crate::Result;
 use crate::constants::Uniform;
 use crate::store::Id;
 use crate::text::lexer::{Token, leading_digits};
-use crate::{Result, TypeKind};
 
 const SPELLING_BITS: u32 = 7;
 
@@ -51,10 +51,9 @@ impl<'a> Reader<'a> {
         let cx = self.cx;
         let is_angled = self.eat(Token::Less);
         let form = if self.token() == Token::OpenBrace {
-            match cx.type_kind_of(ty) {
-                TypeKind::Struct(body) if body.is_packed == is_angled => {
-                    let fields = body.fields.map_or(&[][..], |fields| fields.words());
-                    Form::Struct { fields, is_packed: is_angled }
+            match cx.struct_shape(ty) {
+                Some((fields, is_packed)) if is_packed == is_angled => {
+                    Form::Struct { fields, is_packed }
                 }
                 _ if is_angled => return Err(self.cannot_be("a packed struct", ty)),
                 _ => return Err(self.cannot_be("a struct that is not packed", ty)),

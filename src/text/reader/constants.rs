@@ -83,8 +83,8 @@ impl Reader<'_> {
             b"null" | b"zeroinitializer" | b"undef" | b"poison" | b"none" | b"true" | b"false" => {
                 self.read_keyword_constant(ty)
             }
-            b"splat" => self.nested_expression(|reader| reader.read_splat(ty)),
-            _ => self.nested_expression(|reader| reader.read_compound_constant()),
+            b"splat" => self.nested(|reader| reader.read_splat(ty)),
+            _ => self.nested(|reader| reader.read_compound_constant()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use super::Reader;
-use crate::limits::{MAX_EXPRESSION_NESTING, MAX_NESTING};
+use crate::limits::{MAX_ALIGNMENT, MAX_NESTING};
 use crate::text::lexer::Token;
 use crate::text::parse_error::{ParseError, excerpt};
 use crate::text::token::unescape;
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
     pub(super) fn read_alignment(&mut self) -> Result<u64> {
         let start = self.offset();
         let alignment = self.read_u64()?;
-        if alignment.is_power_of_two() && alignment <= 1 << 32 {
+        if alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT {
             Ok(alignment)
         } else {
             Err(self.error_at(start, "an alignment must be a power of two, up to 2^32"))
@@ -233,42 +233,24 @@ impl<'a> Reader<'a> {
         Err(self.expected(format_args!("`,` or {}", close.description())))
     }
 
-    /// Runs a rule for a type, aggregate or tuple, which may come back to itself, and bounds the depth.
+    /// Runs a rule that may come back to itself, and bounds the depth.
+    ///
+    /// A level may take less than 2 KiB of stack, even unoptimised. So the rules on a recursive
+    /// path leave all else to calls that have returned by then.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.descend(1, read)
-    }
-
-    /// As [`Self::nested`], for an expression or a debug node, whose rules take more stack.
-    #[inline]
-    pub(super) fn nested_expression<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        self.descend(MAX_NESTING / MAX_EXPRESSION_NESTING, read)
-    }
-
-    #[inline(always)]
-    fn descend<T>(
-        &mut self,
-        levels: usize,
-        read: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        if self.depth + levels > MAX_NESTING {
+        if self.depth == MAX_NESTING {
             return Err(self.too_deep());
         }
-        self.depth += levels;
+        self.depth += 1;
         let result = read(self);
-        self.depth -= levels;
+        self.depth -= 1;
         result
     }
 
     #[cold]
     fn too_deep(&self) -> Error {
-        let message = format_args!(
-            "this is nested too deep: the limit is {MAX_NESTING} levels of types, aggregates and tuples, \
-             or {MAX_EXPRESSION_NESTING} of expressions and debug nodes"
-        );
+        let message = format_args!("this is nested too deep: the limit is {MAX_NESTING} levels");
         self.error_at(self.offset(), message)
     }
 

@@ -48,6 +48,8 @@ pub(super) struct Reader<'a> {
     lexer: Lexer<'a>,
     /// How many levels of nesting are open.
     depth: usize,
+    /// The lanes that expressions have folded one by one.
+    folded_lanes: u64,
     layout: DataLayout,
     names: Names<'a>,
     globals: Globals,
@@ -74,6 +76,7 @@ impl<'a> Reader<'a> {
             file,
             lexer: Lexer::new(source),
             depth: 0,
+            folded_lanes: 0,
             layout: DataLayout::default(),
             names: Names::default(),
             globals: Globals::default(),

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Reader;
-use crate::text::lexer::Token;
+use crate::limits::MAX_NESTING;
+use crate::store::Id;
+use crate::text::lexer::{Token, leading_digits};
 use crate::{FloatFormat, Result, Type};
 
 pub(super) type Types = SmallVec<[Type; 8]>;
@@ -44,6 +46,7 @@ impl Reader<'_> {
     fn read_other_type(&mut self) -> Result<Type> {
         match self.token() {
             Token::LocalName | Token::LocalNumber => self.read_type_name(),
+            Token::OpenBracket if let Some(ty) = self.scan_byte_array() => Ok(ty),
             Token::OpenBracket => self.nested_type(Self::read_array_type),
             Token::OpenBrace | Token::Less if self.at_struct() => {
                 self.nested_type(Self::read_struct_type)
@@ -75,6 +78,20 @@ impl Reader<'_> {
             }
         });
         ty.ok_or_else(|| self.expected("a type"))
+    }
+
+    /// Takes `[12 x i8]` without the lexer. It is the type of strings, and of all that rustc allocates.
+    #[inline]
+    fn scan_byte_array(&mut self) -> Option<Type> {
+        const END: &[u8] = b" x i8]";
+        let rest = &self.source()[self.offset() + 1..];
+        let (digits, length) = leading_digits(rest)?;
+        let ty = Id::data_array_type(Id::I8, length.into())?;
+        if !rest[digits..].starts_with(END) || self.depth == MAX_NESTING {
+            return None;
+        }
+        self.seek(self.offset() + 1 + digits + END.len());
+        Some(self.cx.handle(ty))
     }
 
     fn read_array_type(&mut self) -> Result<Type> {

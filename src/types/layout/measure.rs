@@ -143,7 +143,7 @@ impl Measures {
         if let Some((element, length)) = cx.array_shape(ty) {
             return part(self, element).repeated(length);
         }
-        let is_packed = matches!(cx.type_kind_of(ty), TypeKind::Struct(view) if view.is_packed);
+        let is_packed = matches!(cx.struct_shape(ty), Some((_, true)));
         let (mut size, mut widest) = (0u128, 1);
         for field in cx.parts_by_value(ty) {
             let field = part(self, Id::from_word(*field));

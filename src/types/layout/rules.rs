@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::limits::MAX_ADDRESS_SPACE;
+
 /// In bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Alignment {
@@ -203,7 +205,9 @@ fn number(field: &str) -> Option<u32> {
 }
 
 fn address_space(field: &str) -> Parsed<u32> {
-    number(field).filter(|&space| space < 1 << 24).ok_or("an address space is a number below 2^24")
+    number(field)
+        .filter(|&space| space <= MAX_ADDRESS_SPACE)
+        .ok_or("an address space is a number below 2^24")
 }
 
 fn size(field: &str) -> Parsed<u32> {

@@ -20,7 +20,7 @@ impl<'a> Printer<'a> {
             self.write_calling_convention(convention);
             self.put(" ");
         }
-        self.write_leading_attributes(sets.result_id());
+        self.write_set_between("", sets.result_id(), " ");
         let space = self.operand_type(body, callee).address_space().unwrap_or_default();
         if (space != 0 || self.program_address_space != 0) && call.opcode != Opcode::CallBr {
             self.put("addrspace(");
@@ -37,7 +37,7 @@ impl<'a> Printer<'a> {
             }
             self.write_type(self.operand_type(body, Operand(word)));
             self.put(" ");
-            self.write_leading_attributes(sets.parameter_id(position));
+            self.write_set_between("", sets.parameter_id(position), " ");
             self.write_operand(body, Operand(word));
         }
         if call.flags.contains(OpFlags::MUSTTAIL) && is_variadic(body.function_type) {
@@ -61,14 +61,6 @@ impl<'a> Printer<'a> {
                 self.put(" ");
                 self.write_bracketed(body, others);
             }
-        }
-    }
-
-    #[inline]
-    fn write_leading_attributes(&mut self, set: Id) {
-        if !set.is_none() {
-            self.write_attributes(set);
-            self.put(" ");
         }
     }
 

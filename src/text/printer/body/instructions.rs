@@ -3,7 +3,9 @@
 use super::Printer;
 use crate::constants::Uniform;
 use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, MemoryBits, Operand, ValueData};
+use crate::ir::tag::Tag;
 use crate::store::Id;
+use crate::text::printer::constants::MOST_LISTED_LANES;
 use crate::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 
 impl<'a> Printer<'a> {
@@ -113,7 +115,8 @@ impl<'a> Printer<'a> {
         self.write_operand(body, Operand(words[1]));
     }
 
-    /// LLVM keeps the mask of a `shufflevector` as numbers, so it shows no `splat` and no `undef`.
+    /// LLVM keeps the mask of a `shufflevector` as numbers, so it shows no `undef`, and no `splat`
+    /// that is short enough to list.
     fn write_lane_choices(&mut self, mask: Id) {
         let (cx, ty) = (self.cx, self.cx.type_id_of(mask));
         let lanes = cx.vector_shape(ty).map_or(0, |shape| shape.lanes);
@@ -121,6 +124,10 @@ impl<'a> Printer<'a> {
         self.write_type(ty);
         match cx.uniform_of(mask) {
             Some(Uniform::Zero) => return self.put(" zeroinitializer"),
+            None if lanes > MOST_LISTED_LANES && cx.node(mask).tag() == Tag::Splat => {
+                self.put(" ");
+                return self.write_constant(mask);
+            }
             None if (0..lanes).any(|lane| choice(lane).is_some()) => {}
             _ => return self.put(" poison"),
         }

@@ -52,10 +52,6 @@ impl<'a> Printer<'a> {
         self.bodies.numbers.assign(body);
     }
 
-    pub(super) fn write_argument_name(&mut self, body: &'a BodyData, index: u32) {
-        self.write_value_name(body, index);
-    }
-
     /// Prints from ` {` to the end of the line of `}`.
     pub(super) fn write_body(&mut self, body: &'a BodyData) {
         self.put(" {");
@@ -147,7 +143,7 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn write_value_name(&mut self, body: &BodyData, index: u32) {
+    pub(super) fn write_value_name(&mut self, body: &BodyData, index: u32) {
         self.write_local(body, body.value(index).name, self.bodies.numbers.values[index as usize]);
     }
 

@@ -13,10 +13,19 @@ use crate::{DebugField, DebugFlags, DebugKind, DebugNodeBuilder, Error, Result, 
 /// What a node's text says besides the fields that are stored.
 #[derive(Default)]
 struct Unstored {
+    /// The opening parenthesis, or a comma after it, has been taken.
+    has_begun: bool,
     /// The fields that `spFlags` replaced, in the order of [`OLD_SUBPROGRAM_FIELDS`].
     old_flags: [Option<u32>; 4],
     has_operands: bool,
     has_no_address_space: bool,
+}
+
+/// The value of a field that is read by recursion.
+enum NestedValue {
+    Operand(&'static FieldSpec),
+    /// The `operands` of a `GenericDINode`.
+    List,
 }
 
 /// Each field's name, and the flag that `true` stands for.
@@ -31,17 +40,23 @@ impl<'a> Reader<'a> {
     /// Reads a node from its name, such as `!DIFile`.
     pub(super) fn read_debug_node(&mut self, target: Target) -> Result<Operand> {
         let start = self.offset();
-        let kind = DebugKind::find(self.text()).ok_or_else(|| self.unknown_debug_kind())?;
-        self.advance();
-        if self.token() != Token::OpenParen {
-            return Err(self.expected(Token::OpenParen.description()));
-        }
+        let kind = self.read_debug_kind()?;
         if kind == DebugKind::Expression {
             return self.read_debug_expression(target);
         }
         let mut node = self.cx.debug_node(kind);
         let rest = self.scan_fields(&mut node, self.offset());
         self.finish_debug_node(&mut node, target, start, rest)
+    }
+
+    /// Stops at the opening parenthesis.
+    fn read_debug_kind(&mut self) -> Result<DebugKind> {
+        let kind = DebugKind::find(self.text()).ok_or_else(|| self.unknown_debug_kind())?;
+        self.advance();
+        if self.token() != Token::OpenParen {
+            return Err(self.expected(Token::OpenParen.description()));
+        }
+        Ok(kind)
     }
 
     /// Reads the fields that the scan left, which start at `rest`, and defines the node.
@@ -79,13 +94,33 @@ impl<'a> Reader<'a> {
     /// Starts at the opening parenthesis, or at the comma after a field.
     #[inline(never)]
     fn read_remaining_fields(&mut self, node: &mut DebugNodeBuilder<'a>) -> Result<()> {
-        let follows_comma = self.token() == Token::Comma;
-        self.advance();
-        if follows_comma && self.token() == Token::CloseParen {
-            return Err(self.expected_field());
-        }
         let mut unstored = Unstored::default();
-        self.read_list(Token::CloseParen, |reader| reader.read_field(node, &mut unstored))?;
+        while let Some(nested) = self.read_to_nested_value(node, &mut unstored)? {
+            match nested {
+                NestedValue::Operand(spec) => self.read_operand_field(node, spec),
+                NestedValue::List => self.read_operand_list().map(|it| node.set_operand_list(it)),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Reads fields up to a value that may hold another node, or else to the end of the list.
+    #[inline(never)]
+    fn read_to_nested_value(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        unstored: &mut Unstored,
+    ) -> Result<Option<NestedValue>> {
+        let is_first = !std::mem::replace(&mut unstored.has_begun, true);
+        let mut has_more = self.eat(Token::Comma)
+            || is_first && self.eat(Token::OpenParen) && self.token() != Token::CloseParen;
+        while has_more {
+            if let Some(nested) = self.read_field(node, unstored)? {
+                return Ok(Some(nested));
+            }
+            has_more = self.eat(Token::Comma);
+        }
+        self.close_list(Token::CloseParen)?;
         if let Some(spec) = node.kind().layout().spec(DebugField::SubprogramFlags)
             && !node.is_given(spec)
         {
@@ -94,20 +129,21 @@ impl<'a> Reader<'a> {
             let others = [is_local, is_optimized, virtuality].into_iter().flatten();
             node.set_number(spec, others.fold(is_definition, |all, bits| all | bits).into());
         }
-        Ok(())
+        Ok(None)
     }
 
+    /// Reads a field, but leaves a value that may hold another node.
     fn read_field(
         &mut self,
         node: &mut DebugNodeBuilder<'a>,
         unstored: &mut Unstored,
-    ) -> Result<()> {
+    ) -> Result<Option<NestedValue>> {
         if self.token() != Token::Label {
-            return Err(self.expected_field());
+            return Err(self.expected("the name of a field, such as `line:`"));
         }
         let mut fields = node.kind().layout().fields.iter();
         let Some(spec) = fields.find(|spec| spec.field.name().as_bytes() == self.text()) else {
-            return self.read_unstored_field(node, unstored);
+            return self.read_unstored_field(node.kind(), unstored);
         };
         let is_address_space = spec.field == DebugField::DwarfAddressSpace;
         self.pass_label(node.is_given(spec) || is_address_space && unstored.has_no_address_space)?;
@@ -115,10 +151,25 @@ impl<'a> Reader<'a> {
         if is_address_space && self.lexer.small_integer() == Some(u32::MAX.into()) {
             unstored.has_no_address_space = true;
             self.advance();
-            return Ok(());
+            return Ok(None);
+        }
+        if matches!(spec.ty, FieldType::Operand(_, integers) if integers != Integers::Wide)
+            && (self.token() != Token::Integer || !spec.takes_bare_integer())
+        {
+            return Ok(Some(NestedValue::Operand(spec)));
         }
         let start = self.offset();
         let result = self.read_field_value(node, spec);
+        self.at(start, result).map(|()| None)
+    }
+
+    fn read_operand_field(
+        &mut self,
+        node: &mut DebugNodeBuilder<'a>,
+        spec: &FieldSpec,
+    ) -> Result<()> {
+        let start = self.offset();
+        let result = self.read_metadata_or_null().and_then(|it| node.set_operand(spec, it));
         self.at(start, result)
     }
 
@@ -133,10 +184,10 @@ impl<'a> Reader<'a> {
 
     fn read_unstored_field(
         &mut self,
-        node: &mut DebugNodeBuilder<'a>,
+        kind: DebugKind,
         unstored: &mut Unstored,
-    ) -> Result<()> {
-        let (kind, label) = (node.kind(), self.text());
+    ) -> Result<Option<NestedValue>> {
+        let label = self.text();
         let old = OLD_SUBPROGRAM_FIELDS.iter().position(|(name, _)| name.as_bytes() == label);
         match (kind, old) {
             (DebugKind::Subprogram, Some(index)) => {
@@ -145,17 +196,17 @@ impl<'a> Reader<'a> {
                     0 => self.read_virtuality()?,
                     flag => flag * u32::from(self.read_debug_bool()?),
                 });
+                Ok(None)
             }
             (DebugKind::Generic, _) if label == DebugField::Operands.name().as_bytes() => {
                 self.pass_label(std::mem::replace(&mut unstored.has_operands, true))?;
-                node.set_operand_list(self.read_operand_list()?);
+                Ok(Some(NestedValue::List))
             }
             _ => {
                 let message = format_args!("`{kind}` has no field `{}`", self.name());
-                return Err(self.error_at(self.offset(), message));
+                Err(self.error_at(self.offset(), message))
             }
         }
-        Ok(())
     }
 
     fn read_field_value(
@@ -166,9 +217,6 @@ impl<'a> Reader<'a> {
         let is_integer = self.token() == Token::Integer;
         match spec.ty {
             FieldType::Operand(_, Integers::Wide) => self.read_wide_integer(node, spec),
-            FieldType::Operand(..) if !is_integer || !spec.takes_bare_integer() => {
-                node.set_operand(spec, self.read_metadata_or_null()?)
-            }
             FieldType::String => node.set_string(spec, &self.read_string()?),
             FieldType::Bool => {
                 node.set_number(spec, self.read_debug_bool()?.into());
@@ -260,11 +308,6 @@ impl<'a> Reader<'a> {
             Ok(())
         })?;
         self.define_node(target, DebugKind::Expression.tag(), &halves, &[])
-    }
-
-    #[cold]
-    fn expected_field(&self) -> Error {
-        self.expected("the name of a field, such as `line:`")
     }
 
     #[cold]

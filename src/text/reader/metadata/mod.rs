@@ -169,11 +169,16 @@ impl<'a> Reader<'a> {
         (number < self.metadata.dense).then(|| self.metadata.graph.built(number))?
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read_metadata_operand(&mut self) -> Result<Operand> {
         if self.token() != Token::MetadataNumber {
             return self.read_metadata_in_place();
         }
+        self.read_metadata_number()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_metadata_number(&mut self) -> Result<Operand> {
         let number = self.number();
         let operand = self.metadata.operand(number).ok_or_else(|| self.undefined_metadata())?;
         self.advance();
@@ -191,9 +196,8 @@ impl<'a> Reader<'a> {
 
     fn read_metadata_in_place(&mut self) -> Result<Operand> {
         match self.token() {
-            Token::Bang => self.nested(|reader| reader.read_node(Target::INLINE)),
-            Token::MetadataName => {
-                self.nested_expression(|reader| reader.read_node(Target::INLINE))
+            Token::Bang | Token::MetadataName => {
+                self.nested(|reader| reader.read_node(Target::INLINE))
             }
             _ => self.read_string_or_constant(),
         }

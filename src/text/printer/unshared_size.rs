@@ -1,0 +1,59 @@
+//! Refuses a constant whose text would have no practical end.
+//!
+//! Text repeats a shared part at each use, so a few nodes can stand for an exponentially long one.
+
+use ahash::AHashMap;
+
+use super::Printer;
+use super::constants::MOST_LISTED_LANES;
+use crate::ErrorKind;
+use crate::ir::kind::NodeKind;
+use crate::ir::tag::Tag;
+use crate::limits::MAX_UNSHARED_BYTES;
+use crate::store::Id;
+
+impl Printer<'_> {
+    #[cold]
+    pub(super) fn check_unshared_size(&mut self, root: Id) {
+        if self.unshared_bytes(root) > MAX_UNSHARED_BYTES {
+            self.fail(ErrorKind::ConstantTooLong.into());
+        }
+    }
+
+    /// The bytes of the constant's nodes, each counted as often as it is printed.
+    fn unshared_bytes(&self, root: Id) -> u64 {
+        let mut sizes = AHashMap::<Id, u64>::new();
+        let mut pending = vec![(root, false)];
+        while let Some((id, has_parts_measured)) = pending.pop() {
+            if has_parts_measured {
+                let parts = self.printed_parts(id).map(|part| sizes[&part]);
+                let own = size_of::<u32>() + size_of_val(self.cx.node(id).words());
+                let size = parts.fold(own as u64, u64::saturating_add);
+                sizes.insert(id, size.saturating_mul(self.repetitions(id)));
+            } else if !sizes.contains_key(&id) {
+                pending.push((id, true));
+                pending.extend(self.printed_parts(id).map(|part| (part, false)));
+            }
+        }
+        sizes[&root]
+    }
+
+    fn printed_parts(&self, id: Id) -> impl Iterator<Item = Id> {
+        let node = self.cx.node(id);
+        let parts = node.references().map(|(_, part)| self.cx.current_id(part));
+        parts.filter(move |&part| {
+            node.tag() != Tag::Global
+                && part.is_node()
+                && self.cx.node(part).tag().kind() != NodeKind::Type
+        })
+    }
+
+    /// How often a node's operands are printed, which is once unless it is a splat that is listed.
+    fn repetitions(&self, id: Id) -> u64 {
+        let splat = Some(self.cx.node(id)).filter(|node| node.tag() == Tag::Splat);
+        splat
+            .and_then(|node| self.shape_unless_numbers(node.id_at(0), node.id_at(1)))
+            .filter(|shape| !shape.is_scalable && shape.lanes <= MOST_LISTED_LANES)
+            .map_or(1, |shape| shape.lanes.into())
+    }
+}
