@@ -15,42 +15,50 @@ const HASHER: RandomState = RandomState::with_seeds(1, 2, 3, 4);
 #[derive(Clone, Default)]
 pub(super) struct Catalog {
     by_type: HashTable<(TypeId, PassInfoRef)>,
-    by_argument: HashTable<(ArgumentKey, PassInfoRef)>,
+    by_argument: HashTable<(Outline, PassInfoRef)>,
     groups: Vec<(TypeId, &'static str)>,
 }
 
-/// An argument's length and its two ends. Most arguments have nothing between those, so a look-up
-/// need not follow two pointers to the text.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct ArgumentKey {
-    length: usize,
-    first: u64,
-    last: u64,
+/// An argument that is ready to be looked up, so that no lock need be held while it is hashed.
+#[derive(Clone, Copy)]
+pub(super) struct Argument<'a> {
+    text: &'a str,
+    outline: Outline,
+    hash: u64,
 }
 
-impl ArgumentKey {
-    /// The longest argument that its key holds whole.
-    const WHOLE: usize = 16;
+/// An argument's length and its first and last bytes. Most arguments have nothing between those, so
+/// a look-up need not follow two pointers to the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Outline {
+    length: usize,
+    ends: [u64; 2],
+}
 
-    #[inline]
-    fn of(argument: &str) -> Self {
-        let bytes = argument.as_bytes();
-        let (first, last) = if let (Some(a), Some(b)) = (bytes.first_chunk(), bytes.last_chunk()) {
-            (u64::from_le_bytes(*a), u64::from_le_bytes(*b))
-        } else if let (Some(a), Some(b)) = (bytes.first_chunk(), bytes.last_chunk()) {
-            (u32::from_le_bytes(*a).into(), u32::from_le_bytes(*b).into())
+impl<'a> Argument<'a> {
+    #[inline(always)]
+    pub(super) fn new(text: &'a str) -> Self {
+        let bytes = text.as_bytes();
+        let ends = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [*first, *last].map(u64::from_le_bytes)
+        } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [*first, *last].map(|end| u32::from_le_bytes(end).into())
         } else {
-            (bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+            [bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0]
         };
-        Self { length: bytes.len(), first, last }
+        let hash = HASHER.hash_one(u128::from(ends[0]) << 64 | u128::from(ends[1]));
+        Self { text, outline: Outline { length: bytes.len(), ends }, hash }
     }
 
-    /// One wide multiplication, folded. Its masks are not UTF-8, so neither factor is zero.
-    #[inline]
-    fn hash(self) -> u64 {
-        let first = u128::from(self.first ^ 0xFF51_AFD7_ED55_8CCD);
-        let product = first * u128::from(self.last ^ 0xFF37_79B9_7F4A_7C15);
-        product as u64 ^ (product >> 64) as u64
+    #[inline(always)]
+    fn names(self, (outline, info): &(Outline, PassInfoRef)) -> bool {
+        #[cold]
+        #[inline(never)]
+        fn has_argument(info: &PassInfo, text: &str) -> bool {
+            info.argument() == text
+        }
+        *outline == self.outline
+            && (outline.length <= size_of_val(&outline.ends) || has_argument(info, self.text))
     }
 }
 
@@ -72,13 +80,9 @@ impl Catalog {
         self.by_type.find(HASHER.hash_one(pass), |entry| entry.0 == pass).map(|entry| &entry.1)
     }
 
-    #[inline]
-    pub(super) fn by_argument(&self, argument: &str) -> Option<&PassInfoRef> {
-        let key = ArgumentKey::of(argument);
-        let is_wanted = |(other, info): &(ArgumentKey, PassInfoRef)| {
-            *other == key && (key.length <= ArgumentKey::WHOLE || info.argument() == argument)
-        };
-        self.by_argument.find(key.hash(), is_wanted).map(|entry| &entry.1)
+    #[inline(always)]
+    pub(super) fn by_argument(&self, argument: Argument<'_>) -> Option<&PassInfoRef> {
+        self.by_argument.find(argument.hash, |entry| argument.names(entry)).map(|entry| &entry.1)
     }
 
     pub(super) fn passes(&self) -> Vec<PassInfoRef> {
@@ -89,18 +93,21 @@ impl Catalog {
 
     pub(super) fn insert(&mut self, info: &PassInfoRef) -> Result<()> {
         self.check_new(info)?;
-        let (pass, argument) = (info.pass_type(), ArgumentKey::of(info.argument()));
+        let (pass, argument) = (info.pass_type(), Argument::new(info.argument()));
         let by_type = |entry: &(TypeId, _)| HASHER.hash_one(entry.0);
         self.by_type.insert_unique(HASHER.hash_one(pass), (pass, info.clone()), by_type);
-        self.by_argument.insert_unique(argument.hash(), (argument, info.clone()), |it| it.0.hash());
+        let by_argument = |entry: &(_, PassInfoRef)| Argument::new(entry.1.argument()).hash;
+        self.by_argument.insert_unique(
+            argument.hash,
+            (argument.outline, info.clone()),
+            by_argument,
+        );
         Ok(())
     }
 
-    pub(super) fn remove(&mut self, argument: &str) -> Option<PassInfoRef> {
-        let info = self.by_argument(argument)?.clone();
-        self.by_argument.retain(|entry| entry.1.pass_type() != info.pass_type());
-        self.by_type.retain(|entry| entry.0 != info.pass_type());
-        Some(info)
+    pub(super) fn remove(&mut self, pass: TypeId) {
+        self.by_argument.retain(|entry| entry.1.pass_type() != pass);
+        self.by_type.retain(|entry| entry.0 != pass);
     }
 
     pub(super) fn has_group(&self, group: TypeId) -> bool {
@@ -140,7 +147,9 @@ impl Catalog {
         if !info.is_analysis() && !info.interfaces().is_empty() {
             return invalid("only an analysis can implement a group");
         }
-        if let Some(existing) = self.by_argument(new).or_else(|| self.by_type(info.pass_type())) {
+        if let Some(existing) =
+            self.by_argument(Argument::new(new)).or_else(|| self.by_type(info.pass_type()))
+        {
             let existing = existing.argument().into();
             return Err(ErrorKind::DuplicatePass { new: new.into(), existing }.into());
         }

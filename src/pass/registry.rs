@@ -7,7 +7,7 @@
 use std::any::TypeId;
 use std::sync::{Arc, LazyLock};
 
-use super::catalog::{Catalog, GroupInfo};
+use super::catalog::{Argument, Catalog, GroupInfo};
 use super::initialize::Initializers;
 use super::{AnalysisGroup, Pass, PassInfoRef};
 use crate::Result;
@@ -94,8 +94,9 @@ impl PassRegistry {
     /// Removes a pass, and returns its description if it was there.
     pub fn unregister(&self, argument: &str) -> Option<PassInfoRef> {
         let mut state = self.state.lock();
-        state.catalog()?.by_argument(argument)?;
-        self.catalog_mut(&mut state).remove(argument)
+        let info = state.catalog()?.by_argument(Argument::new(argument))?.clone();
+        self.catalog_mut(&mut state).remove(info.pass_type());
+        Some(info)
     }
 
     /// Adds the group `G`, before or after its implementations. Fails if it is there already.
@@ -117,6 +118,7 @@ impl PassRegistry {
     /// The description of the pass with this argument.
     #[inline]
     pub fn find_by_argument(&self, argument: &str) -> Option<PassInfoRef> {
+        let argument = Argument::new(argument);
         self.state.lock().catalog()?.by_argument(argument).cloned()
     }
 
@@ -254,7 +256,7 @@ impl PassLookup<'_> {
     /// The description of the pass with this argument.
     #[inline]
     pub fn find_by_argument(&mut self, argument: &str) -> Option<&PassInfoRef> {
-        self.current()?.by_argument(argument)
+        self.current()?.by_argument(Argument::new(argument))
     }
 
     #[inline]

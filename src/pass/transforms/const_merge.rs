@@ -7,6 +7,7 @@ use ahash::{AHashMap, RandomState};
 use hashbrown::HashMap;
 
 use super::{FixedConstants, keeping_functions};
+use crate::ir::module::SymbolRecord;
 use crate::ir::tag::Tag;
 use crate::pass::analyses::{address_holder, visit_operands};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, UnusedVariables};
@@ -102,12 +103,25 @@ impl Merger {
         let (cx, fixed) = (module.context(), FixedConstants::of(module)?);
         let (pinned, debug_kind) = (pinned_globals(module)?, cx.intern_name(b"dbg")?);
         let data = module.lock()?;
-        let mut candidates = Vec::with_capacity(data.symbol_count());
-        for (_, record) in data.symbols() {
+        let constants = || {
+            let records = data.symbols().map(|(_, record)| record);
+            records.filter(|it| it.traits.kind == SymbolKind::Variable && fixed.includes(it))
+        };
+        // Most constants are like no other, and no merge will change them.
+        let (mut seen, mut repeated) = (IdSet::default(), IdSet::default());
+        for initializer in constants().map(|record| cx.current_id(record.initializer)) {
+            if !seen.insert(initializer) {
+                repeated.insert(initializer);
+            }
+        }
+        let may_have_twin = |record: &&SymbolRecord| {
+            let id = cx.current_id(record.initializer);
+            !id.is_node() || repeated.contains(id) || cx.node(id).may_hold_address()
+        };
+        let mut candidates = Vec::new();
+        for record in constants().filter(may_have_twin) {
             let traits = record.traits;
-            let may_merge = traits.kind == SymbolKind::Variable
-                && fixed.includes(record)
-                && !matches!(traits.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
+            let may_merge = !matches!(traits.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
                 && traits.thread_local == ThreadLocal::No
                 && cx.global_node(record.global).address_space == 0
                 && record.rare.as_ref().is_none_or(|rare| rare.section.is_none())
