@@ -8,8 +8,8 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result, check_range};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::{Id, Verdict, Word};
-use crate::types::VectorShape;
+use crate::store::{Id, NO_TAIL, Verdict, Word};
+use crate::types::{Numbered, VectorShape};
 
 impl LlvmContext {
     /// An array of `elements`, which all have type `element_type`.
@@ -33,7 +33,12 @@ impl LlvmContext {
     #[track_caller]
     pub fn const_struct(&self, ty: Type, fields: &[Constant]) -> Result<Constant> {
         self.store.note_caller();
-        Ok(self.handle(self.struct_id(self.id(ty)?, &self.checked(fields)?)?))
+        let ty = self.id(ty)?;
+        self.with_checked(
+            fields,
+            #[inline(always)]
+            move |fields| Ok(self.handle(self.struct_id(ty, fields)?)),
+        )
     }
 
     /// A fixed vector of one or more lanes of one type.
@@ -121,7 +126,12 @@ impl LlvmContext {
             .sequence_shape(ty)
             .ok_or_else(|| self.unsuitable_type("a list of elements", ty))?;
         self.check_count(ty, "elements", length, elements.len())?;
-        let verdict = self.check_elements("element", elements, std::iter::repeat(element))?;
+        let ids = elements.iter().map(|element| Id::from_word(element.to_word()));
+        let verdict = if Id::are_small_ints_of(element, ids) {
+            Verdict::MakeMarked
+        } else {
+            self.check_elements("element", elements, std::iter::repeat(element))?
+        };
         if let Some(collapsed) = self.collapse(ty, elements)? {
             return Ok(collapsed);
         }
@@ -139,7 +149,7 @@ impl LlvmContext {
     }
 
     pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {
-        self.intern_unless(Tag::Splat, [ty.word(), lane.word()], &[0; 0], move || {
+        self.intern_unless(Tag::Splat, [ty.word(), lane.word()], NO_TAIL, move || {
             let shape = self.vector_shape(ty).ok_or_else(|| self.unsuitable_type("a splat", ty))?;
             self.check_elements("element", &[lane.word()], std::iter::once(shape.element))?;
             self.collapse(ty, &[lane.word()])
@@ -150,7 +160,7 @@ impl LlvmContext {
     #[inline(always)]
     fn check_elements(
         &self,
-        role: &str,
+        role: &'static str,
         elements: &[impl Word],
         types: impl Iterator<Item = Id>,
     ) -> Result<Verdict> {
@@ -169,7 +179,7 @@ impl LlvmContext {
                 }
             };
             if found != expected {
-                return Err(self.type_mismatch(format!("{role} {index}"), expected, found));
+                return Err(self.type_mismatch(Numbered(role, index), expected, found));
             }
         }
         Ok(if holds_address { Verdict::Make } else { Verdict::MakeMarked })

@@ -132,19 +132,25 @@ impl LlvmContext {
 
     /// The bytes of `elements`, which have type `element`, if they can form a data sequence.
     pub(super) fn pack_numbers(&self, element: Id, elements: &[impl Word]) -> Option<Vec<u8>> {
-        let size = element.data_element_size()?;
-        // Each element is written as eight bytes, which the next partly covers.
-        let mut bytes = vec![0; size * elements.len() + 8];
-        for (index, element) in elements.iter().enumerate() {
+        match element.data_element_size()? {
+            1 => self.pack::<1>(elements),
+            2 => self.pack::<2>(elements),
+            4 => self.pack::<4>(elements),
+            _ => self.pack::<8>(elements),
+        }
+    }
+
+    fn pack<const SIZE: usize>(&self, elements: &[impl Word]) -> Option<Vec<u8>> {
+        let mut packed = vec![[0; SIZE]; elements.len()];
+        for (bytes, element) in packed.iter_mut().zip(elements) {
             let id = Id::from_word(element.to_word());
             let bits = match id.as_small_int() {
                 Some((_, value)) => value.cast_unsigned(),
                 None => self.number_bits(id)?,
             };
-            bytes[index * size..][..8].copy_from_slice(&bits.to_le_bytes());
+            bytes.copy_from_slice(&bits.to_le_bytes()[..SIZE]);
         }
-        bytes.truncate(size * elements.len());
-        Some(bytes)
+        Some(packed.into_flattened())
     }
 
     fn number_bits(&self, id: Id) -> Option<u64> {

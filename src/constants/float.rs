@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Constant;
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 /// A floating-point constant.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -54,7 +54,7 @@ impl LlvmContext {
             return Ok(self.store.intern(number_key(Tag::Float, ty, bits as u64))?);
         }
         let ([a, b], [c, d]) = (split(bits as u64), split((bits >> 64) as u64));
-        self.intern(Tag::Float, [ty.word(), a, b, c, d], &[])
+        self.intern(Tag::Float, [ty.word(), a, b, c, d], NO_TAIL)
     }
 
     /// The value of `id`, if it is a floating-point constant.

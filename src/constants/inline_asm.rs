@@ -5,7 +5,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 bitflags::bitflags! {
     /// The optional words after `asm`. The bits are those of bitcode.
@@ -73,7 +73,7 @@ impl LlvmContext {
             (flags & AsmFlags::all()).bits(),
         ];
         let check = move || self.check_constraints(ty, constraints).map(|()| None);
-        Ok(self.handle(self.intern_unless(Tag::InlineAsm, words, &[0; 0], check)?))
+        Ok(self.handle(self.intern_unless(Tag::InlineAsm, words, NO_TAIL, check)?))
     }
 
     /// The value of `id`, if it is inline assembly.

@@ -10,7 +10,7 @@ use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::{Id, Key, Words};
+use crate::store::{Id, Key, NO_TAIL, Words};
 
 /// Any of Rust's integer types.
 pub trait Integer: sealed::Limbs + Copy + fmt::Display {}
@@ -139,23 +139,19 @@ impl LlvmContext {
     pub fn const_int(&self, ty: Type, value: impl Integer) -> Result<Constant> {
         self.store.note_caller();
         let (ty, (bits, is_negative)) = (self.id(ty)?, value.wrapped());
-        let width = self.width_of(ty)?;
         let significant = if is_negative { !bits << 1 } else { bits };
-        let fits = match width {
-            ..64 => significant >> 64 == 0 && significant as u64 >> width == 0,
-            64 => significant >> 64 == 0,
-            _ => significant.unbounded_shr(width) == 0,
-        };
-        if !fits {
-            return Err(self.does_not_fit(value, ty));
-        }
-        let id = match width {
-            ..=64 => self.int_id(width, bits as u64)?,
-            65..=128 => self.int_128_id(width, bits)?,
-            _ => self.wide_int_id(
-                width,
-                &[bits as u64, (bits >> 64) as u64, u64::from(is_negative).wrapping_neg()],
-            )?,
+        let id = match ty.int_width() {
+            Some(width @ 1..=64)
+                if significant >> 64 == 0 && significant as u64 >> 1 >> (width - 1) == 0 =>
+            {
+                self.int_id(width, bits as u64)?
+            }
+            Some(width @ 65..) if significant.unbounded_shr(width) == 0 => {
+                self.int_id_past_64_bits(width, bits, is_negative)?
+            }
+            _ => {
+                return Err(self.width_of(ty).err().unwrap_or_else(|| self.does_not_fit(value, ty)));
+            }
         };
         Ok(self.handle(id))
     }
@@ -203,13 +199,17 @@ impl LlvmContext {
     }
 
     #[inline]
-    fn int_128_id(&self, width: u32, bits: u128) -> Result<Id> {
+    fn int_id_past_64_bits(&self, width: u32, bits: u128, is_negative: bool) -> Result<Id> {
+        if width > 128 {
+            let sign = u64::from(is_negative).wrapping_neg();
+            return self.wide_int_id(width, &[bits as u64, (bits >> 64) as u64, sign]);
+        }
         let value = (bits << (128 - width)).cast_signed() >> (128 - width);
         if let Ok(narrow) = i64::try_from(value) {
             return self.signed_int_id(width, narrow);
         }
         let ([a, b], [c, d]) = (split(value as u64), split((value >> 64) as u64));
-        self.intern(Tag::Int, [Id::int_type(width).word(), a, b, c, d], &[])
+        self.intern(Tag::Int, [Id::int_type(width).word(), a, b, c, d], NO_TAIL)
     }
 
     /// The integer whose bits are the signed `limbs`, at least one, cut or sign-extended to `width`.
@@ -271,5 +271,5 @@ pub(super) fn join([low, high]: [u32; 2]) -> u64 {
 #[inline(always)]
 pub(super) fn number_key(tag: Tag, ty: Id, bits: u64) -> impl Key {
     let [low, high] = split(bits);
-    Words::<3, u32> { class: tag.class(), head: [ty.word(), low, high], tail: &[] }
+    Words { class: tag.class(), head: [ty.word(), low, high], tail: NO_TAIL }
 }

@@ -4,7 +4,7 @@ use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::handles::{Constant, Type};
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Uniform {
@@ -44,7 +44,7 @@ impl LlvmContext {
             (Uniform::Undef, ..) => (Tag::Undef, "undef"),
             (Uniform::Poison, ..) => (Tag::Poison, "poison"),
         };
-        self.intern_unless(tag, [ty.word()], &[0; 0], move || {
+        self.intern_unless(tag, [ty.word()], NO_TAIL, move || {
             let has_values = !matches!(ty, Id::VOID | Id::LABEL | Id::METADATA)
                 && !self.is_function_type(ty)
                 && !self.is_opaque_struct(ty);

@@ -5,7 +5,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global};
 use crate::ir::tag::{Node, Tag};
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 /// A signed pointer: `ptrauth (pointer, key, discriminator, address discriminator, symbol)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl LlvmContext {
         if self.node(global).tag() != Tag::Global {
             return Ok(global);
         }
-        self.intern(tag, [self.type_id_of(global).word(), global.word()], &[])
+        self.intern(tag, [self.type_id_of(global).word(), global.word()], NO_TAIL)
     }
 
     pub(super) fn ptr_auth_id(&self, operands: [Id; 5]) -> Result<Id> {

@@ -1,27 +1,12 @@
 //! The calls that every kind of value is built on: checking handles, and reading and making nodes.
 
-use std::ops::Deref;
+use std::borrow::Cow;
 
 use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
 use crate::ir::tag::{Node, Tag};
 use crate::store::{Bytes, FillError, Id, Uniquing, Verdict, Word, Words};
-
-/// Handles that are all current. Unlike a `Cow`, it lets the compiler see that their number is unchanged.
-pub(crate) struct Checked<'a, O> {
-    given: &'a [O],
-    replaced: Option<Box<[O]>>,
-}
-
-impl<O> Deref for Checked<'_, O> {
-    type Target = [O];
-
-    #[inline(always)]
-    fn deref(&self) -> &[O] {
-        self.replaced.as_ref().map_or(self.given, |replaced| &replaced[..self.given.len()])
-    }
-}
 
 impl LlvmContext {
     /// The present form of `handle`: itself, unless it has been replaced or merged into another.
@@ -43,24 +28,43 @@ impl LlvmContext {
 
     /// The handles in their present form, so that their words can be stored as they are.
     #[inline(always)]
-    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Checked<'a, O>> {
-        // One by one, since wide loads of handles that were just stored stall.
-        for handle in handles {
-            if handle.raw_if_present().is_some_and(|raw| !self.store.trusts(raw)) {
-                return Ok(Checked { given: handles, replaced: self.check_closely(handles)? });
-            }
-        }
-        Ok(Checked { given: handles, replaced: None })
+    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
+        if self.trusts_all(handles) { Ok(handles.into()) } else { self.check_closely(handles) }
     }
 
-    /// The current handles, if any differs from the one given.
+    /// As [`Self::checked`], for the hottest calls: `work` is compiled apart for the usual case, in
+    /// which it sees the caller's own slice.
+    #[inline(always)]
+    pub(crate) fn with_checked<O: Operand, R>(
+        &self,
+        handles: &[O],
+        work: impl FnOnce(&[O]) -> Result<R>,
+    ) -> Result<R> {
+        #[cold]
+        #[inline(never)]
+        fn apart<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        if self.trusts_all(handles) {
+            return work(handles);
+        }
+        apart(move || work(&self.check_closely(handles)?))
+    }
+
+    #[inline(always)]
+    fn trusts_all(&self, handles: &[impl Operand]) -> bool {
+        // One by one, since wide loads of handles that were just stored stall.
+        let store = &*self.store;
+        handles.iter().all(|it| it.raw_if_present().is_none_or(|raw| store.trusts(raw)))
+    }
+
     #[cold]
-    fn check_closely<O: Operand>(&self, handles: &[O]) -> Result<Option<Box<[O]>>> {
-        let mut current = None;
+    fn check_closely<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
+        let mut current = Cow::Borrowed(handles);
         for (index, handle) in handles.iter().enumerate() {
             let id = self.id(*handle)?;
             if id.word() != handle.to_word() {
-                current.get_or_insert_with(|| Box::<[O]>::from(handles))[index] = self.handle(id);
+                current.to_mut()[index] = self.handle(id);
             }
         }
         Ok(current)
@@ -89,19 +93,9 @@ impl LlvmContext {
         self.store.node(id)
     }
 
-    #[inline(always)]
-    pub(crate) fn intern<const N: usize>(
-        &self,
-        tag: Tag,
-        head: [u32; N],
-        tail: &[u32],
-    ) -> Result<Id> {
-        self.intern_operands(tag, head, tail)
-    }
-
     /// `tail` is words, or handles that have been through [`Self::checked`].
     #[inline(always)]
-    pub(crate) fn intern_operands<const N: usize>(
+    pub(crate) fn intern<const N: usize>(
         &self,
         tag: Tag,
         head: [u32; N],

@@ -14,7 +14,7 @@ use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Constant, Global};
 use crate::ir::tag::Tag;
 use crate::limits::MAX_LOCAL_NAME_BYTES;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 impl LlvmContext {
     /// The address of the block of `function` that has the given name, or was
@@ -30,7 +30,7 @@ impl LlvmContext {
         self.store.note_caller();
         let (function, label) = (self.global_id(function)?, self.intern_name(label.as_ref())?);
         let words = [self.type_id_of(function), function, label].map(|id| id.word());
-        Ok(self.handle(self.intern(Tag::BlockAddress, words, &[])?))
+        Ok(self.handle(self.intern(Tag::BlockAddress, words, NO_TAIL)?))
     }
 
     /// The error for writing a block address that no block answers to.

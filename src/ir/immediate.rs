@@ -137,6 +137,16 @@ impl Id {
         Some((1 << (offset >> SMALL_INT_BITS), value.into()))
     }
 
+    /// Whether all of `ids` are integers of type `ty` with no node. It has no early exit, so that a
+    /// table of numbers is checked several at a time.
+    #[inline]
+    pub(crate) fn are_small_ints_of(ty: Id, ids: impl Iterator<Item = Id>) -> bool {
+        ty.int_width().and_then(|width| Self::small_int(width, 0)).is_some_and(|zero| {
+            ids.fold(0, |differences, id| differences | id.word() ^ zero.word()) >> SMALL_INT_BITS
+                == 0
+        })
+    }
+
     #[inline(always)]
     fn offset_within(self, start: u32, count: u32) -> Option<u32> {
         Some(self.word().wrapping_sub(start)).filter(|offset| *offset < count)

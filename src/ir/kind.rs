@@ -72,11 +72,17 @@ impl NodeKind {
         matches!(self, Self::Tuple | Self::Location | Self::DebugNode)
     }
 
-    /// Whether this is a global, or a kind of constant that a global can be part of.
+    /// A bit for globals, and for each kind of constant that a global can be part of.
+    pub(crate) const HOLDING_ADDRESSES: u32 = 1 << Self::Global as u32
+        | 1 << Self::Expression as u32
+        | 1 << Self::Array as u32
+        | 1 << Self::Struct as u32
+        | 1 << Self::Vector as u32
+        | 1 << Self::Wrapper as u32;
+
     #[inline(always)]
     pub(crate) const fn can_hold_address(self) -> bool {
-        use NodeKind::*;
-        matches!(self, Global | Expression | Array | Struct | Vector | Wrapper)
+        Self::HOLDING_ADDRESSES >> self as u32 & 1 != 0
     }
 
     /// Whether this is a kind other than types, which go last, that refers to more than its own type.

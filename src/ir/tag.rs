@@ -19,7 +19,7 @@ impl<'a> Node<'a> {
     /// none is marked when it is made, so that nobody need look through a table of numbers.
     #[inline(always)]
     pub(crate) fn may_hold_address(self) -> bool {
-        self.tag().kind().can_hold_address() && !self.is_marked()
+        NodeKind::HOLDING_ADDRESSES >> self.kind_number() & 1 != 0 && !self.is_marked()
     }
 
     /// The position and value of each reference that is not absent.
@@ -115,7 +115,20 @@ macro_rules! tags {
         }
 
         impl Tag {
-            const ROWS: &[(Tag, NodeKind, References)] = &[$((Tag::$tag, NodeKind::$kind, $references)),*];
+            const ALL: &[Self] = &[$(Self::$tag),*];
+            const KINDS: &[NodeKind] = &[$(NodeKind::$kind),*];
+            const REFERENCES: &[References] = &[$($references),*];
+
+            /// Written as a `match`, which compiles to one comparison, where a table would be read.
+            #[inline]
+            pub(crate) fn from_number(number: u8) -> Self {
+                #![expect(non_upper_case_globals)]
+                $(const $tag: u8 = Tag::$tag as u8;)*
+                match number {
+                    $($tag => Self::$tag,)*
+                    _ => Self::None,
+                }
+            }
         }
     };
 }
@@ -221,18 +234,13 @@ tags! {
 
 impl Tag {
     #[inline(always)]
-    pub(crate) fn from_number(number: u8) -> Self {
-        Self::ROWS.get(usize::from(number)).map_or(Self::None, |row| row.0)
-    }
-
-    #[inline(always)]
     pub(crate) const fn kind(self) -> NodeKind {
-        Self::ROWS[self as usize].1
+        Self::KINDS[self as usize]
     }
 
     #[inline(always)]
     pub(crate) const fn references(self) -> References {
-        Self::ROWS[self as usize].2
+        Self::REFERENCES[self as usize]
     }
 
     #[inline(always)]
@@ -257,7 +265,7 @@ impl Tag {
 impl DebugKind {
     #[inline(always)]
     pub(crate) const fn tag(self) -> Tag {
-        Tag::ROWS[Tag::DiLocation as usize + self as usize].0
+        Tag::ALL[Tag::DiLocation as usize + self as usize]
     }
 
     #[inline(always)]

@@ -23,7 +23,11 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
         self.store.note_caller();
-        Ok(self.handle(self.intern_operands(Tag::Tuple, [], &self.checked(operands)?)?))
+        self.with_checked(
+            operands,
+            #[inline(always)]
+            move |operands| Ok(self.handle(self.intern(Tag::Tuple, [], operands)?)),
+        )
     }
 
     /// `distinct !{...}`: a new tuple, equal to no other.

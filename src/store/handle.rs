@@ -41,6 +41,24 @@ impl Id {
     }
 }
 
+/// An id as wide as a boxed error, so that a result of the two returns in registers, not in memory.
+#[derive(Clone, Copy)]
+pub(super) struct WideId(usize);
+
+impl WideId {
+    #[inline(always)]
+    pub(super) fn get(self) -> Id {
+        Id(self.0 as u32)
+    }
+}
+
+impl From<Id> for WideId {
+    #[inline(always)]
+    fn from(id: Id) -> Self {
+        Self(id.0 as usize)
+    }
+}
+
 /// An id with the stamp that it was made under, which tells foreign and stale handles from live ones.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RawHandle(NonZeroU64);

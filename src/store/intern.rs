@@ -2,6 +2,7 @@
 //!
 //! Only a hit in the owner's own table is inlined into the caller, where the key's length is known.
 
+use super::handle::WideId;
 use super::map::{SHARDS, shard_of};
 use super::table::{Entry, Hash, Table};
 use super::{Full, Id, Key, Store};
@@ -40,10 +41,12 @@ impl Store {
         key: impl Key,
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
-        if self.is_sample_due(key) {
-            return self.sample(key.spilled(), move |key| self.intern_untimed(key, instead));
-        }
-        self.intern_untimed(key, instead)
+        let outcome = if self.is_sample_due(key) {
+            self.sample(key.spilled(), move |key| self.intern_untimed(key, instead))
+        } else {
+            self.intern_untimed(key, instead)
+        };
+        outcome.map(WideId::get)
     }
 
     #[inline(always)]
@@ -51,7 +54,7 @@ impl Store {
         &self,
         key: impl Key,
         instead: impl FnOnce() -> Result<V, E>,
-    ) -> Result<Id, E> {
+    ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
         let hash = key.hash(&self.seed);
@@ -60,13 +63,11 @@ impl Store {
             #[inline(always)]
             |table| table.candidate(hash),
         );
-        if let Some(id) = candidate
-            && self.node_in_place(id, key.length()).is_some_and(
-                #[inline(always)]
-                |node| key.matches(node),
-            )
-        {
-            return Ok(id);
+        if let Some(id) = candidate {
+            if self.is_in_place(id, key) {
+                return Ok(id.into());
+            }
+            std::hint::cold_path();
         }
         self.intern_slowly(key.spilled(), hash, candidate.is_some(), instead)
     }
@@ -78,10 +79,10 @@ impl Store {
         hash: Hash,
         may_be_there: bool,
         instead: impl FnOnce() -> Result<V, E>,
-    ) -> Result<Id, E> {
+    ) -> Result<WideId, E> {
         let kind = key.class().kind();
         if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
-            return Ok(id);
+            return Ok(id.into());
         }
         let instead_of_making = |outcome| {
             self.counters.kinds[kind].uncount_request(key.length());
@@ -90,15 +91,15 @@ impl Store {
         let is_marked = match instead().map(V::into) {
             Ok(Verdict::Make) => false,
             Ok(Verdict::MakeMarked) => true,
-            Ok(Verdict::Use(other)) => return instead_of_making(Ok(other)),
+            Ok(Verdict::Use(other)) => return instead_of_making(Ok(other.into())),
             Err(error) => return instead_of_making(Err(error)),
         };
         if !self.has_whole_map(kind) {
-            return Ok(self.intern_shared(key.spilled(), hash, is_marked)?);
+            return Ok(self.intern_shared(key.spilled(), hash, is_marked)?.into());
         }
         let id = self.allocate_node(key, is_marked)?;
         self.add_to_own_table(kind, Entry { hash, id });
-        Ok(id)
+        Ok(id.into())
     }
 
     #[cold]

@@ -2,6 +2,7 @@
 //!
 //! A patched node is hashed again, so it and its key must hash alike: see [`hash_node`].
 
+use std::convert::Infallible;
 use std::hash::{BuildHasher, Hasher};
 use std::mem::MaybeUninit;
 
@@ -33,12 +34,34 @@ pub(crate) unsafe trait Key: Copy {
 /// Anything that is stored as one word.
 pub(crate) trait Word: Copy {
     fn to_word(self) -> u32;
+
+    /// Reads this word alone. A key was often just stored word by word, and a wider load of it would
+    /// wait until every earlier instruction, cache misses included, has finished.
+    #[inline(always)]
+    fn load(&self) -> u32 {
+        self.to_word()
+    }
 }
 
 impl Word for u32 {
     #[inline(always)]
     fn to_word(self) -> u32 {
         self
+    }
+
+    #[inline(always)]
+    fn load(&self) -> u32 {
+        // SAFETY: the pointer comes from a reference.
+        unsafe { std::ptr::read_volatile(self) }
+    }
+}
+
+/// The tail of a key that has none. Its type says so, so no call has to look.
+pub(crate) const NO_TAIL: &[Infallible] = &[];
+
+impl Word for Infallible {
+    fn to_word(self) -> u32 {
+        match self {}
     }
 }
 
@@ -50,12 +73,17 @@ pub(crate) struct Words<'a, const N: usize, W> {
     pub(crate) tail: &'a [W],
 }
 
-impl<const N: usize, W: Word> Words<'_, N, W> {
+impl<'a, const N: usize, W: Word> Words<'a, N, W> {
+    #[inline(always)]
+    fn tail(&self) -> &'a [W] {
+        if size_of::<W>() == 0 { &[] } else { self.tail }
+    }
+
     #[inline(always)]
     fn word_at(&self, index: usize) -> u32 {
         match self.head.get(index) {
             Some(word) => *word,
-            None => self.tail.get(index - N).map_or(0, |word| word.to_word()),
+            None => self.tail().get(index - N).map_or(0, W::load),
         }
     }
 }
@@ -69,12 +97,12 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
 
     #[inline(always)]
     fn length(self) -> usize {
-        1 + N + self.tail.len()
+        1 + N + self.tail().len()
     }
 
     #[inline(always)]
     fn hash(self, seed: &RandomState) -> Hash {
-        hash_words(seed, self.class.header(self.length()), N + self.tail.len(), |index| {
+        hash_words(seed, self.class.header(self.length()), N + self.tail().len(), |index| {
             self.word_at(index)
         })
     }
@@ -82,22 +110,22 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
     #[inline(always)]
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
-        // Word by word, since wide loads of a key that was just stored narrowly stall.
         node.header.marked(false) == self.class.header(self.length())
-            && words.len() == N + self.tail.len()
+            && words.len() == N + self.tail().len()
             && (0..N).all(|index| words[index] == self.head[index])
-            && words[N..].iter().zip(self.tail).all(|(stored, word)| *stored == word.to_word())
+            && words[N..].iter().zip(self.tail()).all(|(stored, word)| *stored == word.load())
     }
 
     #[inline(always)]
     fn write(self, node: &mut [MaybeUninit<u32>]) {
-        node[0].write(self.class.header(self.length()).0);
-        for index in 0..N {
-            node[1 + index].write(self.head[index]);
-        }
-        for (slot, word) in node[1 + N..].iter_mut().zip(self.tail) {
-            slot.write(word.to_word());
-        }
+        // Volatile, so that the key is not read with wider loads: see `Word::load`.
+        // SAFETY: the pointer comes from a reference.
+        let put =
+            |slot: &mut MaybeUninit<u32>, word| unsafe { slot.as_mut_ptr().write_volatile(word) };
+        let (fixed, rest) = node.split_at_mut(1 + N);
+        fixed[0].write(self.class.header(self.length()).0);
+        (0..N).for_each(|index| put(&mut fixed[1 + index], self.head[index]));
+        rest.iter_mut().zip(self.tail()).for_each(|(slot, word)| put(slot, word.to_word()));
     }
 
     #[inline(always)]
@@ -230,7 +258,9 @@ fn hash_words(
     hasher.write_u128(pack(header.0, word(0), word(1), word(2)));
     let mut at = 3;
     while at < count {
-        hasher.write_u128(pack(word(at), word(at + 1), word(at + 2), word(at + 3)));
+        // The last four overlap those before them, so that none lies past the end.
+        let from = at.min(count - 4);
+        hasher.write_u128(pack(word(from), word(from + 1), word(from + 2), word(from + 3)));
         at += 4;
     }
     let hash = hasher.finish() as Hash;

@@ -39,7 +39,7 @@ pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};
 pub(crate) use id_map::IdMap;
 pub(crate) use intern::Verdict;
-pub(crate) use key::{Bytes, Key, Word, Words, same_bytes};
+pub(crate) use key::{Bytes, Key, NO_TAIL, Word, Words, same_bytes};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};
 pub(crate) use recording::{Estimate, Recording, Work};
@@ -53,8 +53,8 @@ pub(crate) const KINDS: usize = 24;
 
 /// The store has no room: the node is too large, or ids or memory have run out.
 #[derive(Clone, Copy, Debug)]
-// As wide as an id, so that a result returns in two registers.
-#[repr(u32)]
+// As wide as a `WideId`, for the same reason.
+#[repr(usize)]
 pub(crate) enum Full {
     NodeTooLarge,
     Exhausted,

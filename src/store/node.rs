@@ -105,11 +105,11 @@ impl Header {
         self.0 & GROUPED != 0
     }
 
-    /// The node's length, given that `available` words are left in its page.
+    /// How many words follow the header, given that at most `available` can.
     #[inline(always)]
-    pub(super) fn length_within(self, available: usize) -> usize {
-        // A large node's all-ones length extends to `usize::MAX`.
-        ((self.0.cast_signed() >> LENGTH_SHIFT) as usize).min(available)
+    pub(super) fn words_within(self, available: u32) -> usize {
+        // A large node's all-ones length extends to nearly `u32::MAX`.
+        ((self.0.cast_signed() >> LENGTH_SHIFT) - 1).cast_unsigned().min(available) as usize
     }
 
     /// The header of a node of words, with or without the mark, which is no part of its identity.
@@ -131,16 +131,19 @@ impl Header {
 #[derive(Clone, Copy)]
 pub(crate) struct RawNode<'a> {
     pub(super) header: Header,
-    words: &'a [u32],
+    pub(super) words: &'a [u32],
 }
 
 impl<'a> RawNode<'a> {
     #[inline(always)]
     pub(super) fn new(stored: &'a [u32]) -> Self {
-        match stored {
-            [header, words @ ..] => Self { header: Header(*header), words },
-            [] => Self { header: Header(DEAD_NODE[0]), words: &[] },
-        }
+        let (header, words) = stored.split_first().unwrap_or((&DEAD_NODE[0], &[]));
+        Self { header: Header(*header), words }
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind_number(self) -> usize {
+        self.header.kind()
     }
 
     #[inline(always)]

@@ -36,7 +36,7 @@ pub(super) fn ids_of_page(page: usize) -> Range<u32> {
 
 pub(super) struct Block {
     /// Used only by the one store that has this block open.
-    memory: Bump,
+    memory: Bump<4>,
     /// The address that id `end` stands for.
     end_address: NonNull<u32>,
     end: u32,
@@ -60,21 +60,16 @@ unsafe impl Sync for Block {}
 impl Block {
     /// The nodes that are published so far.
     pub(super) fn view(&self) -> View {
-        let view = self.view_from(self.low.load(Ordering::Acquire));
-        self.headers.note_read(view.words as usize);
-        view
+        let low = self.low.load(Ordering::Acquire);
+        let words = self.end - low;
+        self.headers.note_read(words as usize);
+        let start = self.end_address.as_ptr().wrapping_sub(words as usize);
+        View { start, low, words, stamp: self.stamp }
     }
 
     /// Whether a view that is taken from now on has all the nodes that the block will ever have.
     pub(super) fn is_closed(&self) -> bool {
         self.is_closed.load(Ordering::Acquire)
-    }
-
-    #[inline(always)]
-    fn view_from(&self, low: u32) -> View {
-        let words = self.end - low;
-        let start = self.end_address.as_ptr().wrapping_sub(words as usize);
-        View { start, low, words, stamp: self.stamp }
     }
 }
 
@@ -82,19 +77,19 @@ impl Block {
 pub(super) struct OpenBlock(Arc<Block>);
 
 impl OpenBlock {
+    /// Room for a node, if there is any: a view that starts at it. Nobody may read that view before
+    /// [`Self::publish`].
     #[inline(always)]
-    pub(super) fn has_room(&self, words: usize) -> bool {
-        words <= self.0.memory.chunk_capacity() / 4
-    }
-
-    /// Room for a node: a view that starts at it. Nobody may read that view before [`Self::publish`].
-    #[inline(always)]
-    pub(super) fn allocate(&mut self, words: usize) -> View {
-        assert!(words > 0 && self.has_room(words));
+    pub(super) fn allocate(&mut self, words: usize) -> Option<View> {
         let block = &*self.0;
-        let address = block.memory.alloc_layout(layout_of(words));
-        let from_end = (block.end_address.addr().get() - address.addr().get()) / 4;
-        block.view_from(block.end - from_end as u32)
+        let layout = Layout::array::<u32>(words).ok()?;
+        // Otherwise the arena would go on in a second chunk, which no ids stand for.
+        if words == 0 || layout.size() > block.memory.chunk_capacity() {
+            return None;
+        }
+        let start = block.memory.alloc_layout(layout).cast::<u32>().as_ptr();
+        let words = ((block.end_address.addr().get() - start.addr()) / 4) as u32;
+        Some(View { start, low: block.end - words, words, stamp: block.stamp })
     }
 
     #[inline(always)]
@@ -178,7 +173,8 @@ impl Directory {
             None => self.empty_page()?,
         };
         let words = if is_large { words } else { words.min(ids.len()) };
-        let memory = Bump::try_with_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
+        let memory =
+            Bump::try_with_min_align_and_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
         // Taking what is left over marks the end, and keeps the nodes within their ids.
         let left_over = memory.chunk_capacity() / 4 - words;
         let end_address = memory.alloc_layout(layout_of(left_over)).cast();

@@ -4,7 +4,7 @@
 use super::key::scatter;
 use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{View, page_of};
-use super::{Id, RawHandle, RawNode, Store};
+use super::{Id, Key, RawHandle, RawNode, Store};
 
 /// In a reserved node, the stand-in follows the header and the reservation's index.
 pub(super) const STAND_IN: usize = 2;
@@ -47,7 +47,7 @@ impl Store {
 
     #[cold]
     fn look_up_handle(&self, id: Id) -> RawHandle {
-        match self.locate(id) {
+        match id.is_node().then(|| self.locate(id)).flatten() {
             Some(view) if self.header(view).tag() == FORWARDED => {
                 self.look_up_handle(self.settled().forwards.current(id))
             }
@@ -88,14 +88,23 @@ impl Store {
         }
     }
 
-    /// The `length` words at `id`, as a node, if this owner has seen them. Its header is not checked.
+    /// Whether `key` equals the node at `id`. False too if the node lies elsewhere, or is large.
     #[inline(always)]
-    pub(super) fn node_in_place(&self, id: Id, length: usize) -> Option<RawNode<'_>> {
-        // The header of a larger node does not give its length.
-        let view = self.seen(id).filter(|_| length <= MAX_SMALL_WORDS)?;
-        let view = Some(view).filter(|view| length <= view.words as usize)?;
-        // SAFETY: as in `header`, and `length` stays within the view.
-        Some(RawNode::new(unsafe { std::slice::from_raw_parts(view.start, length) }))
+    pub(super) fn is_in_place(&self, id: Id, key: impl Key) -> bool {
+        let length = key.length();
+        self.with_view_of_page(id, |view| {
+            let offset = id.word().wrapping_sub(view.low) as usize;
+            // The header of a larger node does not give its length.
+            (length <= MAX_SMALL_WORDS && offset as u64 + length as u64 <= view.words.into())
+                .then(|| view.start.wrapping_add(offset))
+        })
+        .is_some_and(
+            #[inline(always)]
+            |start| {
+                // SAFETY: as in `header`, and these words are within the view.
+                key.matches(RawNode::new(unsafe { std::slice::from_raw_parts(start, length) }))
+            },
+        )
     }
 
     #[inline(never)]
@@ -154,10 +163,15 @@ impl Store {
 
     #[inline(always)]
     fn seen(&self, id: Id) -> Option<View> {
+        self.with_view_of_page(id, |view| view.from(id))
+    }
+
+    #[inline(always)]
+    fn with_view_of_page<R>(&self, id: Id, read: impl FnOnce(&View) -> Option<R>) -> Option<R> {
         // Lets loom see that this reads node memory.
         self.shared.settled.for_reading();
-        // SAFETY: the borrow ends within this line.
-        unsafe { &*self.views.get() }.get(page_of(id))?.from(id)
+        // SAFETY: no `read` reaches the store.
+        read(unsafe { &*self.views.get() }.get(page_of(id))?)
     }
 
     #[inline(never)]
@@ -179,10 +193,12 @@ impl Store {
     pub(super) fn remember_view(&self, page: usize, view: View) {
         // SAFETY: nothing called here reaches the store.
         let views = unsafe { &mut *self.views.get() };
-        if views.len() <= page {
+        #[cold]
+        fn lengthen(views: &mut Vec<View>, page: usize) -> &mut View {
             views.resize(page + 1, View::EMPTY);
+            &mut views[page]
         }
-        views[page] = view;
+        *if page < views.len() { &mut views[page] } else { lengthen(views, page) } = view;
     }
 
     #[inline(always)]
@@ -195,7 +211,7 @@ impl Store {
     /// The node that `view` starts with, header included.
     #[inline(always)]
     pub(super) fn stored(&self, view: View) -> &[u32] {
-        let length = self.header(view).length_within(view.words as usize);
+        let length = 1 + self.header(view).words_within(view.words - 1);
         // SAFETY: as in `header`, and `length` stays within the view.
         unsafe { std::slice::from_raw_parts(view.start, length) }
     }

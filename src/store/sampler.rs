@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::counters::Incidents;
+use super::handle::WideId;
 use super::key::scatter;
 use super::recording::{Recording, Sample, Site};
 use super::{Id, KINDS, Key, Store};
@@ -137,8 +138,8 @@ impl Store {
     pub(super) fn sample<K: Key, E>(
         &self,
         key: K,
-        request: impl FnOnce(K) -> Result<Id, E>,
-    ) -> Result<Id, E> {
+        request: impl FnOnce(K) -> Result<WideId, E>,
+    ) -> Result<WideId, E> {
         let Some(profiler) = self.profiler() else { return request(key) };
         let (kind, words) = (key.class().kind(), key.length());
         let weight = self.restart_countdown(profiler, kind, words);
@@ -146,7 +147,7 @@ impl Store {
         let (created, growing) = (counters.created_words.get(), counters.growths.nanos.get());
         let waiting = counters.waits.nanos.get();
         let start = Instant::now();
-        let id = request(key)?;
+        let id = request(key)?.get();
         let end = Instant::now();
         if key.matches(self.node(id)) {
             let apart =
@@ -156,7 +157,7 @@ impl Store {
             let is_miss = counters.created_words.get() != created;
             self.record(profiler, Timed { id, kind, words, is_miss, weight, taken, end });
         }
-        Ok(id)
+        Ok(id.into())
     }
 
     /// Returns how many requests of this size the one that ended the countdown stands for.

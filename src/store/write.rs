@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 
+use super::handle::WideId;
 use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{FIRST_BLOCK_WORDS, OpenBlock, PAGE_WORDS, View, page_of};
 use super::read::STAND_IN;
@@ -24,6 +25,7 @@ pub(crate) enum FillError {
 #[derive(Default)]
 pub(super) struct Arena {
     open: Option<OpenBlock>,
+    last_large: Option<OpenBlock>,
     last_block_words: u32,
 }
 
@@ -33,7 +35,8 @@ impl Store {
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
         self.counters.kinds[key.class().kind()].count_request(key.length());
         if self.is_sample_due(key) {
-            return self.sample(key.spilled(), |key| self.allocate_node(key, false));
+            let create = |key| self.allocate_node(key, false).map(WideId::from);
+            return self.sample(key.spilled(), create).map(WideId::get);
         }
         self.allocate_node(key, false)
     }
@@ -63,7 +66,7 @@ impl Store {
         content: impl Key,
         uniquing: Uniquing,
     ) -> Result<(), FillError> {
-        let fill = |content| self.fill_untimed(id, content, uniquing).map(|()| id);
+        let fill = |content| self.fill_untimed(id, content, uniquing).map(|()| id.into());
         if self.is_sample_due(content) { self.sample(content, fill) } else { fill(content) }
             .map(drop)
     }
@@ -126,12 +129,11 @@ impl Store {
     ) -> Result<Id, Full> {
         // SAFETY: nothing called here uses the arenas.
         let arena = &mut unsafe { &mut *self.arenas.get() }[kind];
-        let mut own_block = None;
-        let block = match &mut arena.open {
-            Some(block) if words <= MAX_SMALL_WORDS && block.has_room(words) => block,
-            _ => self.open_block(kind, words, arena, &mut own_block)?,
+        let room = arena.open.as_mut().filter(|_| words <= MAX_SMALL_WORDS);
+        let (view, block) = match room.and_then(|block| Some((block.allocate(words)?, block))) {
+            Some(room) => room,
+            None => self.open_block(kind, words, arena)?,
         };
-        let view = block.allocate(words);
         // SAFETY: the block just gave out these words, and no view covers them yet.
         write(unsafe { std::slice::from_raw_parts_mut(view.start.cast(), words) });
         block.publish(view);
@@ -141,21 +143,23 @@ impl Store {
         Ok(id)
     }
 
-    /// A large node gets `own_block`, and the arena carries on where it was.
+    /// Room for a node in a new block. A large node gets one to itself, and the arena carries on
+    /// where it was.
     #[cold]
     fn open_block<'a>(
         &self,
         kind: usize,
         words: usize,
         arena: &'a mut Arena,
-        own_block: &'a mut Option<OpenBlock>,
-    ) -> Result<&'a mut OpenBlock, Full> {
+    ) -> Result<(View, &'a mut OpenBlock), Full> {
         let wanted = (arena.last_block_words * 2).clamp(FIRST_BLOCK_WORDS, PAGE_WORDS);
         let block = self.shared.directory.lock().open(kind, self.stamps.latest, words, wanted)?;
-        if words > MAX_SMALL_WORDS {
-            return Ok(own_block.insert(block));
-        }
-        arena.last_block_words = wanted;
-        Ok(arena.open.insert(block))
+        let block = if words > MAX_SMALL_WORDS {
+            arena.last_large.insert(block)
+        } else {
+            arena.last_block_words = wanted;
+            arena.open.insert(block)
+        };
+        Ok((block.allocate(words).expect("the block was made to fit"), block))
     }
 }

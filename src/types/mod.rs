@@ -20,11 +20,20 @@ use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Type;
 use crate::ir::tag::Tag;
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_WIDTH};
-use crate::store::{Id, Word};
+use crate::store::{Id, NO_TAIL, Word};
 
 /// In a struct type's flags word.
 const PACKED: u32 = 1;
 const OPAQUE: u32 = 2;
+
+/// A place in a list, for an error: a role, such as "field", and an index.
+pub(crate) struct Numbered(pub(crate) &'static str, pub(crate) usize);
+
+impl std::fmt::Display for Numbered {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.0, self.1)
+    }
+}
 
 macro_rules! ready_types {
     ($($name:ident = $id:expr, $spelling:literal;)*) => {$(
@@ -120,7 +129,7 @@ impl LlvmContext {
     }
 
     /// `result (parameters)`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn function_type(&self, result: Type, parameters: &[Type]) -> Result<Type> {
         self.store.note_caller();
@@ -141,22 +150,29 @@ impl LlvmContext {
         parameters: &[Type],
         is_variadic: bool,
     ) -> Result<Type> {
-        let (result, parameters) = (self.id(result)?, &*self.checked(parameters)?);
-        let id = self.intern_unless(
-            Tag::FunctionType,
-            [result.word(), is_variadic.into()],
+        let result = self.id(result)?;
+        self.with_checked(
             parameters,
-            move || {
-                if matches!(result, Id::LABEL | Id::METADATA) || self.is_function_type(result) {
-                    return Err(self.unsuitable_type("a function's result", result));
-                }
-                self.check_each("parameter", parameters, |ty| {
-                    !matches!(ty, Id::VOID | Id::LABEL) && !self.is_function_type(ty)
-                })?;
-                Ok(None)
+            #[inline(always)]
+            move |parameters| {
+                let head = [result.word(), is_variadic.into()];
+                let check = move || self.check_signature(result, parameters).map(|()| None);
+                Ok(self.handle(self.intern_unless(Tag::FunctionType, head, parameters, check)?))
             },
-        )?;
-        Ok(self.handle(id))
+        )
+    }
+
+    #[inline(always)]
+    fn check_signature(&self, result: Id, parameters: &[Type]) -> Result<()> {
+        if matches!(result, Id::LABEL | Id::METADATA) || self.is_function_type(result) {
+            return Err(self.unsuitable_type("a function's result", result));
+        }
+        self.check_each(
+            "parameter",
+            parameters,
+            #[inline(always)]
+            |ty| !matches!(ty, Id::VOID | Id::LABEL) && !self.is_function_type(ty),
+        )
     }
 
     #[inline(always)]
@@ -169,7 +185,7 @@ impl LlvmContext {
         self.intern_unless(
             Tag::ArrayType,
             [element.word(), length as u32, (length >> 32) as u32],
-            &[0; 0],
+            NO_TAIL,
             move || {
                 let is_allowed = self.can_be_field(element) && element != Id::X86_AMX;
                 if is_allowed {
@@ -189,7 +205,7 @@ impl LlvmContext {
         if !element.is_scalar_type() {
             return Err(self.unsuitable_type("a vector's element", element));
         }
-        self.intern(Tag::VectorType, [element.word(), lanes, is_scalable.into()], &[])
+        self.intern(Tag::VectorType, [element.word(), lanes, is_scalable.into()], NO_TAIL)
     }
 
     pub(crate) fn struct_type_id(&self, fields: &[impl Word], is_packed: bool) -> Result<Id> {
@@ -207,21 +223,19 @@ impl LlvmContext {
         !matches!(ty, Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN) && !self.is_function_type(ty)
     }
 
+    #[inline(always)]
     fn check_each(
         &self,
-        role: &str,
+        role: &'static str,
         types: &[impl Word],
         is_allowed: impl Fn(Id) -> bool,
     ) -> Result<()> {
-        match types
-            .iter()
-            .map(|ty| Id::from_word(ty.to_word()))
-            .enumerate()
-            .find(|(_, ty)| !is_allowed(*ty))
-        {
-            Some((index, ty)) => Err(self.unsuitable_type(format_args!("{role} {index}"), ty)),
-            None => Ok(()),
+        for (index, ty) in types.iter().map(|ty| Id::from_word(ty.to_word())).enumerate() {
+            if !is_allowed(ty) {
+                return Err(self.unsuitable_type(Numbered(role, index), ty));
+            }
         }
+        Ok(())
     }
 
     #[cold]

@@ -50,7 +50,7 @@ impl LlvmContext {
         let (name, types) = (name.as_ref(), &*self.checked(types)?);
         let head =
             [self.intern_name(name)?.word(), self.intern(Tag::Numbers, [], integers)?.word()];
-        let id = self.intern_operands(Tag::TargetType, head, types)?;
+        let id = self.intern(Tag::TargetType, head, types)?;
         if let Some((type_count, integer_count)) = TargetProperties::of(name).parameters {
             self.check_count(id, "type parameters", type_count, types.len())?;
             self.check_count(id, "integer parameters", integer_count, integers.len())?;

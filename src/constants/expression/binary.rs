@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Constant;
 use crate::ir::opcode::{OpFlags, Opcode};
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 const NO_FLAGS: OpFlags = OpFlags::empty();
 
@@ -86,7 +86,7 @@ impl LlvmContext {
         self.intern(
             Tag::Operation,
             [ty, opcode_word(opcode, flags), left.word(), right.word()],
-            &[],
+            NO_TAIL,
         )
     }
 

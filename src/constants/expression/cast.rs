@@ -10,7 +10,7 @@ use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Type};
 use crate::ir::opcode::{OpFlags, Opcode, Shape};
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 use crate::types::VectorShape;
 
 impl LlvmContext {
@@ -31,7 +31,7 @@ impl LlvmContext {
 
     pub(crate) fn cast_id(&self, opcode: Opcode, value: Id, to: Id) -> Result<Id> {
         let words = [to.word(), opcode_word(opcode, OpFlags::empty()), value.word()];
-        self.intern_unless(Tag::Operation, words, &[0; 0], move || {
+        self.intern_unless(Tag::Operation, words, NO_TAIL, move || {
             self.check_cast(opcode, self.operand_type(value)?, to)?;
             self.fold_cast(opcode, value, to)
         })

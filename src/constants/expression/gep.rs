@@ -64,6 +64,7 @@ impl LlvmContext {
     }
 
     /// `getelementptr` with any flags, and perhaps `inrange`.
+    #[inline]
     #[track_caller]
     pub fn const_gep_with(
         &self,
@@ -78,7 +79,12 @@ impl LlvmContext {
             source: self.id(source_type)?,
             range: options.in_range.map_or(Ok(Id::NONE), |range| self.range_id(range))?,
         };
-        Ok(self.handle(self.gep_id(form, self.id(base.into())?, &self.checked(indices)?)?))
+        let base = self.id(base.into())?;
+        self.with_checked(
+            indices,
+            #[inline(always)]
+            move |indices| Ok(self.handle(self.gep_id(form, base, indices)?)),
+        )
     }
 
     /// `model`, with other operands.
@@ -101,8 +107,9 @@ impl LlvmContext {
     }
 
     /// Looks for a node of the base's type first, so that the usual hit needs no check.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn gep_id(&self, form: Form, base: Id, indices: &[impl Word]) -> Result<Id> {
-        let head = |ty: Id| {
+        let head = move |ty: Id| {
             let opcode = opcode_word(Opcode::GetElementPtr, form.flags);
             [ty.word(), opcode, form.source.word(), form.range.word(), base.word()]
         };

@@ -33,13 +33,28 @@ pub struct DebugNodeBuilder<'cx> {
     /// The draft that those slots belong to.
     pub(crate) draft: Option<DraftId>,
     /// What follows the fields of a `GenericDINode`.
-    operands: Option<Box<OperandList>>,
+    operands: GenericOperands,
+}
+
+/// Dropping this passes no address on, so that a builder can stay in registers.
+#[derive(Clone, Default)]
+struct GenericOperands(Option<Box<OperandList>>);
+
+impl Drop for GenericOperands {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn free(_: Box<OperandList>) {}
+        self.0.take().map(free);
+    }
 }
 
 impl<'cx> DebugNodeBuilder<'cx> {
     #[inline(always)]
     pub(super) fn new(cx: &'cx LlvmContext, kind: DebugKind) -> Self {
-        Self { cx, kind, words: [0; MAX_WORDS], given: 0, forward: 0, draft: None, operands: None }
+        let operands = GenericOperands(None);
+        Self { cx, kind, words: [0; MAX_WORDS], given: 0, forward: 0, draft: None, operands }
     }
 
     pub(super) fn copy_of(cx: &'cx LlvmContext, kind: DebugKind, node: Node<'_>) -> Self {
@@ -91,7 +106,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
                 let node = self.cx.node(id);
                 if !id.is_node() || node.tag() != Tag::String {
                     return Err(mismatch(kind, spec));
-                } else if node.bytes().is_empty() {
+                } else if node.words().is_empty() {
                     self.set_string(spec, b"")?;
                 } else {
                     self.set_word(spec, id.word());
@@ -169,7 +184,10 @@ impl<'cx> DebugNodeBuilder<'cx> {
 
     #[inline(always)]
     fn make(&self, uniquing: Uniquing) -> Result<Metadata> {
-        self.with_words(
+        // A copy, since the builder would have to lie in memory for its own words to be lent.
+        let words: [u32; MAX_WORDS] = std::array::from_fn(|index| self.words[index]);
+        self.with_these_words(
+            &words,
             #[inline(always)]
             |tag, words, forward| {
                 refuse_forward(forward)?;
@@ -254,7 +272,7 @@ impl DebugNodeBuilder<'_> {
     }
 
     pub(crate) fn set_operand_list(&mut self, operands: OperandList) {
-        self.operands = Some(Box::new(operands));
+        self.operands.0 = Some(Box::new(operands));
     }
 
     #[inline(always)]
@@ -349,9 +367,18 @@ impl DebugNodeBuilder<'_> {
     /// Calls `use_words` with the node's tag, its words, and the positions of those that are slots.
     #[inline(always)]
     pub(crate) fn with_words<T>(&self, use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T) -> T {
-        let mut words = without_trailing_zeros(&self.words[..self.kind.layout().words]);
+        self.with_these_words(&self.words, use_words)
+    }
+
+    #[inline(always)]
+    fn with_these_words<T>(
+        &self,
+        words: &[u32],
+        use_words: impl FnOnce(Tag, &[u32], &[u32]) -> T,
+    ) -> T {
+        let mut words = without_trailing_zeros(&words[..self.kind.layout().words]);
         let (joined, mut positions);
-        let forward = match &self.operands {
+        let forward = match &self.operands.0 {
             None if self.forward == 0 => &[],
             None => {
                 positions = [0; MAX_WORDS];

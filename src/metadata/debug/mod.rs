@@ -10,10 +10,8 @@ pub(crate) use builder::without_trailing_zeros;
 pub use value::DebugValue;
 pub use view::DebugNode;
 
-use smallvec::SmallVec;
-
-use crate::ir::debug::{FieldSpec, LOCATION};
-use crate::store::Id;
+use crate::ir::debug::{FieldSpec, LOCATION, expression};
+use crate::store::{Id, NO_TAIL};
 use crate::{DebugField, DebugKind, ErrorKind, LlvmContext, Metadata, Result};
 
 /// # Debug nodes
@@ -78,9 +76,9 @@ impl LlvmContext {
             if fits { Ok(None) } else { self.id(in_full()?).map(Some) }
         };
         Ok(self.handle(match caller {
-            Id::NONE => self.intern_unless(tag, [scope.word(), position], &[0u32; 0], check)?,
+            Id::NONE => self.intern_unless(tag, [scope.word(), position], NO_TAIL, check)?,
             _ => {
-                self.intern_unless(tag, [scope.word(), position, caller.word()], &[0u32; 0], check)?
+                self.intern_unless(tag, [scope.word(), position, caller.word()], NO_TAIL, check)?
             }
         }))
     }
@@ -117,15 +115,22 @@ impl LlvmContext {
     #[track_caller]
     pub fn debug_expression(&self, elements: &[u64]) -> Result<Metadata> {
         self.store.note_caller();
-        if !crate::ir::debug::expression::is_well_formed(elements) {
+        if !elements.is_empty() && !expression::is_well_formed(elements) {
             return Err(ErrorKind::MalformedDebugExpression.into());
         }
         Ok(self.handle(self.intern_expression(elements)?))
     }
 
+    #[inline]
     pub(crate) fn intern_expression(&self, elements: &[u64]) -> Result<Id> {
-        let halves = elements.iter().flat_map(|element| [*element as u32, (element >> 32) as u32]);
-        self.intern(DebugKind::Expression.tag(), [], &halves.collect::<SmallVec<[u32; 32]>>())
+        let tag = DebugKind::Expression.tag();
+        #[cfg(target_endian = "big")]
+        let elements = &elements.iter().map(|element| element.rotate_left(32)).collect::<Vec<_>>();
+        match bytemuck::cast_slice::<u64, u32>(elements) {
+            // Most expressions are empty.
+            [] => self.intern(tag, [], NO_TAIL),
+            halves => self.intern(tag, [], halves),
+        }
     }
 
     /// Which debug node this is. Other metadata, and a reserved node that is not filled, give `None`.

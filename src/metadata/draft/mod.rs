@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub(crate) use graph::DraftGraph;
 
 use crate::ir::tag::Tag;
-use crate::store::{Id, Uniquing};
+use crate::store::{Id, NO_TAIL, Uniquing};
 use crate::{Constant, DebugNodeBuilder, ErrorKind, LlvmContext, Metadata, Result};
 
 /// Metadata nodes that may refer to each other in any order, from [`LlvmContext::md_draft`].
@@ -88,8 +88,10 @@ impl LlvmContext {
     pub(crate) fn make_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
         // Most nodes are of these two shapes, and a key of a known length hashes with no loop.
         match (uniquing, tag, words) {
-            (Uniquing::Uniqued, Tag::DiLocation, &[a, b]) => self.intern(tag, [a, b], &[]),
-            (Uniquing::Uniqued, Tag::DiLocation, &[a, b, c]) => self.intern(tag, [a, b, c], &[]),
+            (Uniquing::Uniqued, Tag::DiLocation, &[a, b]) => self.intern(tag, [a, b], NO_TAIL),
+            (Uniquing::Uniqued, Tag::DiLocation, &[a, b, c]) => {
+                self.intern(tag, [a, b, c], NO_TAIL)
+            }
             _ => self.make_any_node(tag, words, uniquing),
         }
     }
