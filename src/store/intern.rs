@@ -1,10 +1,10 @@
 //! A request for the one node that equals a key.
 //!
-//! Only a hit in the owner's own table is inlined into the caller, where the key's length is known.
+//! Only a hit that needs no lock is inlined into the caller, where the key's length is known.
 
 use super::handle::WideId;
-use super::map::{SHARDS, shard_of};
-use super::table::{Entry, Hash, Table};
+use super::shard::{SHARDS, Shard, shard_of};
+use super::table::{Entry, Hash};
 use super::{Full, Id, Key, Store};
 
 /// How many keys of a bulk request are sorted by shard at a time.
@@ -34,7 +34,7 @@ impl Store {
 
     /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
     /// another node. So checks cost nothing on a hit. If it lets the key through, it must have
-    /// interned nothing of this kind: that could turn the cache, which missed, into the whole map.
+    /// interned nothing of this kind: that could bring back a whole map, which was not probed.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern_unless<E: From<Full>, V: Into<Verdict>>(
         &self,
@@ -58,8 +58,9 @@ impl Store {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
         let hash = key.hash(&self.seed);
-        let candidate = self.peek_own_table(
+        let candidate = self.peek(
             kind,
+            hash,
             #[inline(always)]
             |table| table.candidate(hash),
         );
@@ -81,7 +82,7 @@ impl Store {
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
-        if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
+        if may_be_there && let Some(id) = self.find_with_no_lock(key.spilled(), hash) {
             return Ok(id.into());
         }
         let instead_of_making = |outcome| {
@@ -98,13 +99,13 @@ impl Store {
             return Ok(self.intern_shared(key.spilled(), hash, is_marked)?.into());
         }
         let id = self.allocate_node(key, is_marked)?;
-        self.add_to_own_table(kind, Entry { hash, id });
+        self.add_to_whole_map(kind, Entry { hash, id });
         Ok(id.into())
     }
 
     #[cold]
-    fn find_in_own_table(&self, key: impl Key, hash: Hash) -> Option<Id> {
-        self.peek_own_table(key.class().kind(), |table| {
+    fn find_with_no_lock(&self, key: impl Key, hash: Hash) -> Option<Id> {
+        self.peek(key.class().kind(), hash, |table| {
             table.find(hash, |id| key.matches(self.node(id)))
         })
     }
@@ -112,35 +113,32 @@ impl Store {
     #[inline(never)]
     fn intern_shared(&self, key: impl Key, hash: Hash, is_marked: bool) -> Result<Id, Full> {
         let kind = key.class().kind();
-        let (id, was_there) = self.with_shard(
+        let id = self.with_shard(
             kind,
             shard_of(hash),
             #[inline(always)]
-            |table| self.find_or_make(table, key, hash, is_marked),
+            |shard| self.find_or_make(shard, key, hash, is_marked),
         )?;
-        // Only what was asked for twice is cached, since most new nodes never are again.
-        if was_there {
-            self.cache_hit(kind, Entry { hash, id });
-        }
         self.count_shared_requests(kind, 1);
         Ok(id)
     }
 
-    /// Also says whether the node was there.
     #[inline(always)]
     fn find_or_make(
         &self,
-        table: &mut Table,
+        shard: &mut Shard,
         key: impl Key,
         hash: Hash,
         is_marked: bool,
-    ) -> Result<(Id, bool), Full> {
-        if let Some(id) = table.find(hash, |id| key.matches(self.node(id))) {
-            return Ok((id, true));
+    ) -> Result<Id, Full> {
+        let kind = key.class().kind();
+        if let Some(id) = shard.table().find(hash, |id| key.matches(self.node(id))) {
+            self.count_locked_hit(kind, shard_of(hash), shard);
+            return Ok(id);
         }
         let id = self.allocate_node(key, is_marked)?;
-        self.insert(key.class().kind(), table, Entry { hash, id });
-        Ok((id, false))
+        self.insert(kind, shard.table_to_extend(), Entry { hash, id });
+        Ok(id)
     }
 
     /// Interns the keys of one kind that `key_of` gives, and hands each id to `found` with its
@@ -173,13 +171,10 @@ impl Store {
             }
             // Batches start at different shards, so that owners do not queue behind each other.
             let first = shard_of(key_of(&batch[0]).hash(&self.seed));
-            for shard in (first..SHARDS).chain(0..first) {
-                self.with_shard(kind, shard, |table| {
-                    by_shard[shard].drain(..).try_for_each(|(index, hash)| {
-                        found(
-                            index,
-                            self.find_or_make(table, key_of(&items[index]), hash, false)?.0,
-                        );
+            for number in (first..SHARDS).chain(0..first) {
+                self.with_shard(kind, number, |shard| {
+                    by_shard[number].drain(..).try_for_each(|(index, hash)| {
+                        found(index, self.find_or_make(shard, key_of(&items[index]), hash, false)?);
                         Ok(())
                     })
                 })?;

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 
 use ahash::RandomState;
 
-use super::map::in_shard_of;
+use super::shard::in_shard_of;
 use super::node::{Class, Header, RawNode};
 use super::table::Hash;
 

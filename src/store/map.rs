@@ -1,73 +1,45 @@
 //! The unique map of one kind, and who holds it.
 //!
-//! Every request first probes the owner's own table, with no lock. For a sole owner that table is
-//! the whole map. Cloning moves the map into locked shards, and own tables become caches of recent
-//! hits. An owner that is alone again takes the map back once it has made enough requests to pay
-//! for the move.
+//! A sole owner has the whole map in one table, and needs no lock. Cloning moves the map into locked
+//! shards, and each owner then first probes its snapshot of a shard. An owner that is alone again
+//! takes the map back once it has made enough requests to pay for the move.
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem;
 use std::sync::Arc;
 
 use super::key::{WIDE, hash_node};
+use super::shard::{SHARDS, Shard, Shards, Snapshot, shard_of};
 use super::table::{Entry, Hash, Table};
 use super::{Id, KINDS, Store};
-use crate::sync::Mutex;
 
-/// So many that one has usually finished growing before another owner comes to it.
-pub(super) const SHARDS: usize = if cfg!(loom) { 2 } else { 128 };
-const SHARD_SHIFT: u32 = Hash::BITS - SHARDS.ilog2();
-/// Past this size a cache takes one hit in eight, so that a scan of cold nodes costs little.
-const EAGERLY_CACHED_HITS: usize = 7_000;
-/// What a table of 32,768 buckets holds. A full cache starts again.
-const CACHED_HITS: usize = 28_672;
 /// How many requests reach the shards between two looks at whether the owner is alone.
 const REQUESTS_PER_LOOK: usize = if cfg!(loom) { 2 } else { 1024 };
 
 /// One owner's side of a map.
 pub(super) struct LocalMap {
-    table: UnsafeCell<Table>,
-    /// Whether `table` is the map and not a cache. Only ever true of a sole owner.
+    own: UnsafeCell<OwnTables>,
+    /// Only ever true of a sole owner.
     is_whole: Cell<bool>,
     shards: RefCell<Option<Arc<Shards>>>,
     /// Requests that reached the shards since the owner last saw company.
     lonely_requests: Cell<usize>,
 }
 
+/// What an owner reads with no lock.
+#[derive(Default)]
+struct OwnTables {
+    /// Empty while the map is shared.
+    whole: Table,
+    /// By shard. `None` while the map is whole, and until the first snapshot.
+    snapshots: Option<Box<[Option<Snapshot>; SHARDS]>>,
+}
+
 impl LocalMap {
     pub(super) fn new(is_whole: bool) -> Self {
-        let (table, shards, lonely_requests) = Default::default();
-        Self { table, is_whole: Cell::new(is_whole), shards, lonely_requests }
+        let (own, shards, lonely_requests) = Default::default();
+        Self { own, is_whole: Cell::new(is_whole), shards, lonely_requests }
     }
-}
-
-#[derive(Default)]
-#[repr(align(64))]
-struct Shard(Mutex<Table>);
-
-pub(super) struct Shards([Shard; SHARDS]);
-
-impl Default for Shards {
-    fn default() -> Self {
-        Self(std::array::from_fn(|_| Shard::default()))
-    }
-}
-
-impl Shards {
-    fn sum(&self, measure: impl Fn(&Table) -> usize) -> usize {
-        self.0.iter().map(|shard| measure(&shard.0.lock())).sum()
-    }
-}
-
-#[inline(always)]
-pub(super) fn shard_of(hash: Hash) -> usize {
-    (hash >> SHARD_SHIFT) as usize
-}
-
-/// `hash`, moved to the shard that `other` is in.
-#[inline(always)]
-pub(super) fn in_shard_of(other: Hash, hash: Hash) -> Hash {
-    other >> SHARD_SHIFT << SHARD_SHIFT | hash & ((1 << SHARD_SHIFT) - 1)
 }
 
 /// Reaching a table. Each `work` only reads and makes nodes, and uses no other table.
@@ -77,23 +49,29 @@ impl Store {
         self.maps[kind].is_whole.get()
     }
 
+    /// Runs `work` on the whole map, or on what this owner knows of the shard that `hash` is in.
     #[inline(always)]
-    pub(super) fn peek_own_table<R>(&self, kind: usize, work: impl FnOnce(&Table) -> R) -> R {
+    pub(super) fn peek<R>(&self, kind: usize, hash: Hash, work: impl FnOnce(&Table) -> R) -> R {
         // SAFETY: the store is on one thread, and no `work` reaches a table again.
-        work(unsafe { &*self.maps[kind].table.get() })
+        let own = unsafe { &*self.maps[kind].own.get() };
+        let snapshot = own.snapshots.as_ref().and_then(|all| all[shard_of(hash)].as_deref());
+        work(snapshot.unwrap_or(&own.whole))
     }
 
     #[inline(always)]
-    fn own_table<R>(&self, kind: usize, work: impl FnOnce(&mut Table) -> R) -> R {
-        // SAFETY: as in `peek_own_table`.
-        work(unsafe { &mut *self.maps[kind].table.get() })
+    fn with_own<R>(&self, kind: usize, work: impl FnOnce(&mut OwnTables) -> R) -> R {
+        // SAFETY: as in `peek`.
+        work(unsafe { &mut *self.maps[kind].own.get() })
     }
 
-    /// For `work` that may change the table's size.
-    fn resize_own_table<R>(&self, kind: usize, work: impl FnOnce(&mut Table) -> R) -> R {
-        let result = self.own_table(kind, work);
-        self.counters.kinds[kind].table_bytes.set(self.peek_own_table(kind, Table::bytes));
-        result
+    /// For `work` that may change the size of the owner's tables.
+    fn resize_own<R>(&self, kind: usize, work: impl FnOnce(&mut OwnTables) -> R) -> R {
+        self.with_own(kind, |own| {
+            let result = work(own);
+            let snapshots = own.snapshots.as_deref().map_or(0, size_of_val);
+            self.counters.kinds[kind].table_bytes.set(own.whole.bytes() + snapshots);
+            result
+        })
     }
 
     #[inline(always)]
@@ -101,20 +79,11 @@ impl Store {
         &self,
         kind: usize,
         shard: usize,
-        work: impl FnOnce(&mut Table) -> R,
+        work: impl FnOnce(&mut Shard) -> R,
     ) -> R {
         let mut shards = self.maps[kind].shards.borrow_mut();
         let shards = shards.get_or_insert_with(|| self.open_shards(kind));
         work(&mut self.lock_counting(&self.counters.kinds[kind].waits, &shards.0[shard].0))
-    }
-
-    /// Runs `work` on the part of the map that `hash` belongs to.
-    fn with_table<R>(&self, kind: usize, hash: Hash, work: impl FnOnce(&mut Table) -> R) -> R {
-        if self.has_whole_map(kind) {
-            self.resize_own_table(kind, work)
-        } else {
-            self.with_shard(kind, shard_of(hash), work)
-        }
     }
 
     #[cold]
@@ -128,21 +97,21 @@ impl Store {
 
     pub(super) fn shard_bytes(&self, kind: usize) -> usize {
         self.existing_shards(kind)
-            .map_or(0, |shards| size_of::<Shards>() + shards.sum(Table::bytes))
+            .map_or(0, |shards| size_of::<Shards>() + shards.each(|shard| shard.bytes()).sum::<usize>())
     }
 }
 
 /// Adding and removing entries.
 impl Store {
     #[inline(always)]
-    pub(super) fn add_to_own_table(&self, kind: usize, entry: Entry) {
-        if self.peek_own_table(kind, Table::is_full) {
-            self.grow_own_table(kind);
+    pub(super) fn add_to_whole_map(&self, kind: usize, entry: Entry) {
+        if self.with_own(kind, |own| own.whole.is_full()) {
+            self.grow_whole_map(kind);
         }
-        self.own_table(
+        self.with_own(
             kind,
             #[inline(always)]
-            |table| table.insert(entry),
+            |own| own.whole.insert(entry),
         );
     }
 
@@ -155,8 +124,8 @@ impl Store {
     }
 
     #[cold]
-    fn grow_own_table(&self, kind: usize) {
-        self.resize_own_table(kind, |table| self.grow(kind, table));
+    fn grow_whole_map(&self, kind: usize) {
+        self.resize_own(kind, |own| self.grow(kind, &mut own.whole));
     }
 
     #[cold]
@@ -164,29 +133,33 @@ impl Store {
         self.time_incident(&self.counters.kinds[kind].growths, || table.grow());
     }
 
-    pub(super) fn cache_hit(&self, kind: usize, entry: Entry) {
-        let cached = self.peek_own_table(kind, Table::len);
-        if cached >= EAGERLY_CACHED_HITS && !self.maps[kind].lonely_requests.get().is_multiple_of(8)
-        {
-            return;
+    /// Counts a hit that took the lock of shard number `index`, and takes its latest snapshot.
+    #[inline]
+    pub(super) fn count_locked_hit(&self, kind: usize, index: usize, shard: &mut Shard) {
+        let Some(latest) = shard.count_hit() else { return };
+        let is_known = self.with_own(kind, |own| {
+            let known = own.snapshots.as_ref().and_then(|all| all[index].as_ref());
+            known.is_some_and(|known| Arc::ptr_eq(known, latest))
+        });
+        if !is_known {
+            self.resize_own(kind, |own| {
+                let all = own.snapshots.get_or_insert_with(|| Box::new([const { None }; SHARDS]));
+                all[index] = Some(Arc::clone(latest));
+            });
         }
-        if cached == CACHED_HITS {
-            self.own_table(kind, Table::clear);
-        }
-        self.add_to_own_table(kind, entry);
     }
 
     /// Sizes a sole owner's map for `additional` new nodes, which saves moving them as it grows.
     pub(crate) fn make_room(&self, kind: usize, additional: usize) {
         if self.has_whole_map(kind) {
-            self.resize_own_table(kind, |table| table.reserve(additional));
+            self.resize_own(kind, |own| own.whole.reserve(additional));
         }
     }
 
     /// Enters a node of words in its map, unless an equal one is there: then returns that one.
     pub(super) fn enter(&self, kind: usize, hash: Hash, id: Id) -> Option<Id> {
         let node = self.node(id);
-        self.with_table(kind, hash, |table| {
+        let enter = |table: &mut Table| {
             let equal = table.find(hash, |other| {
                 let other = self.node(other);
                 other.header.marked(false) == node.header.marked(false)
@@ -196,24 +169,33 @@ impl Store {
                 self.insert(kind, table, Entry { hash, id });
             }
             equal
-        })
+        };
+        if self.has_whole_map(kind) {
+            self.resize_own(kind, |own| enter(&mut own.whole))
+        } else {
+            self.with_shard(kind, shard_of(hash), |shard| enter(shard.table_to_extend()))
+        }
     }
 
     /// Takes a node out of its map, and returns whether it was there. For a sole owner only.
     pub(super) fn withdraw(&self, kind: usize, hash: Hash, id: Id) -> bool {
-        let remove = |table: &mut Table| table.remove(Entry { hash, id });
-        if !self.has_whole_map(kind) {
-            self.own_table(kind, remove);
+        let (entry, index) = (Entry { hash, id }, shard_of(hash));
+        if self.has_whole_map(kind) {
+            return self.with_own(kind, |own| own.whole.remove(entry));
         }
-        self.with_table(kind, hash, remove)
+        self.with_own(kind, |own| own.snapshots.iter_mut().for_each(|all| all[index] = None));
+        self.with_shard(kind, index, |shard| shard.table_to_change().remove(entry))
     }
 
     /// Keeps only the nodes that `is_live` accepts, in tables that fit. For a sole owner only.
     pub(super) fn retain_in_maps(&self, is_live: impl Fn(Id) -> bool) {
         for kind in 0..KINDS {
-            self.resize_own_table(kind, |table| table.retain(&is_live));
+            self.resize_own(kind, |own| {
+                own.snapshots = None;
+                own.whole.retain(&is_live);
+            });
             if let Some(shards) = self.existing_shards(kind) {
-                shards.0.iter().for_each(|shard| shard.0.lock().retain(&is_live));
+                shards.each(|shard| shard.table_to_change().retain(&is_live)).for_each(drop);
             }
         }
     }
@@ -231,7 +213,7 @@ impl Store {
 impl Store {
     /// Frees a kind's tables. For a sole owner only.
     pub(super) fn drop_map(&self, kind: usize) {
-        self.resize_own_table(kind, mem::take);
+        self.resize_own(kind, mem::take);
         if !self.maps[kind].is_whole.replace(true) {
             self.maps[kind].shards.take();
             self.shared.shards.lock()[kind] = None;
@@ -243,8 +225,9 @@ impl Store {
         for kind in 0..KINDS {
             self.maps[kind].lonely_requests.set(0);
             if self.maps[kind].is_whole.replace(false) {
-                for entry in self.resize_own_table(kind, mem::take).into_entries() {
-                    self.with_shard(kind, shard_of(entry.hash), |table| table.insert(entry));
+                for entry in self.resize_own(kind, mem::take).whole.into_entries() {
+                    let insert = |shard: &mut Shard| shard.table_to_extend().insert(entry);
+                    self.with_shard(kind, shard_of(entry.hash), insert);
                 }
             }
         }
@@ -265,13 +248,13 @@ impl Store {
         let Some(shards) = self.is_sole().then(|| self.existing_shards(kind)).flatten() else {
             return requests.set(0);
         };
-        let nodes = shards.sum(Table::len);
+        let nodes = shards.each(|shard| shard.table().len()).sum();
         if requests.get() * 2 >= nodes {
             self.drop_map(kind);
-            self.resize_own_table(kind, |table| {
-                table.reserve(nodes);
-                let tables = shards.0.iter().map(|shard| mem::take(&mut *shard.0.lock()));
-                tables.flat_map(Table::into_entries).for_each(|entry| table.insert(entry));
+            self.resize_own(kind, |own| {
+                own.whole.reserve(nodes);
+                let tables = shards.each(|shard| mem::take(shard.table_to_change()));
+                tables.flat_map(Table::into_entries).for_each(|entry| own.whole.insert(entry));
             });
         }
     }

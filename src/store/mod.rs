@@ -29,6 +29,7 @@ mod read;
 mod recording;
 mod sampler;
 mod scan;
+mod shard;
 mod stamp;
 mod sweep;
 mod table;

@@ -17,7 +17,7 @@ pub(super) struct Entry {
     pub(super) id: Id,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Table {
     entries: HashTable<Entry>,
     /// The address of bucket 0; the others lie below it. It is only ever prefetched, so a wrong one
@@ -97,10 +97,6 @@ impl Table {
     pub(super) fn retain(&mut self, is_kept: impl Fn(Id) -> bool) {
         self.entries.retain(|entry| is_kept(entry.id));
         self.entries.shrink_to_fit(hash_of);
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.entries.clear();
     }
 
     pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
