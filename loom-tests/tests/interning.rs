@@ -41,6 +41,22 @@ fn a_read_races_with_the_growth_of_tables_and_pages() {
     });
 }
 
+/// One owner's hits make a snapshot, which it reads while the other adds to the same shards.
+#[test]
+fn a_snapshot_is_read_while_its_shard_is_extended() {
+    check(|| {
+        let cx = LlvmContext::new();
+        let other = cx.clone();
+        let old = other.const_f64(1.0).unwrap();
+        let writer = spawn(move || ([2.0, 3.0].map(|it| other.const_f64(it).unwrap()), other));
+        assert_eq!([(); 2].map(|()| cx.const_f64(1.0).unwrap()), [old; 2]);
+        let new = cx.const_f64(2.0).unwrap();
+        let (made, other) = writer.join().unwrap();
+        assert_eq!((new, cx.const_f64(3.0).unwrap()), (made[0], made[1]));
+        assert_eq!(other.const_f64(1.0).unwrap(), old);
+    });
+}
+
 /// Listing users meets the other owner's nodes through their block alone, with no lock between.
 #[test]
 fn a_node_is_whole_before_another_owner_meets_it() {

@@ -150,7 +150,10 @@ impl LlvmContext {
                 self.int_id_past_64_bits(width, bits, is_negative)?
             }
             _ => {
-                return Err(self.width_of(ty).err().unwrap_or_else(|| self.does_not_fit(value, ty)));
+                return Err(self
+                    .width_of(ty)
+                    .err()
+                    .unwrap_or_else(|| self.does_not_fit(value, ty)));
             }
         };
         Ok(self.handle(id))

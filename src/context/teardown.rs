@@ -116,7 +116,7 @@ impl Tenant for Records {
 fn drop_operands(nodes: &mut Exclusive<'_>, counts: &mut PerKind<u64>) {
     nodes.for_each_node(
         |kind| NodeKind::ALL[kind].has_operands(),
-        |_, tag, words| {
+        |tag, words| {
             let tag = Tag::from_number(tag);
             if tag.kind().has_operands() {
                 counts[tag.kind() as usize] += tag.references().clear(words);
@@ -129,7 +129,7 @@ fn drop_operands(nodes: &mut Exclusive<'_>, counts: &mut PerKind<u64>) {
 fn verify_no_reference_is_left(nodes: &mut Exclusive<'_>) {
     nodes.for_each_node(
         |_| true,
-        |_, tag, words| {
+        |tag, words| {
             let tag = Tag::from_number(tag);
             let kept = match tag.kind() {
                 NodeKind::Type => words.len(),

@@ -77,13 +77,13 @@ impl<'a> Exclusive<'a> {
         }
     }
 
-    /// Visits the id, tag and words of each live node, passing over pages of kinds that are not
+    /// Visits the tag and words of each live node, passing over pages of kinds that are not
     /// `wanted`. A node whose words are changed can no longer be found in its map.
     #[inline]
     pub(crate) fn for_each_node(
         &mut self,
         wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(Id, u8, &mut [u32]),
+        mut visit: impl FnMut(u8, &mut [u32]),
     ) {
         let directory = self.store.shared.directory.lock();
         let mut runs: Vec<View> = directory
@@ -102,7 +102,7 @@ impl<'a> Exclusive<'a> {
                 };
                 if let Some([header, words @ ..]) = content.map(|content| this.stored_mut(content))
                 {
-                    visit(Id::from_word(view.low), Header(*header).tag(), words);
+                    visit(Header(*header).tag(), words);
                 }
             });
         }

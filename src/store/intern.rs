@@ -115,7 +115,7 @@ impl Store {
         let kind = key.class().kind();
         let id = self.with_shard(
             kind,
-            shard_of(hash),
+            hash,
             #[inline(always)]
             |shard| self.find_or_make(shard, key, hash, is_marked),
         )?;
@@ -172,8 +172,11 @@ impl Store {
             // Batches start at different shards, so that owners do not queue behind each other.
             let first = shard_of(key_of(&batch[0]).hash(&self.seed));
             for number in (first..SHARDS).chain(0..first) {
-                self.with_shard(kind, number, |shard| {
-                    by_shard[number].drain(..).try_for_each(|(index, hash)| {
+                let Some(&(_, hash)) = by_shard[number].first() else { continue };
+                self.with_shard(kind, hash, |shard| {
+                    let keys = &mut by_shard[number];
+                    keys.iter().for_each(|(_, hash)| shard.whereabouts().prefetch_to_insert(*hash));
+                    keys.drain(..).try_for_each(|(index, hash)| {
                         found(index, self.find_or_make(shard, key_of(&items[index]), hash, false)?);
                         Ok(())
                     })

@@ -8,8 +8,8 @@ use std::mem::MaybeUninit;
 
 use ahash::RandomState;
 
-use super::shard::in_shard_of;
 use super::node::{Class, Header, RawNode};
+use super::shard::in_shard_of;
 use super::table::Hash;
 
 /// From this many words on, a node's hash is a sum, which one changed operand can update.

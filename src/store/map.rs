@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::key::{WIDE, hash_node};
 use super::shard::{SHARDS, Shard, Shards, Snapshot, shard_of};
-use super::table::{Entry, Hash, Table};
+use super::table::{Entry, Hash, Table, Whereabouts};
 use super::{Id, KINDS, Store};
 
 /// How many requests reach the shards between two looks at whether the owner is alone.
@@ -21,7 +21,7 @@ pub(super) struct LocalMap {
     own: UnsafeCell<OwnTables>,
     /// Only ever true of a sole owner.
     is_whole: Cell<bool>,
-    shards: RefCell<Option<Arc<Shards>>>,
+    shards: RefCell<Option<Box<KnownShards>>>,
     /// Requests that reached the shards since the owner last saw company.
     lonely_requests: Cell<usize>,
 }
@@ -32,7 +32,12 @@ struct OwnTables {
     /// Empty while the map is shared.
     whole: Table,
     /// By shard. `None` while the map is whole, and until the first snapshot.
-    snapshots: Option<Box<[Option<Snapshot>; SHARDS]>>,
+    snapshots: Option<Box<[Snapshot; SHARDS]>>,
+}
+
+struct KnownShards {
+    shared: Arc<Shards>,
+    whereabouts: [Whereabouts; SHARDS],
 }
 
 impl LocalMap {
@@ -54,8 +59,14 @@ impl Store {
     pub(super) fn peek<R>(&self, kind: usize, hash: Hash, work: impl FnOnce(&Table) -> R) -> R {
         // SAFETY: the store is on one thread, and no `work` reaches a table again.
         let own = unsafe { &*self.maps[kind].own.get() };
-        let snapshot = own.snapshots.as_ref().and_then(|all| all[shard_of(hash)].as_deref());
-        work(snapshot.unwrap_or(&own.whole))
+        work(match &own.snapshots {
+            None => &own.whole,
+            Some(snapshots) => {
+                // Only to keep this a branch. A select would make a sole owner wait for the hash.
+                std::hint::cold_path();
+                snapshots[shard_of(hash)].table()
+            }
+        })
     }
 
     #[inline(always)]
@@ -74,21 +85,29 @@ impl Store {
         })
     }
 
+    /// Runs `work` on the shard that `hash` is in.
     #[inline(always)]
     pub(super) fn with_shard<R>(
         &self,
         kind: usize,
-        shard: usize,
+        hash: Hash,
         work: impl FnOnce(&mut Shard) -> R,
     ) -> R {
-        let mut shards = self.maps[kind].shards.borrow_mut();
-        let shards = shards.get_or_insert_with(|| self.open_shards(kind));
-        work(&mut self.lock_counting(&self.counters.kinds[kind].waits, &shards.0[shard].0))
+        let mut known = self.maps[kind].shards.borrow_mut();
+        let KnownShards { shared, whereabouts } =
+            &mut **known.get_or_insert_with(|| self.open_shards(kind));
+        let index = shard_of(hash);
+        // The lock and the table may both be in another core's cache. This way they come together.
+        whereabouts[index].prefetch_to_insert(hash);
+        let mut shard = self.lock_counting(&self.counters.kinds[kind].waits, &shared.0[index].0);
+        whereabouts[index] = shard.whereabouts();
+        work(&mut shard)
     }
 
     #[cold]
-    fn open_shards(&self, kind: usize) -> Arc<Shards> {
-        self.shared.shards.lock()[kind].get_or_insert_default().clone()
+    fn open_shards(&self, kind: usize) -> Box<KnownShards> {
+        let shared = self.shared.shards.lock()[kind].get_or_insert_default().clone();
+        Box::new(KnownShards { shared, whereabouts: [Whereabouts::default(); SHARDS] })
     }
 
     fn existing_shards(&self, kind: usize) -> Option<Arc<Shards>> {
@@ -96,8 +115,11 @@ impl Store {
     }
 
     pub(super) fn shard_bytes(&self, kind: usize) -> usize {
-        self.existing_shards(kind)
-            .map_or(0, |shards| size_of::<Shards>() + shards.each(|shard| shard.bytes()).sum::<usize>())
+        self.existing_shards(kind).map_or(0, |shards| {
+            // Each owner's `KnownShards` holds a count, and so do the context and this call.
+            let known = Arc::strong_count(&shards).saturating_sub(2) * size_of::<KnownShards>();
+            size_of::<Shards>() + known + shards.each(|shard| shard.bytes()).sum::<usize>()
+        })
     }
 }
 
@@ -137,14 +159,12 @@ impl Store {
     #[inline]
     pub(super) fn count_locked_hit(&self, kind: usize, index: usize, shard: &mut Shard) {
         let Some(latest) = shard.count_hit() else { return };
-        let is_known = self.with_own(kind, |own| {
-            let known = own.snapshots.as_ref().and_then(|all| all[index].as_ref());
-            known.is_some_and(|known| Arc::ptr_eq(known, latest))
-        });
-        if !is_known {
+        let is_known =
+            |own: &mut OwnTables| own.snapshots.iter().any(|all| all[index].is_of(latest));
+        if !self.with_own(kind, is_known) {
+            let none = || Box::new(std::array::from_fn(|_| Snapshot::default()));
             self.resize_own(kind, |own| {
-                let all = own.snapshots.get_or_insert_with(|| Box::new([const { None }; SHARDS]));
-                all[index] = Some(Arc::clone(latest));
+                own.snapshots.get_or_insert_with(none)[index] = Snapshot::of(latest);
             });
         }
     }
@@ -173,7 +193,7 @@ impl Store {
         if self.has_whole_map(kind) {
             self.resize_own(kind, |own| enter(&mut own.whole))
         } else {
-            self.with_shard(kind, shard_of(hash), |shard| enter(shard.table_to_extend()))
+            self.with_shard(kind, hash, |shard| enter(shard.table_to_extend()))
         }
     }
 
@@ -183,8 +203,10 @@ impl Store {
         if self.has_whole_map(kind) {
             return self.with_own(kind, |own| own.whole.remove(entry));
         }
-        self.with_own(kind, |own| own.snapshots.iter_mut().for_each(|all| all[index] = None));
-        self.with_shard(kind, index, |shard| shard.table_to_change().remove(entry))
+        self.with_own(kind, |own| {
+            own.snapshots.iter_mut().for_each(|all| all[index] = Snapshot::default())
+        });
+        self.with_shard(kind, hash, |shard| shard.table_to_change().remove(entry))
     }
 
     /// Keeps only the nodes that `is_live` accepts, in tables that fit. For a sole owner only.
@@ -227,7 +249,7 @@ impl Store {
             if self.maps[kind].is_whole.replace(false) {
                 for entry in self.resize_own(kind, mem::take).whole.into_entries() {
                     let insert = |shard: &mut Shard| shard.table_to_extend().insert(entry);
-                    self.with_shard(kind, shard_of(entry.hash), insert);
+                    self.with_shard(kind, entry.hash, insert);
                 }
             }
         }

@@ -25,6 +25,7 @@ mod map;
 mod node;
 mod owner;
 mod pages;
+mod prefetch;
 mod read;
 mod recording;
 mod sampler;

@@ -3,11 +3,11 @@
 //! While a map is shared, nodes are only added to it. So whatever an old snapshot holds is still
 //! there, and only a key that it lacks needs the lock.
 
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
 
 use super::ARC_BYTES;
-use super::table::{Hash, Table};
+use super::table::{Hash, Table, Whereabouts};
 use crate::sync::Mutex;
 
 /// So many that one has usually finished growing before another owner comes to it.
@@ -18,7 +18,32 @@ const SHARD_SHIFT: u32 = Hash::BITS - SHARDS.ilog2();
 const ENTRIES_PER_HIT: usize = 8;
 const MIN_HITS_PER_SNAPSHOT: usize = if cfg!(loom) { 1 } else { 2 };
 
-pub(super) type Snapshot = Arc<Table>;
+/// An owner's hold on a snapshot. The default one is empty.
+#[derive(Default)]
+pub(super) struct Snapshot {
+    /// The fields of `shared`, which saves each hit a load.
+    table: ManuallyDrop<Table>,
+    shared: Option<Arc<Table>>,
+}
+
+impl Snapshot {
+    pub(super) fn of(shared: &Arc<Table>) -> Self {
+        // SAFETY: the copy is only read, and never dropped. While this holds a count, nobody else can
+        // change or free the table.
+        let table = ManuallyDrop::new(unsafe { Arc::as_ptr(shared).read() });
+        Self { table, shared: Some(Arc::clone(shared)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn table(&self) -> &Table {
+        &self.table
+    }
+
+    #[inline]
+    pub(super) fn is_of(&self, other: &Arc<Table>) -> bool {
+        self.shared.as_ref().is_some_and(|shared| Arc::ptr_eq(shared, other))
+    }
+}
 
 #[inline(always)]
 pub(super) fn shard_of(hash: Hash) -> usize {
@@ -35,7 +60,7 @@ pub(super) fn in_shard_of(other: Hash, hash: Hash) -> Hash {
 pub(super) struct Shard {
     /// Empty while the snapshot has all the entries.
     table: Table,
-    snapshot: Option<Snapshot>,
+    snapshot: Option<Arc<Table>>,
     is_all_in_snapshot: bool,
     /// The hits since the snapshot was made.
     hits: u32,
@@ -76,7 +101,7 @@ impl Shard {
 
     /// Counts a hit, and gives the latest snapshot.
     #[inline]
-    pub(super) fn count_hit(&mut self) -> Option<&Snapshot> {
+    pub(super) fn count_hit(&mut self) -> Option<&Arc<Table>> {
         if !self.is_all_in_snapshot {
             self.hits += 1;
             if self.hits as usize >= MIN_HITS_PER_SNAPSHOT + self.table.len() / ENTRIES_PER_HIT {
@@ -85,6 +110,12 @@ impl Shard {
             }
         }
         self.snapshot.as_ref()
+    }
+
+    /// Of the table that takes new entries.
+    #[inline(always)]
+    pub(super) fn whereabouts(&self) -> Whereabouts {
+        self.table.whereabouts()
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -4,7 +4,7 @@
 
 use hashbrown::HashTable;
 
-use super::Id;
+use super::{Id, prefetch};
 
 /// Below this many entries a table grows fourfold, which wastes little and halves the moves.
 const QUICK_GROWTH_BELOW: usize = 1024;
@@ -20,7 +20,7 @@ pub(super) struct Entry {
 #[derive(Clone, Default)]
 pub(super) struct Table {
     entries: HashTable<Entry>,
-    /// The address of bucket 0; the others lie below it. It is only ever prefetched, so a wrong one
+    /// The address of bucket 0; the others lie below it, and the control bytes above. It is only ever prefetched, so a wrong one
     /// costs nothing but time.
     first_bucket: usize,
 }
@@ -36,18 +36,34 @@ fn hash_of(entry: &Entry) -> u64 {
     widen(entry.hash)
 }
 
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch(address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing and cannot fault.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+/// Where a table lay when it was last seen.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Whereabouts {
+    first_bucket: usize,
+    mask: usize,
+}
+
+impl Whereabouts {
+    /// The addresses of the entry and the control byte at which a search for `hash` starts.
+    #[inline(always)]
+    fn home(self, hash: Hash) -> [usize; 2] {
+        let index = widen(hash) as usize & self.mask;
+        let entry = self.first_bucket.wrapping_sub(index * size_of::<Entry>());
+        [entry, self.first_bucket.wrapping_add(size_of::<Entry>() + index)]
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_to_insert(self, hash: Hash) {
+        self.home(hash).into_iter().for_each(prefetch::for_writing);
     }
 }
 
 impl Table {
+    #[inline(always)]
+    pub(super) fn whereabouts(&self) -> Whereabouts {
+        Whereabouts { first_bucket: self.first_bucket, mask: self.entries.num_buckets() - 1 }
+    }
+
     /// The first node with this hash, which is nearly always the only one.
     #[inline(always)]
     pub(super) fn candidate(&self, hash: Hash) -> Option<Id> {
@@ -57,8 +73,7 @@ impl Table {
     #[inline(always)]
     pub(super) fn find(&self, hash: Hash, is_wanted: impl Fn(Id) -> bool) -> Option<Id> {
         // Otherwise the entry's cache miss starts only when that of its control byte has ended.
-        let home = widen(hash) as usize & (self.entries.num_buckets() - 1);
-        prefetch(self.first_bucket.wrapping_sub(home * size_of::<Entry>()));
+        prefetch::for_reading(self.whereabouts().home(hash)[0]);
         let found = self.entries.find(
             widen(hash),
             #[inline(always)]

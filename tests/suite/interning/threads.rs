@@ -98,3 +98,39 @@ fn bulk_calls_give_the_handles_of_single_calls_on_any_owner() {
     assert!(results.iter().all(|tuples| *tuples == expected));
     assert!(LlvmContext::new().md_tuples(&[[expected[0]]]).is_err());
 }
+
+/// Repeated hits make owners read snapshots of the shared maps, which then fall behind.
+#[test]
+fn old_and_new_keys_are_found_whichever_owner_last_added_one() {
+    let owners = vec![LlvmContext::new(); 3];
+    let mut made = Vec::new();
+    for key in 0..KEYS {
+        made.push(owners[key % 3].md_string(key.to_string()).unwrap());
+        for earlier in [key, key / 2, key / 3, key % 11] {
+            let owner = &owners[(key + earlier / 5) % 3];
+            assert_eq!(owner.md_string(earlier.to_string()).unwrap(), made[earlier]);
+        }
+    }
+    let report = owners.into_iter().find_map(LlvmContext::teardown).unwrap();
+    assert_eq!(report.kind(NodeKind::String).nodes_freed, KEYS as u64);
+}
+
+#[test]
+fn a_node_that_was_often_hit_while_shared_is_not_found_once_replaced_or_collected() {
+    let mut cx = LlvmContext::new();
+    let company = cx.clone();
+    let module = cx.module(cx.add_module("m")).unwrap();
+    let [old, new] = ["old", "new"].map(|name| module.add_variable(name, cx.i8_type()).unwrap());
+    drop(module);
+    let tuple_of = |cx: &LlvmContext, global| cx.md_tuple(&[Metadata::from(global)]).unwrap();
+    let often = |cx: &LlvmContext, global| [(); 20].map(|()| tuple_of(cx, global))[19];
+    let (of_old, of_new) = (often(&cx, old), often(&cx, new));
+    drop(company);
+
+    cx.replace_global(old, new).unwrap();
+    assert_eq!([cx.current(of_old).unwrap(), often(&cx, old), often(&cx, new)], [of_new; 3]);
+    cx.collect().unwrap();
+    assert!(cx.current(of_new).is_err());
+    assert_eq!(cx.display(often(&cx, new)).to_string(), "!{ptr @new}");
+    assert_eq!(cx.teardown().unwrap().kind(NodeKind::Tuple).nodes_freed, 1);
+}
