@@ -131,6 +131,6 @@ fn a_node_that_was_often_hit_while_shared_is_not_found_once_replaced_or_collecte
     assert_eq!([cx.current(of_old).unwrap(), often(&cx, old), often(&cx, new)], [of_new; 3]);
     cx.collect().unwrap();
     assert!(cx.current(of_new).is_err());
-    assert_eq!(cx.display(often(&cx, new)).to_string(), "!{ptr @new}");
+    assert_eq!(cx.display(often(&cx, new)).to_string(), "!0 = !{ptr @new}");
     assert_eq!(cx.teardown().unwrap().kind(NodeKind::Tuple).nodes_freed, 1);
 }
