@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::ir::debug::{DebugField, DebugKind};
-use crate::limits::{MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES, MAX_UNSHARED_BYTES};
+use crate::limits::{MAX_FOLD_STEPS, MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES, MAX_UNSHARED_BYTES};
 use crate::store::Full;
 use crate::text::ParseError;
 use crate::{Opcode, Value};
@@ -183,6 +183,11 @@ pub enum ErrorKind {
          more than {MAX_UNSHARED_BYTES} bytes; bitcode can"
     )]
     ConstantTooLong,
+    #[error(
+        "folding the expressions of one text cannot take more than {MAX_FOLD_STEPS} steps, and one \
+         for each of its bytes; write the lanes out"
+    )]
+    TooManyFoldSteps,
     #[error(transparent)]
     Io(std::io::Error),
 

@@ -30,11 +30,13 @@ pub const MAX_UNSHARED_BYTES: u64 = 8 << 30;
 /// The lanes of a vector that a constant expression is folded on one by one. Splats have no limit.
 pub const MAX_FOLDED_LANES: u32 = 1 << 16;
 
-/// The lanes that all the expressions of one text fold one by one, besides one for each of its
-/// bytes. Without this, each short line could fill megabytes.
-pub const MAX_FOLDED_LANES_IN_TEXT: u64 = 1 << 20;
+/// The steps that folding all the expressions of one text may take, besides one for each of its
+/// bytes. A step is a lane, an operand or 64 bits of a number. Without this, each short line could
+/// fill megabytes.
+pub const MAX_FOLD_STEPS: u64 = 1 << 20;
 
-/// The lanes of a splat of an address or an expression, which bitcode has to list one by one.
+/// The lanes of all of a module's splats of addresses and expressions, which bitcode has to list
+/// one by one.
 pub const MAX_LISTED_LANES: u32 = 1 << 24;
 
 /// The values of one function body, and its blocks. Erased ones still count.

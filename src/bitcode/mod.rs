@@ -101,6 +101,8 @@ struct Writer<'a> {
     out: Stream,
     /// The operands of the record being put together.
     record: Vec<u64>,
+    /// The lanes of the splats that had to be listed so far.
+    listed_lanes: u64,
     types: TypeNumbers<'a>,
     attributes: AttributeNumbers,
     metadata: MetadataNumbers<'a>,
@@ -118,6 +120,7 @@ impl<'a> Writer<'a> {
         Self {
             cx: module.context(),
             module,
+            listed_lanes: 0,
             out: Stream::within(codes::module::BLOCK),
             record: Vec::new(),
             types: TypeNumbers::new(module.context()),

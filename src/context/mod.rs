@@ -10,7 +10,7 @@ mod value_cells;
 mod value_handles;
 mod view;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use ahash::RandomState;
@@ -86,6 +86,8 @@ pub struct LlvmContext {
     /// What this owner has worked out about types.
     pub(crate) type_traits: RefCell<HashMap<Id, crate::types::Traits, RandomState>>,
     pub(crate) measures: RefCell<crate::types::Measures>,
+    /// The steps that folds may still take, while this owner reads a text.
+    pub(crate) fold_steps: Cell<Option<u64>>,
     /// The module that this owner last started a body for. Finding it again writes nothing shared.
     pub(crate) recent_home: RefCell<Option<SharedModule>>,
 }
@@ -119,6 +121,7 @@ impl LlvmContext {
             store,
             type_traits: RefCell::default(),
             measures: RefCell::default(),
+            fold_steps: Cell::new(None),
             recent_home: RefCell::default(),
         }
     }

@@ -422,7 +422,36 @@ fn a_short_text_cannot_fold_millions_of_lanes() {
     };
     let by_lane = "insertelement (V splat (i8 1), i8 1, i32 0)";
     assert_eq!(reprint(text(by_lane, 16)), text("splat (i8 1)", 16));
-    assert!(error_of(text(by_lane, 17)).contains("lanes that the expressions of this text fold"));
+    assert!(error_of(text(by_lane, 17)).contains("1048576 steps"));
+    let addresses = "<65536 x ptr> getelementptr (i8, ";
+    let deep = format!(
+        "ptrtoint ({}ptr @g0, <65536 x i8> bitcast (<32768 x i16> splat (i16 1) to V)){} to V)",
+        addresses.repeat(500),
+        ", i8 1)".repeat(499)
+    );
+    assert!(error_of(text(&deep, 1)).contains("1048576 steps"));
     let at_once = "add (V splat (i8 1), V splat (i8 2))";
     assert_eq!(reprint(text(at_once, 99)), text("splat (i8 3)", 99));
+}
+
+/// Merging the group anew each time would take minutes.
+#[test]
+fn an_attribute_group_may_be_defined_and_named_many_times() {
+    const COUNT: usize = 20_000;
+    let mut text: String =
+        (0..COUNT).map(|at| format!("attributes #0 = {{ \"k{at}\" }}\n")).collect();
+    text += "attributes #0 = { \"v\"=\"0\" }\nattributes #1 = { \"v\"=\"1\" }\n";
+    write!(text, "declare void @f() {}#0", "#0 #1 ".repeat(COUNT)).unwrap();
+    let printed = reprint(text);
+    assert_eq!(printed.matches("\"k").count(), COUNT);
+    assert!(printed.ends_with("\"v\"=\"0\" }\n"));
+}
+
+#[test]
+fn bitcode_lists_only_so_many_lanes_in_all() -> llvm_context::Result<()> {
+    let cx = LlvmContext::new();
+    let text = "@a = global <2 x ptr> splat (ptr @a)\n@b = global <16777215 x ptr> splat (ptr @b)";
+    let error = cx.module(cx.parse_module("", text)?)?.write_bitcode(std::io::sink()).unwrap_err();
+    assert!(error.to_string().contains("more than 16777216 lanes"), "{error}");
+    Ok(())
 }

@@ -94,9 +94,10 @@ impl Writer<'_> {
             }
             Tag::Splat => {
                 let lanes = cx.vector_shape(node.id_at(0)).map_or(0, |shape| shape.lanes);
-                if lanes > MAX_LISTED_LANES {
+                self.listed_lanes += u64::from(lanes);
+                if self.listed_lanes > MAX_LISTED_LANES.into() {
                     let what =
-                        format!("a splat of an address in more than {MAX_LISTED_LANES} lanes");
+                        format!("splats of addresses in more than {MAX_LISTED_LANES} lanes in all");
                     return Err(unencodable(what));
                 }
                 let lanes = std::iter::repeat_n(number(&operands[0]), lanes as usize);

@@ -104,6 +104,7 @@ impl LlvmContext {
                 }
             }
             let Some(sum) = self.expression_with(opcode, left) else { break };
+            self.take_fold_steps(1)?;
             waiting.push(sum.operand(0));
             left = sum.operand(1);
             while let Some(folded) = self.fold_pair(opcode, left, right)? {
@@ -156,6 +157,7 @@ impl LlvmContext {
     fn compute(&self, opcode: Opcode, left: IntValue<'_>, right: IntValue<'_>) -> Result<Id> {
         // One more limb than either operand has holds any carry.
         let count = left.signed_words().len().max(right.signed_words().len()) + 1;
+        self.take_fold_steps(count)?;
         let mut carry = opcode == Opcode::Sub;
         let limbs = (0..count).map(|index| {
             let (a, b) = (left.limb(index), right.limb(index));

@@ -61,6 +61,7 @@ impl LlvmContext {
             let Some(expression) = self.expression(vector) else {
                 break self.stored_lane(vector, index)?;
             };
+            self.take_fold_steps(expression.operand_words().len())?;
             let inserted_at = (expression.opcode == Opcode::InsertElement)
                 .then(|| self.int_value(expression.operand(2)));
             match inserted_at.flatten() {
@@ -199,6 +200,7 @@ impl LlvmContext {
     ) -> Result<Option<Id>> {
         let Some((count, false)) = self.lane_count(ty) else { return Ok(None) };
         check_range("the number of lanes that a fold lists", count, 1..=MAX_FOLDED_LANES.into())?;
+        self.take_fold_steps(count as usize)?;
         let lanes = (0..count.into()).map(|at| lane(at).map(Id::word));
         self.sequence_id(ty, &lanes.collect::<Result<SmallVec<[u32; 16]>>>()?).map(Some)
     }

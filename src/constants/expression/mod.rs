@@ -7,6 +7,7 @@ mod binary;
 mod cast;
 mod gep;
 mod lanes;
+mod steps;
 
 use std::ops::Range;
 

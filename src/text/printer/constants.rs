@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Printer;
+use super::unshared_size::LengthWatch;
 use crate::ir::escape::write_escaped;
 use crate::ir::tag::Tag;
 use crate::store::Id;
@@ -15,9 +16,6 @@ const STRING_CHUNK: usize = 16 << 10;
 
 /// A wider splat stays a `splat`, which LLVM reads too, so that it costs next to nothing.
 pub(super) const MOST_LISTED_LANES: u32 = 1 << 16;
-
-/// How much of one constant is written before its whole size is worked out.
-const UNMEASURED_BYTES: u64 = 16 << 20;
 
 /// A part of a constant's text.
 #[derive(Clone, Copy)]
@@ -87,7 +85,7 @@ impl<'a> Printer<'a> {
 
     fn write_compound(&mut self, root: Id) {
         let mut pending = Pending::default();
-        let mut measure_at = self.flushed_bytes + UNMEASURED_BYTES;
+        let mut watch = LengthWatch::starting_at(self.flushed_bytes);
         self.start_compound(root, &mut pending);
         while let Some(piece) = pending.0.pop().filter(|_| !self.has_failed()) {
             match piece {
@@ -107,9 +105,8 @@ impl<'a> Printer<'a> {
                 }
             }
             self.flush_if_full();
-            if self.flushed_bytes > measure_at {
-                measure_at = u64::MAX;
-                self.check_unshared_size(self.cx.current_id(root));
+            if watch.is_due(self.flushed_bytes) {
+                self.review_length(root, &mut watch);
             }
         }
     }

@@ -12,11 +12,44 @@ use crate::ir::tag::Tag;
 use crate::limits::MAX_UNSHARED_BYTES;
 use crate::store::Id;
 
+/// The least and the most of one constant that is written before its whole size is worked out.
+/// The text of one that is past the limit is longer than either.
+const LEAST_UNMEASURED: u64 = 16 << 20;
+const MOST_UNMEASURED: u64 = 512 << 20;
+
+/// Text is seldom this many times longer than its nodes, unless it repeats them.
+const USUAL_EXPANSION: u64 = 8;
+
+/// Says when to look at the length of the constant that is being written.
+pub(super) struct LengthWatch {
+    start: u64,
+    due: u64,
+}
+
+impl LengthWatch {
+    /// `start` counts the bytes written before the constant.
+    #[inline]
+    pub(super) fn starting_at(start: u64) -> Self {
+        Self { start, due: start + LEAST_UNMEASURED }
+    }
+
+    #[inline]
+    pub(super) fn is_due(&self, written: u64) -> bool {
+        written > self.due
+    }
+}
+
 impl Printer<'_> {
+    /// Measuring costs about as much as printing, so it waits until the text has outgrown the context.
     #[cold]
-    pub(super) fn check_unshared_size(&mut self, root: Id) {
-        if self.unshared_bytes(root) > MAX_UNSHARED_BYTES {
-            self.fail(ErrorKind::ConstantTooLong.into());
+    pub(super) fn review_length(&mut self, root: Id, watch: &mut LengthWatch) {
+        let node_bytes: u64 = self.cx.store.node_bytes().iter().sum();
+        watch.due = watch.start + MOST_UNMEASURED.min(USUAL_EXPANSION * node_bytes);
+        if watch.is_due(self.flushed_bytes) {
+            watch.due = u64::MAX;
+            if self.unshared_bytes(self.cx.current_id(root)) > MAX_UNSHARED_BYTES {
+                self.fail(ErrorKind::ConstantTooLong.into());
+            }
         }
     }
 

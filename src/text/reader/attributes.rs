@@ -1,8 +1,9 @@
 //! Reads attributes, attribute groups and calling conventions.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::Reader;
 use crate::ir::attribute::AttributeShape;
@@ -22,6 +23,8 @@ const MOST_SPELLINGS: usize = 4096;
 #[derive(Default)]
 pub(super) struct AttributeState<'a> {
     groups: AHashMap<u32, Id>,
+    /// The groups that a later definition may still add to, and where each is first defined.
+    open_groups: BTreeMap<u32, (usize, AttributeSetBuilder)>,
     /// What each run of text that stood between a type and a local name meant.
     spellings: AHashMap<&'a [u8], Option<Attributes>>,
 }
@@ -34,8 +37,8 @@ impl Reader<'_> {
         self.expect(Token::AttributeGroup)?;
         self.expect(Token::Equal)?;
         self.expect(Token::OpenBrace)?;
-        let mut set = AttributeSetBuilder::default();
-        self.merge_attributes(&mut set, self.attribute_group(number))?;
+        let earlier = self.attributes.open_groups.remove(&number);
+        let (start, mut set) = earlier.unwrap_or((start, AttributeSetBuilder::default()));
         while self.read_attribute(&mut set, AttributePlaces::FUNCTION)? {}
         if !self.eat(Token::CloseBrace) {
             return Err(self.expected("an attribute or `}`"));
@@ -43,7 +46,15 @@ impl Reader<'_> {
         if set.is_empty() {
             return Err(self.error_at(start, "an attribute group cannot be empty"));
         }
-        self.attributes.groups.insert(number, set.intern(self.cx)?);
+        self.attributes.open_groups.insert(number, (start, set));
+        Ok(())
+    }
+
+    pub(super) fn finish_attribute_groups(&mut self) -> Result<()> {
+        for (number, (start, mut set)) in std::mem::take(&mut self.attributes.open_groups) {
+            let set = self.at(start, set.intern(self.cx))?;
+            self.attributes.groups.insert(number, set);
+        }
         Ok(())
     }
 
@@ -97,7 +108,7 @@ impl Reader<'_> {
         match groups[..] {
             [] if set.is_empty() => return Ok(None),
             [group] if set.is_empty() => return Ok(self.cx.handle(group)),
-            _ => groups.iter().try_for_each(|&group| self.merge_attributes(&mut set, group))?,
+            _ => self.merge_groups(&mut set, &groups)?,
         }
         Ok(self.cx.handle(set.intern(self.cx)?))
     }
@@ -185,8 +196,13 @@ impl Reader<'_> {
         self.attributes.groups.get(&number).copied().unwrap_or(Id::NONE)
     }
 
-    fn merge_attributes(&self, set: &mut AttributeSetBuilder, other: Id) -> Result<()> {
-        self.cx.attributes_of(other).try_for_each(|attribute| set.add(self.cx, &attribute))
+    /// The last attribute of a kind wins, so a repeated group counts only where it stands last.
+    fn merge_groups(&self, set: &mut AttributeSetBuilder, groups: &[Id]) -> Result<()> {
+        let mut seen = AHashSet::new();
+        let last_uses: Vec<_> = groups.iter().rev().filter(|group| seen.insert(**group)).collect();
+        let mut attributes =
+            last_uses.iter().rev().flat_map(|group| self.cx.attributes_of(**group));
+        attributes.try_for_each(|attribute| set.add(self.cx, &attribute))
     }
 
     /// Reads one attribute into `set`, and says whether there was one.

@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use super::Reader;
 use crate::constants::ASM_KEYWORDS;
-use crate::limits::{MAX_FOLDED_LANES, MAX_FOLDED_LANES_IN_TEXT};
 use crate::store::Id;
 use crate::text::int_literal;
 use crate::text::lexer::Token;
 use crate::{
-    AsmFlags, Constant, Error, ErrorKind, GepOptions, Global, OpFlags, Opcode, PtrAuth, Result,
-    Shape, Type,
+    AsmFlags, Constant, Error, GepOptions, Global, OpFlags, Opcode, PtrAuth, Result, Shape, Type,
 };
 
 /// What stands before the operands.
@@ -151,29 +149,7 @@ impl Reader<'_> {
             (opening, _) => return Err(self.wrong_operand_count(&opening, operands.len())),
         };
         self.expect(Token::CloseParen)?;
-        built.and_then(|built| self.count_folded_lanes(built, &operands).map(|()| built))
-    }
-
-    /// Counts the lanes that an expression may have gone through to give `result`.
-    fn count_folded_lanes(&mut self, result: Constant, operands: &[Constant]) -> Result<()> {
-        let (cx, result) = (self.cx, self.cx.id(result)?);
-        let Some((lanes @ ..=MAX_FOLDED_LANES, false)) = cx.lane_count(cx.type_id_of(result))
-        else {
-            return Ok(());
-        };
-        let is_splat = |it: &Constant| {
-            cx.id(*it).and_then(|it| cx.splat_lane(it)).is_ok_and(|it| it.is_some())
-        };
-        if cx.expression(result).is_some() || operands.iter().all(is_splat) {
-            return Ok(());
-        }
-        self.folded_lanes += u64::from(lanes);
-        let limit = MAX_FOLDED_LANES_IN_TEXT + self.source().len() as u64;
-        if self.folded_lanes > limit {
-            let what = "lanes that the expressions of this text fold";
-            return Err(ErrorKind::LimitExceeded { what, limit }.into());
-        }
-        Ok(())
+        built
     }
 
     #[cold]

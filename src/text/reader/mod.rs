@@ -36,6 +36,7 @@ use self::names::Names;
 use self::outline::{Outline, Section};
 use self::qualifiers::LastQualifiers;
 use super::lexer::{Lexer, Token};
+use crate::limits::MAX_FOLD_STEPS;
 use crate::{
     Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type,
 };
@@ -48,8 +49,6 @@ pub(super) struct Reader<'a> {
     lexer: Lexer<'a>,
     /// How many levels of nesting are open.
     depth: usize,
-    /// The lanes that expressions have folded one by one.
-    folded_lanes: u64,
     layout: DataLayout,
     names: Names<'a>,
     globals: Globals,
@@ -76,7 +75,6 @@ impl<'a> Reader<'a> {
             file,
             lexer: Lexer::new(source),
             depth: 0,
-            folded_lanes: 0,
             layout: DataLayout::default(),
             names: Names::default(),
             globals: Globals::default(),
@@ -138,7 +136,9 @@ impl<'a> Reader<'a> {
 
     /// An error that no rule gave a place to is put at the last token that was taken.
     fn placing_errors<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let result = read(self).and_then(|value| self.check_local_equivalents().map(|()| value));
+        let steps = MAX_FOLD_STEPS + self.source().len() as u64;
+        let result = self.cx.with_fold_steps(steps, || read(self));
+        let result = result.and_then(|value| self.check_local_equivalents().map(|()| value));
         self.at(self.lexer.previous_start(), result)
     }
 
@@ -150,6 +150,7 @@ impl<'a> Reader<'a> {
         self.read_section(&outline, Section::Header, Self::read_header_entity)?;
         self.read_named_types(&outline)?;
         self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
+        self.finish_attribute_groups()?;
         self.make_room_for_symbols(outline.spans(Section::Symbols).len())?;
         self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
         self.globals.index_names(self.cx);
