@@ -9,6 +9,9 @@ use crate::store::{Id, IdSet};
 
 /// How many words of a body are tested at once.
 const LANES: usize = 16;
+/// A body with fewer values is read instruction by instruction. Its words would name too many
+/// types and debug variables for the first time, each of which has to be looked up.
+const SEARCHED_FROM: usize = 1024;
 
 /// Finds all that some symbols of a module use, directly or not.
 ///
@@ -83,12 +86,15 @@ impl<'a> Reach<'a> {
         records.filter(|record| !self.seen.contains(record.global)).take(self.missing_symbols)
     }
 
-    /// Reads on until the body uses something new.
+    /// Reads on until a large body uses something new.
     ///
     /// Its words are a fraction of the size of its instructions, and hold every operand, so they are
     /// searched first. They also hold plain numbers and what erased instructions left behind, so a
     /// find counts only if it is sure to be an operand. In doubt, the instructions are read.
     fn read_body(&mut self, body: &'a BodyData, from: usize) {
+        if body.values.len() < SEARCHED_FROM {
+            return self.read_instructions(body);
+        }
         let Some(at) = self.find_new_holder(&body.words[from..]).map(|at| from + at) else {
             return;
         };
@@ -96,8 +102,13 @@ impl<'a> Reach<'a> {
         let before = &body.values[..body.values.partition_point(|it| it.start as usize <= at)];
         if before.last().is_some_and(|owner| is_user(owner) && owner.slots().contains(&at)) {
             self.add(Id::from_word(body.words[at]));
-            return self.bodies.push((body, at + 1));
+            self.bodies.push((body, at + 1));
+        } else {
+            self.read_instructions(body);
         }
+    }
+
+    fn read_instructions(&mut self, body: &BodyData) {
         for user in body.values.iter().filter(|value| is_user(value)) {
             let operands = body.operand_words(user).iter().map(|word| Id::from_word(*word));
             operands.filter(|id| id.is_node()).for_each(|id| self.add(id));

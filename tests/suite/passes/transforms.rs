@@ -151,7 +151,8 @@ fn only_the_operands_of_instructions_keep_a_variable() {
         )
     };
     for pass in ["constmerge", "globaldce"] {
-        for stores in 0..20 {
+        // A large body is searched some words at a time, so each use is tried in every lane.
+        for stores in [0].into_iter().chain(2000..2016) {
             let text = body(&"store i8 0, ptr null\n".repeat(stores));
             let left = after(&format!("dce,{pass}"), &text);
             let variables = left.lines().filter(|line| line.starts_with('@'));
