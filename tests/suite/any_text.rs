@@ -27,7 +27,11 @@ fn reprint(text: &[u8], must_be_valid: bool) -> Option<String> {
     };
     let mut printed = Vec::new();
     match module.write_text(&mut printed) {
-        Err(error) if matches!(error.kind(), ErrorKind::TypeTooLong) => None,
+        Err(error)
+            if matches!(error.kind(), ErrorKind::TypeTooLong | ErrorKind::ConstantTooLong) =>
+        {
+            None
+        }
         outcome => {
             outcome.unwrap();
             // A limit may refuse it, but nothing may panic.
