@@ -1,4 +1,4 @@
-//! Many values in one call. With several owners, each lock is then taken once for many keys.
+//! Many values in one call. Their cache misses then overlap, and each lock is taken once for many.
 
 use super::int::number_key;
 use crate::context::LlvmContext;
@@ -6,12 +6,12 @@ use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Metadata, MetadataOperand, Operand};
 use crate::ir::tag::Tag;
-use crate::store::{Bytes, Id, Key, Words};
+use crate::store::{BATCH, Bytes, Id, Words};
 
 /// # Bulk calls
 ///
-/// Each gives the handles that single calls would, in order. They are quicker while the context has
-/// several owners and most values are new.
+/// Each gives the handles that single calls would, in order. They are quicker when the context holds
+/// tens of thousands of such values, or has several owners.
 impl LlvmContext {
     /// [`md_string`](Self::md_string) for each of `strings`.
     ///
@@ -23,9 +23,15 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_strings(&self, strings: &[impl AsRef<[u8]>]) -> Result<Vec<Metadata>> {
         self.store.note_caller();
-        // The caller's `as_ref` must not run under a lock.
-        let strings: Vec<&[u8]> = strings.iter().map(AsRef::as_ref).collect();
-        self.intern_all(&strings, |bytes| Bytes { class: Tag::String.class(), prefix: [], bytes })
+        self.in_batches(strings, |batch| {
+            // The caller's `as_ref` must not run under a lock.
+            let strings: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
+            Ok(self.store.intern_batch(&strings, |bytes| Bytes {
+                class: Tag::String.class(),
+                prefix: [],
+                bytes,
+            })?)
+        })
     }
 
     /// [`md_tuple`](Self::md_tuple) for each of `tuples`.
@@ -35,27 +41,37 @@ impl LlvmContext {
         tuples: &[impl AsRef<[O]>],
     ) -> Result<Vec<Metadata>> {
         self.store.note_caller();
-        let tuples =
-            tuples.iter().map(|it| self.checked(it.as_ref())).collect::<Result<Vec<_>>>()?;
-        self.intern_all(&tuples, |tail| Words { class: Tag::Tuple.class(), head: [], tail })
+        self.in_batches(tuples, |batch| {
+            let checked = batch.iter().map(|operands| self.checked(operands.as_ref()));
+            let tuples = checked.collect::<Result<Vec<_>>>()?;
+            Ok(self.store.intern_batch(&tuples, |tail| Words {
+                class: Tag::Tuple.class(),
+                head: [],
+                tail,
+            })?)
+        })
     }
 
     /// [`const_f64`](Self::const_f64) for each of `values`.
     #[track_caller]
     pub fn const_f64s(&self, values: &[f64]) -> Result<Vec<Constant>> {
         self.store.note_caller();
-        let ty = Id::float_type(FloatFormat::Double);
-        self.intern_all(values, |value| number_key(Tag::Float, ty, value.to_bits()))
+        let key = |value: &f64| {
+            number_key(Tag::Float, Id::float_type(FloatFormat::Double), value.to_bits())
+        };
+        self.in_batches(values, |batch| Ok(self.store.intern_batch(batch, key)?))
     }
 
     #[inline]
-    fn intern_all<'a, T, K: Key, H: Operand>(
+    fn in_batches<T, H: Operand>(
         &self,
-        items: &'a [T],
-        key_of: impl Fn(&'a T) -> K,
+        items: &[T],
+        intern: impl Fn(&[T]) -> Result<Vec<Id>>,
     ) -> Result<Vec<H>> {
-        let mut ids = vec![Id::NONE; items.len()];
-        self.store.intern_all(items, key_of, |index, id| ids[index] = id)?;
-        Ok(ids.into_iter().map(|id| self.handle(id)).collect())
+        let mut handles = Vec::with_capacity(items.len());
+        for batch in items.chunks(BATCH) {
+            handles.extend(intern(batch)?.into_iter().map(|id| self.handle::<H>(id)));
+        }
+        Ok(handles)
     }
 }

@@ -3,12 +3,9 @@
 //! Only a hit that needs no lock is inlined into the caller, where the key's length is known.
 
 use super::handle::WideId;
-use super::shard::{SHARDS, Shard, shard_of};
+use super::shard::{Shard, shard_of};
 use super::table::{Entry, Hash};
 use super::{Full, Id, Key, Store};
-
-/// How many keys of a bulk request are sorted by shard at a time.
-const BATCH: usize = 8192;
 
 /// What to do about a key that is not known to be there.
 pub(crate) enum Verdict {
@@ -124,7 +121,7 @@ impl Store {
     }
 
     #[inline(always)]
-    fn find_or_make(
+    pub(super) fn find_or_make(
         &self,
         shard: &mut Shard,
         key: impl Key,
@@ -139,52 +136,6 @@ impl Store {
         let id = self.allocate_node(key, is_marked)?;
         self.insert(kind, shard.table_to_extend(), Entry { hash, id });
         Ok(id)
-    }
-
-    /// Interns the keys of one kind that `key_of` gives, and hands each id to `found` with its
-    /// item's index, in any order. A shared map has each shard locked once for many keys.
-    /// Neither function may use the store.
-    pub(crate) fn intern_all<'a, T, K: Key>(
-        &self,
-        items: &'a [T],
-        key_of: impl Fn(&'a T) -> K,
-        mut found: impl FnMut(usize, Id),
-    ) -> Result<(), Full> {
-        let Some(kind) = items.first().map(|item| key_of(item).class().kind()) else {
-            return Ok(());
-        };
-        let mut by_shard = [const { Vec::new() }; SHARDS];
-        for (start, batch) in (0..).step_by(BATCH).zip(items.chunks(BATCH)) {
-            let indexed = (start..).zip(batch);
-            // The profiler times requests one at a time.
-            if self.has_whole_map(kind) || self.profiler().is_some() || batch.len() < 2 * SHARDS {
-                for (index, item) in indexed {
-                    found(index, self.intern(key_of(item))?);
-                }
-                continue;
-            }
-            for (index, item) in indexed {
-                let key = key_of(item);
-                self.counters.kinds[kind].count_request(key.length());
-                let hash = key.hash(&self.seed);
-                by_shard[shard_of(hash)].push((index, hash));
-            }
-            // Batches start at different shards, so that owners do not queue behind each other.
-            let first = shard_of(key_of(&batch[0]).hash(&self.seed));
-            for number in (first..SHARDS).chain(0..first) {
-                let Some(&(_, hash)) = by_shard[number].first() else { continue };
-                self.with_shard(kind, hash, |shard| {
-                    let keys = &mut by_shard[number];
-                    keys.iter().for_each(|(_, hash)| shard.whereabouts().prefetch_to_insert(*hash));
-                    keys.drain(..).try_for_each(|(index, hash)| {
-                        found(index, self.find_or_make(shard, key_of(&items[index]), hash, false)?);
-                        Ok(())
-                    })
-                })?;
-            }
-            self.count_shared_requests(kind, batch.len());
-        }
-        Ok(())
     }
 }
 

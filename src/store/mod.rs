@@ -14,6 +14,7 @@
 #![allow(unsafe_code)]
 
 mod annex;
+mod batch;
 mod counters;
 mod exclusive;
 mod forwards;
@@ -36,6 +37,7 @@ mod sweep;
 mod table;
 mod write;
 
+pub(crate) use batch::BATCH;
 pub(crate) use counters::{IncidentTotal, KindUsage, WorkMeter};
 pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};

@@ -4,7 +4,7 @@
 use super::key::scatter;
 use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{View, page_of};
-use super::{Id, Key, RawHandle, RawNode, Store};
+use super::{Id, Key, RawHandle, RawNode, Store, prefetch};
 
 /// In a reserved node, the stand-in follows the header and the reservation's index.
 pub(super) const STAND_IN: usize = 2;
@@ -105,6 +105,14 @@ impl Store {
                 key.matches(RawNode::new(unsafe { std::slice::from_raw_parts(start, length) }))
             },
         )
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_node(&self, id: Id) {
+        if let Some(view) = self.seen(id) {
+            // A short node often crosses into a second cache line.
+            [0, 28].into_iter().for_each(|bytes| prefetch::for_reading(view.start.addr() + bytes));
+        }
     }
 
     #[inline(never)]

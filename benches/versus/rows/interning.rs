@@ -10,7 +10,7 @@ use crate::measure::{medians, random, resident_bytes, shuffled, timed};
 use crate::report::{Row, with_commas};
 use crate::{Result, Section};
 
-const SIZES: [usize; 3] = [4_000, 50_000, 700_000];
+pub const SIZES: [usize; 3] = [4_000, 50_000, 700_000];
 /// Small sizes are run in fresh contexts until they add up to this.
 const NODES_PER_RUN: usize = 700_000;
 
@@ -35,17 +35,23 @@ pub const SLICE: Section = Section {
 
 fn time_rows(bench: &mut Bench) -> Result<()> {
     for (kind, size) in cases() {
-        let [ours, llvm] = bench.both(&["intern", kind, &size.to_string()])?;
-        for (index, what) in ["new", "hit"].into_iter().enumerate() {
-            let row = Row::seconds(
-                format!("{kind}, {what}, {}", with_commas(size)),
-                ours[index],
-                llvm[index],
-            );
-            bench.add(row.aiming_at((kind != DENSE).then_some(2.0)));
-        }
+        let figures = bench.both(&["intern", kind, &size.to_string()])?;
+        add_new_and_hit(bench, kind, size, figures, (kind != DENSE).then_some(2.0));
     }
     Ok(())
+}
+
+pub fn add_new_and_hit(
+    bench: &mut Bench,
+    label: &str,
+    size: usize,
+    [ours, other]: [Vec<f64>; 2],
+    target: Option<f64>,
+) {
+    for (index, what) in ["new", "hit"].into_iter().enumerate() {
+        let label = format!("{label}, {what}, {}", with_commas(size));
+        bench.add(Row::seconds(label, ours[index], other[index]).aiming_at(target));
+    }
 }
 
 fn memory_rows(bench: &mut Bench) -> Result<()> {
@@ -75,13 +81,21 @@ fn cases() -> impl Iterator<Item = (&'static str, usize)> {
 
 /// Seconds per new key, per hit in scattered order, and per node torn down.
 fn intern(arguments: &[String]) -> Result<Vec<f64>> {
-    let size: usize = arguments[1].parse()?;
+    per_key(&arguments[1], |cx, passes| workloads::run(cx, &arguments[0], Passes(cx, passes)))
+}
+
+/// Gives `run` fresh contexts, with `size` keys in order and then scattered. It times each pass.
+pub fn per_key(
+    size: &str,
+    run: impl Fn(&LlvmContext, &[&[Key]]) -> Result<Vec<f64>>,
+) -> Result<Vec<f64>> {
+    let size: usize = size.parse()?;
     let keys = workloads::keys(0..size);
     let scattered = shuffled(&keys);
     let mut samples = Vec::new();
     for _ in 0..(NODES_PER_RUN / size).max(1) {
         let cx = LlvmContext::new();
-        let mut sample = workloads::run(&cx, &arguments[0], Passes(&cx, &[&keys, &scattered]))?;
+        let mut sample = run(&cx, &[&keys, &scattered])?;
         sample.push(timed(|| drop(cx)).1);
         samples.push(sample);
     }

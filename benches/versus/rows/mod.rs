@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod building;
+mod bulk;
 mod command_line;
 mod frontend;
 mod interning;
@@ -17,6 +18,7 @@ use crate::Section;
 
 pub const SECTIONS: &[Section] = &[
     interning::TIME,
+    bulk::SECTION,
     interning::MEMORY,
     interning::SLICE,
     replay::SECTION,

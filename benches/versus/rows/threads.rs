@@ -11,16 +11,16 @@ use ahash::RandomState;
 use lasso::{Rodeo, Spur, ThreadedRodeo};
 use llvm_context::LlvmContext;
 
-use super::workloads::{self, Experiment, Key};
+use super::interning::{SIZES, add_new_and_hit};
+use super::workloads::{self, Experiment, Key, STRING};
 use crate::bench::{Bench, Run, corpus};
 use crate::measure::{medians, shuffled, timed};
-use crate::report::{Row, with_commas};
+use crate::report::Row;
 use crate::{Result, Section};
 
 const NEW_KEYS: usize = 700_000;
 const HOT_KEYS: usize = 4_000;
 const HOT_PASSES: usize = 1_000;
-const STRING: &str = "24-byte metadata string";
 
 pub const SCALING: Section = Section {
     name: "threads",
@@ -68,16 +68,13 @@ fn lasso_rows(bench: &mut Bench) -> Result<()> {
     for (threads, other, target) in
         [("1", "`Rodeo`", 1.5), ("2", "`ThreadedRodeo`, two threads", 2.0)]
     {
-        for size in [4_000, 50_000, 700_000] {
+        for size in SIZES {
             let keys = size.to_string();
-            let [ours, lasso] = bench.in_turn([
+            let figures = bench.in_turn([
                 Run::Ours(&["strings", "ours", threads, &keys]),
                 Run::Ours(&["strings", "lasso", threads, &keys]),
             ])?;
-            for (index, what) in ["new", "hit"].into_iter().enumerate() {
-                let label = format!("{other}, {what}, {}", with_commas(size));
-                bench.add(Row::seconds(label, ours[index], lasso[index]).aiming_at(target));
-            }
+            add_new_and_hit(bench, other, size, figures, Some(target));
         }
     }
     Ok(())

@@ -16,7 +16,7 @@ pub const KINDS: [&str; 12] = [
     "double",
     "struct of 4",
     "24 data bytes",
-    "24-byte metadata string",
+    STRING,
     "tuple of 4",
     "DILocation",
     "function type",
@@ -25,6 +25,7 @@ pub const KINDS: [&str; 12] = [
 ];
 /// These live in the handle, so their rows say nothing of the store.
 pub const DENSE: &str = "dense i32";
+pub const STRING: &str = "24-byte metadata string";
 const POOL: usize = 1024;
 
 /// Enough for a key of any kind.
@@ -81,17 +82,10 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
             })
         }
         "24 data bytes" => experiment.run(|cx, key| cx.const_bytes(key.bytes())),
-        "24-byte metadata string" => experiment.run(|cx, key| cx.md_string(key.bytes())),
+        STRING => experiment.run(|cx, key| cx.md_string(key.bytes())),
         "tuple of 4" => {
             let names = names(cx)?;
-            experiment.run(|cx, key| {
-                cx.md_tuple(&[
-                    key.pick(&names, 0),
-                    key.pick(&names, 1),
-                    key.pick(&names, 2),
-                    key.pick(&names, 3),
-                ])
-            })
+            experiment.run(|cx, key| cx.md_tuple(&key.operands(&names)))
         }
         "DILocation" => {
             let scopes = pool(|index| {
@@ -160,6 +154,11 @@ impl Key {
     }
 
     #[inline]
+    pub fn operands(&self, names: &[Metadata]) -> [Metadata; 4] {
+        [self.pick(names, 0), self.pick(names, 1), self.pick(names, 2), self.pick(names, 3)]
+    }
+
+    #[inline]
     pub fn number(&self) -> f64 {
         (self.bits >> 11) as f64
     }
@@ -175,7 +174,7 @@ fn pool<H>(make: impl FnMut(u64) -> llvm_context::Result<H>) -> Result<Vec<H>> {
     Ok((0..POOL as u64).map(make).collect::<llvm_context::Result<_>>()?)
 }
 
-fn names(cx: &LlvmContext) -> Result<Vec<Metadata>> {
+pub fn names(cx: &LlvmContext) -> Result<Vec<Metadata>> {
     pool(|index| cx.md_string(format!("name{index}")))
 }
 
