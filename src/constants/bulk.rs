@@ -11,7 +11,7 @@ use crate::store::{BATCH, Bytes, Id, Words};
 /// # Bulk calls
 ///
 /// Each gives the handles that single calls would, in order. They are quicker when the context holds
-/// tens of thousands of such values, or has several owners.
+/// over 100,000 such values, or has several owners.
 impl LlvmContext {
     /// [`md_string`](Self::md_string) for each of `strings`.
     ///
@@ -21,9 +21,10 @@ impl LlvmContext {
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
     #[track_caller]
-    pub fn md_strings(&self, strings: &[impl AsRef<[u8]>]) -> Result<Vec<Metadata>> {
-        self.store.note_caller();
-        self.in_batches(strings, |batch| {
+    pub fn md_strings<S: AsRef<[u8]>>(&self, strings: &[S]) -> Result<Vec<Metadata>> {
+        let _caller = self.store.caller_scope();
+        let one = |string: &S| self.md_string(string);
+        self.in_bulk(Tag::String, strings, one, |batch| {
             // The caller's `as_ref` must not run under a lock.
             let strings: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
             Ok(self.store.intern_batch(&strings, |bytes| Bytes {
@@ -36,12 +37,13 @@ impl LlvmContext {
 
     /// [`md_tuple`](Self::md_tuple) for each of `tuples`.
     #[track_caller]
-    pub fn md_tuples<O: MetadataOperand>(
+    pub fn md_tuples<O: MetadataOperand, T: AsRef<[O]>>(
         &self,
-        tuples: &[impl AsRef<[O]>],
+        tuples: &[T],
     ) -> Result<Vec<Metadata>> {
-        self.store.note_caller();
-        self.in_batches(tuples, |batch| {
+        let _caller = self.store.caller_scope();
+        let one = |operands: &T| self.md_tuple(operands.as_ref());
+        self.in_bulk(Tag::Tuple, tuples, one, |batch| {
             let checked = batch.iter().map(|operands| self.checked(operands.as_ref()));
             let tuples = checked.collect::<Result<Vec<_>>>()?;
             Ok(self.store.intern_batch(&tuples, |tail| Words {
@@ -55,22 +57,31 @@ impl LlvmContext {
     /// [`const_f64`](Self::const_f64) for each of `values`.
     #[track_caller]
     pub fn const_f64s(&self, values: &[f64]) -> Result<Vec<Constant>> {
-        self.store.note_caller();
+        let _caller = self.store.caller_scope();
         let key = |value: &f64| {
             number_key(Tag::Float, Id::float_type(FloatFormat::Double), value.to_bits())
         };
-        self.in_batches(values, |batch| Ok(self.store.intern_batch(batch, key)?))
+        let one = |value: &f64| self.const_f64(*value);
+        self.in_bulk(Tag::Float, values, one, |batch| Ok(self.store.intern_batch(batch, key)?))
     }
 
     #[inline]
-    fn in_batches<T, H: Operand>(
+    fn in_bulk<T, H: Operand>(
         &self,
+        tag: Tag,
         items: &[T],
-        intern: impl Fn(&[T]) -> Result<Vec<Id>>,
+        intern_one: impl Fn(&T) -> Result<H>,
+        intern_batch: impl Fn(&[T]) -> Result<Vec<Id>>,
     ) -> Result<Vec<H>> {
         let mut handles = Vec::with_capacity(items.len());
         for batch in items.chunks(BATCH) {
-            handles.extend(intern(batch)?.into_iter().map(|id| self.handle::<H>(id)));
+            if self.store.batches_pay(tag.kind() as usize, batch.len()) {
+                handles.extend(intern_batch(batch)?.into_iter().map(|id| self.handle::<H>(id)));
+                continue;
+            }
+            for item in batch {
+                handles.push(intern_one(item)?);
+            }
         }
         Ok(handles)
     }

@@ -1,5 +1,6 @@
 //! Requests for many nodes at once, whose cache misses overlap and which share their locks.
 
+use super::intern::nothing_instead;
 use super::shard::{SHARDS, shard_of};
 use super::table::{Hash, Table};
 use super::{Full, Id, Key, Store};
@@ -9,9 +10,19 @@ pub(crate) const BATCH: usize = 8192;
 /// How many keys have their memory fetched together.
 const GROUP: usize = 32;
 /// A smaller table is in the cache already, with its nodes.
-const FETCHED_FROM_ENTRIES: usize = 20_000;
+const FETCHED_FROM_ENTRIES: usize = 100_000;
 
 impl Store {
+    /// Whether `count` nodes of a kind are interned more quickly in batches than one by one.
+    pub(crate) fn batches_pay(&self, kind: usize, count: usize) -> bool {
+        let is_worth_it = match self.has_whole_map(kind) {
+            true => self.peek(kind, 0, Table::len) + count >= FETCHED_FROM_ENTRIES,
+            false => count >= 2 * SHARDS,
+        };
+        // The profiler times requests one at a time.
+        is_worth_it && self.profiler().is_none()
+    }
+
     /// The ids of the keys that `key_of` gives for about [`BATCH`] items. The keys are of one kind,
     /// and `key_of` does not use the store.
     pub(crate) fn intern_batch<'a, T, K: Key>(
@@ -22,24 +33,21 @@ impl Store {
         let Some(kind) = items.first().map(|item| key_of(item).class().kind()) else {
             return Ok(Vec::new());
         };
-        // The profiler times requests one at a time.
-        if !self.has_whole_map(kind) && self.profiler().is_none() && items.len() >= 2 * SHARDS {
+        if !self.has_whole_map(kind) {
             return self.intern_by_shard(kind, items, key_of);
         }
         let mut ids = Vec::with_capacity(items.len());
         for group in items.chunks(GROUP) {
+            let mut hashes = [0; GROUP];
             self.peek(kind, 0, |table| {
-                if self.has_whole_map(kind) && table.len() >= FETCHED_FROM_ENTRIES {
-                    let mut hashes = [0; GROUP];
-                    for (hash, item) in hashes.iter_mut().zip(group) {
-                        *hash = key_of(item).hash(&self.seed);
-                        table.whereabouts().prefetch_to_insert(*hash);
-                    }
-                    self.prefetch_candidates(table, hashes[..group.len()].iter().copied());
+                for (hash, item) in hashes.iter_mut().zip(group) {
+                    *hash = key_of(item).hash(&self.seed);
+                    table.whereabouts().prefetch_to_insert(*hash);
                 }
+                self.prefetch_candidates(table, hashes[..group.len()].iter().copied());
             });
-            for item in group {
-                ids.push(self.intern(key_of(item))?);
+            for (item, hash) in group.iter().zip(hashes) {
+                ids.push(self.intern_hashed(key_of(item), hash, nothing_instead)?.get());
             }
         }
         Ok(ids)

@@ -39,22 +39,23 @@ impl Store {
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
         let outcome = if self.is_sample_due(key) {
-            self.sample(key.spilled(), move |key| self.intern_untimed(key, instead))
+            let request = move |key| self.intern_hashed(key, Key::hash(key, &self.seed), instead);
+            self.sample(key.spilled(), request)
         } else {
-            self.intern_untimed(key, instead)
+            self.intern_hashed(key, key.hash(&self.seed), instead)
         };
         outcome.map(WideId::get)
     }
 
     #[inline(always)]
-    fn intern_untimed<E: From<Full>, V: Into<Verdict>>(
+    pub(super) fn intern_hashed<E: From<Full>, V: Into<Verdict>>(
         &self,
         key: impl Key,
+        hash: Hash,
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
-        let hash = key.hash(&self.seed);
         let candidate = self.peek(
             kind,
             hash,
@@ -140,6 +141,6 @@ impl Store {
 }
 
 #[inline(always)]
-fn nothing_instead() -> Result<Option<Id>, Full> {
+pub(super) fn nothing_instead() -> Result<Option<Id>, Full> {
     Ok(None)
 }

@@ -15,6 +15,11 @@ use super::table::Hash;
 /// From this many words on, a node's hash is a sum, which one changed operand can update.
 pub(super) const WIDE: usize = 64;
 
+/// Grouped nodes that differ only in these bits of their second word are neighbours.
+const NEIGHBOUR_BITS: u32 = 0x07F0_000F;
+/// The bits of a hash that tell neighbours apart. Only the low ones choose a bucket, up to a million.
+const NEIGHBOUR_SPREAD: Hash = 0x01F0_00FF;
+
 /// What a node is made from.
 ///
 /// # Safety
@@ -255,7 +260,8 @@ fn hash_words(
         return terms.fold(0, Hash::wrapping_add);
     }
     let mut hasher = seed.build_hasher();
-    hasher.write_u128(pack(header.0, word(0), word(1), word(2)));
+    let nearby = if header.is_grouped() { word(1) & NEIGHBOUR_BITS } else { 0 };
+    hasher.write_u128(pack(header.0, word(0), word(1) ^ nearby, word(2)));
     let mut at = 3;
     while at < count {
         // The last four overlap those before them, so that none lies past the end.
@@ -264,7 +270,10 @@ fn hash_words(
         at += 4;
     }
     let hash = hasher.finish() as Hash;
-    if header.is_grouped() { in_shard_of(scatter(word(0)) as Hash, hash) } else { hash }
+    if !header.is_grouped() {
+        return hash;
+    }
+    in_shard_of(scatter(word(0)) as Hash, hash ^ scatter(nearby) as Hash & NEIGHBOUR_SPREAD)
 }
 
 #[inline(always)]

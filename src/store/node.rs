@@ -49,7 +49,8 @@ impl Class {
     }
 
     /// The same class, for short nodes of words that share a shard if they share their first word.
-    /// An owner that makes many such nodes in a row then keeps that shard in its own cache.
+    /// An owner that makes many such nodes in a row then keeps that shard in its own cache. Those
+    /// whose second words are close also lie close in the table.
     #[inline(always)]
     pub(crate) const fn grouped(self) -> Self {
         Self(self.0 | GROUPED)

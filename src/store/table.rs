@@ -25,10 +25,10 @@ pub(super) struct Table {
     first_bucket: usize,
 }
 
-/// hashbrown takes its bucket from the low bits and its tag from the top.
+/// hashbrown takes its bucket from the low bits, which stay as they are, and its tag from the top.
 #[inline(always)]
 fn widen(hash: Hash) -> u64 {
-    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    u64::from(hash).wrapping_mul(0x9E37_79B9_0000_0001)
 }
 
 #[inline(always)]
