@@ -23,15 +23,16 @@ struct Key {
   uint64_t bits;
 };
 
-std::vector<Key> makeKeys(size_t count) {
+std::vector<Key> makeKeys(size_t first, size_t count) {
   std::vector<Key> keys(count);
-  for (uint64_t index = 0; index < count; ++index) {
+  for (uint64_t index = first; index < first + count; ++index) {
     uint64_t bits = randomAt(index), pair = index * 0x9E377 % (1 << 20);
     auto pick = [](uint64_t number) { return uint16_t(number % Pool); };
-    keys[index] = {uint32_t(index), {pick(pair), pick(pair >> 10), pick(bits), pick(bits >> 10)}, {}, bits};
+    Key &key = keys[index - first];
+    key = {uint32_t(index), {pick(pair), pick(pair >> 10), pick(bits), pick(bits >> 10)}, {}, bits};
     char text[25];
     std::snprintf(text, sizeof text, "name%016" PRIx64 "_end", bits);
-    std::memcpy(keys[index].text, text, 24);
+    std::memcpy(key.text, text, 24);
   }
   return keys;
 }
@@ -141,9 +142,9 @@ template <class Intern> double pass(const std::vector<Key> &keys, Intern intern)
 
 Job intern("intern", [](const Arguments &arguments) -> Figures {
   size_t size = std::stoul(arguments[1]);
-  std::vector<Key> keys = makeKeys(size), scattered = shuffled(keys);
   std::vector<Figures> samples(std::max<size_t>(NodesPerRun / size, 1));
   for (Figures &sample : samples) {
+    std::vector<Key> keys = makeKeys((&sample - samples.data()) * size, size), scattered = shuffled(keys);
     auto cx = std::make_unique<LLVMContext>();
     run(*cx, arguments[0], [&](auto intern) { sample = {pass(keys, intern) / size, pass(scattered, intern) / size}; });
     sample.push_back(seconds([&] { cx.reset(); }) / size);
@@ -153,7 +154,7 @@ Job intern("intern", [](const Arguments &arguments) -> Figures {
 
 Job bytes("bytes", [](const Arguments &arguments) -> Figures {
   size_t size = std::stoul(arguments[1]), count = std::max<size_t>(NodesPerRun / size, 1);
-  std::vector<Key> keys = makeKeys(size);
+  std::vector<Key> keys = makeKeys(0, size);
   LLVMContext *contexts = new LLVMContext[count];
   double growth = 0;
   for (size_t index = 0; index < count; ++index)

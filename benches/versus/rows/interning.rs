@@ -90,10 +90,11 @@ pub fn per_key(
     run: impl Fn(&LlvmContext, &[&[Key]]) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
     let size: usize = size.parse()?;
-    let keys = workloads::keys(0..size);
-    let scattered = shuffled(&keys);
     let mut samples = Vec::new();
-    for _ in 0..(NODES_PER_RUN / size).max(1) {
+    for round in 0..(NODES_PER_RUN / size).max(1) {
+        // Other keys each time, or the processor would learn the probes of an unseeded hash by heart.
+        let keys = workloads::keys(round * size..(round + 1) * size);
+        let scattered = shuffled(&keys);
         let cx = LlvmContext::new();
         let mut sample = run(&cx, &[&keys, &scattered])?;
         sample.push(timed(|| drop(cx)).1);
