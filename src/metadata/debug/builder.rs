@@ -46,7 +46,9 @@ impl Drop for GenericOperands {
         #[cold]
         #[inline(never)]
         fn free(_: Box<OperandList>) {}
-        self.0.take().map(free);
+        if let Some(list) = self.0.take() {
+            free(list);
+        }
     }
 }
 
