@@ -46,7 +46,10 @@ impl<'a> Argument<'a> {
         } else {
             [bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0]
         };
-        let hash = HASHER.hash_one(u128::from(ends[0]) << 64 | u128::from(ends[1]));
+        // One multiplication, where `HASHER` takes two in a row, and the lock waits for them.
+        let product = u128::from(ends[0] ^ 0x9E37_79B9_7F4A_7C15)
+            * u128::from(ends[1] ^ 0xBF58_476D_1CE4_E5B9);
+        let hash = (product >> 64) as u64 ^ product as u64;
         Self { text, outline: Outline { length: bytes.len(), ends }, hash }
     }
 

@@ -16,7 +16,7 @@ impl Store {
     /// Whether `count` nodes of a kind are interned more quickly in batches than one by one.
     pub(crate) fn batches_pay(&self, kind: usize, count: usize) -> bool {
         let is_worth_it = match self.has_whole_map(kind) {
-            true => self.peek(kind, 0, Table::len) + count >= FETCHED_FROM_ENTRIES,
+            true => self.peek_own_table(kind, Table::len) + count >= FETCHED_FROM_ENTRIES,
             false => count >= 2 * SHARDS,
         };
         // The profiler times requests one at a time.
@@ -39,7 +39,7 @@ impl Store {
         let mut ids = Vec::with_capacity(items.len());
         for group in items.chunks(GROUP) {
             let mut hashes = [0; GROUP];
-            self.peek(kind, 0, |table| {
+            self.peek_own_table(kind, |table| {
                 for (hash, item) in hashes.iter_mut().zip(group) {
                     *hash = key_of(item).hash(&self.seed);
                     table.whereabouts().prefetch_to_insert(*hash);
@@ -66,13 +66,14 @@ impl Store {
         let hashes: Vec<Hash> = items.iter().map(&key_of).map(hash).collect();
         let mut ids = vec![Id::NONE; items.len()];
         for keys in sort_by_shard(&hashes).chunk_by(|a, b| shard_of(a.0) == shard_of(b.0)) {
-            self.with_shard(kind, keys[0].0, |shard| {
+            self.with_shard(kind, keys[0].0, |shard, known| {
                 let hashes = keys.iter().map(|(hash, _)| *hash);
                 hashes.clone().for_each(|hash| shard.whereabouts().prefetch_to_insert(hash));
                 self.prefetch_candidates(shard.table(), hashes);
                 keys.iter().try_for_each(|&(hash, index)| {
                     let key = key_of(&items[index as usize]);
-                    self.find_or_make(shard, key, hash, false).map(|id| ids[index as usize] = id)
+                    (ids[index as usize], _) = self.find_or_make(shard, known, key, hash, false)?;
+                    Ok(())
                 })
             })?;
         }

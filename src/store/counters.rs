@@ -82,7 +82,7 @@ pub(super) struct KindCounters {
     pub(super) created_words: Counter,
     pub(super) removed: Counter,
     pub(super) removed_words: Counter,
-    /// The size of this owner's whole map, or of its list of snapshots.
+    /// The size of this owner's own table.
     pub(super) table_bytes: Counter,
     pub(super) growths: Incidents,
     pub(super) waits: Incidents,

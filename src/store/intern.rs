@@ -1,9 +1,9 @@
 //! A request for the one node that equals a key.
 //!
-//! Only a hit that needs no lock is inlined into the caller, where the key's length is known.
+//! Only a hit in the owner's own table is inlined into the caller, where the key's length is known.
 
 use super::handle::WideId;
-use super::shard::{Shard, shard_of};
+use super::shard::{KnownShard, Shard};
 use super::table::{Entry, Hash};
 use super::{Full, Id, Key, Store};
 
@@ -31,7 +31,7 @@ impl Store {
 
     /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
     /// another node. So checks cost nothing on a hit. If it lets the key through, it must have
-    /// interned nothing of this kind: that could bring back a whole map, which was not probed.
+    /// interned nothing of this kind: that could turn the cache, which missed, into the whole map.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern_unless<E: From<Full>, V: Into<Verdict>>(
         &self,
@@ -56,9 +56,8 @@ impl Store {
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
-        let candidate = self.peek(
+        let candidate = self.peek_own_table(
             kind,
-            hash,
             #[inline(always)]
             |table| table.candidate(hash),
         );
@@ -80,7 +79,12 @@ impl Store {
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
-        if may_be_there && let Some(id) = self.find_with_no_lock(key.spilled(), hash) {
+        if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
+            return Ok(id.into());
+        }
+        if !self.has_whole_map(kind)
+            && let Some(id) = self.find_in_snapshot(key.spilled(), hash)
+        {
             return Ok(id.into());
         }
         let instead_of_making = |outcome| {
@@ -97,46 +101,63 @@ impl Store {
             return Ok(self.intern_shared(key.spilled(), hash, is_marked)?.into());
         }
         let id = self.allocate_node(key, is_marked)?;
-        self.add_to_whole_map(kind, Entry { hash, id });
+        self.add_to_own_table(kind, Entry { hash, id });
         Ok(id.into())
     }
 
     #[cold]
-    fn find_with_no_lock(&self, key: impl Key, hash: Hash) -> Option<Id> {
-        self.peek(key.class().kind(), hash, |table| {
+    fn find_in_own_table(&self, key: impl Key, hash: Hash) -> Option<Id> {
+        self.peek_own_table(key.class().kind(), |table| {
             table.find(hash, |id| key.matches(self.node(id)))
+        })
+    }
+
+    #[inline(never)]
+    fn find_in_snapshot(&self, key: impl Key, hash: Hash) -> Option<Id> {
+        let kind = key.class().kind();
+        // Any other case is left to the shard.
+        let id = self.peek_snapshot(kind, hash, |snapshot| snapshot.candidate(hash))?;
+        self.is_in_place(id, key).then(|| {
+            self.cache_hit(kind, Entry { hash, id });
+            self.count_shared_requests(kind, 1);
+            id
         })
     }
 
     #[inline(never)]
     fn intern_shared(&self, key: impl Key, hash: Hash, is_marked: bool) -> Result<Id, Full> {
         let kind = key.class().kind();
-        let id = self.with_shard(
+        let (id, was_there) = self.with_shard(
             kind,
             hash,
             #[inline(always)]
-            |shard| self.find_or_make(shard, key, hash, is_marked),
+            |shard, known| self.find_or_make(shard, known, key, hash, is_marked),
         )?;
+        // Only what was asked for twice is cached, since most new nodes never are again.
+        if was_there {
+            self.cache_hit(kind, Entry { hash, id });
+        }
         self.count_shared_requests(kind, 1);
         Ok(id)
     }
 
+    /// Also says whether the node was there.
     #[inline(always)]
     pub(super) fn find_or_make(
         &self,
         shard: &mut Shard,
+        known: &mut KnownShard,
         key: impl Key,
         hash: Hash,
         is_marked: bool,
-    ) -> Result<Id, Full> {
-        let kind = key.class().kind();
+    ) -> Result<(Id, bool), Full> {
         if let Some(id) = shard.table().find(hash, |id| key.matches(self.node(id))) {
-            self.count_locked_hit(kind, shard_of(hash), shard);
-            return Ok(id);
+            shard.count_hit(known);
+            return Ok((id, true));
         }
         let id = self.allocate_node(key, is_marked)?;
-        self.insert(kind, shard.table_to_extend(), Entry { hash, id });
-        Ok(id)
+        self.insert(key.class().kind(), shard.table_to_extend(), Entry { hash, id });
+        Ok((id, false))
     }
 }
 

@@ -1,49 +1,40 @@
 //! The unique map of one kind, and who holds it.
 //!
-//! A sole owner has the whole map in one table, and needs no lock. Cloning moves the map into locked
-//! shards, and each owner then first probes its snapshot of a shard. An owner that is alone again
-//! takes the map back once it has made enough requests to pay for the move.
+//! Every request first probes the owner's own table, with no lock. For a sole owner that table is
+//! the whole map. Cloning moves the map into shards, and own tables become caches of frequent hits.
+//! An owner that is alone again takes the map back once it has made enough requests to pay for the
+//! move.
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem;
 use std::sync::Arc;
 
 use super::key::{WIDE, hash_node};
-use super::shard::{SHARDS, Shard, Shards, Snapshot, shard_of};
-use super::table::{Entry, Hash, Table, Whereabouts};
+use super::shard::{KnownShard, KnownShards, Shard, Shards, shard_of};
+use super::table::{Entry, Hash, Table};
 use super::{Id, KINDS, Store};
 
+/// What a table of 32,768 buckets holds. A full cache starts again.
+const CACHED_HITS: usize = 28_672;
+/// One hit in this many is cached, so that a scan of cold nodes costs little.
+const HITS_PER_CACHED: usize = if cfg!(loom) { 2 } else { 16 };
 /// How many requests reach the shards between two looks at whether the owner is alone.
 const REQUESTS_PER_LOOK: usize = if cfg!(loom) { 2 } else { 1024 };
 
 /// One owner's side of a map.
 pub(super) struct LocalMap {
-    own: UnsafeCell<OwnTables>,
-    /// Only ever true of a sole owner.
+    table: UnsafeCell<Table>,
+    /// Whether `table` is the map and not a cache. Only ever true of a sole owner.
     is_whole: Cell<bool>,
     shards: RefCell<Option<Box<KnownShards>>>,
     /// Requests that reached the shards since the owner last saw company.
     lonely_requests: Cell<usize>,
 }
 
-/// What an owner reads with no lock.
-#[derive(Default)]
-struct OwnTables {
-    /// Empty while the map is shared.
-    whole: Table,
-    /// By shard. `None` while the map is whole, and until the first snapshot.
-    snapshots: Option<Box<[Snapshot; SHARDS]>>,
-}
-
-struct KnownShards {
-    shared: Arc<Shards>,
-    whereabouts: [Whereabouts; SHARDS],
-}
-
 impl LocalMap {
     pub(super) fn new(is_whole: bool) -> Self {
-        let (own, shards, lonely_requests) = Default::default();
-        Self { own, is_whole: Cell::new(is_whole), shards, lonely_requests }
+        let (table, shards, lonely_requests) = Default::default();
+        Self { table, is_whole: Cell::new(is_whole), shards, lonely_requests }
     }
 }
 
@@ -54,60 +45,59 @@ impl Store {
         self.maps[kind].is_whole.get()
     }
 
-    /// Runs `work` on the whole map, or on what this owner knows of the shard that `hash` is in.
     #[inline(always)]
-    pub(super) fn peek<R>(&self, kind: usize, hash: Hash, work: impl FnOnce(&Table) -> R) -> R {
+    pub(super) fn peek_own_table<R>(&self, kind: usize, work: impl FnOnce(&Table) -> R) -> R {
         // SAFETY: the store is on one thread, and no `work` reaches a table again.
-        let own = unsafe { &*self.maps[kind].own.get() };
-        work(match &own.snapshots {
-            None => &own.whole,
-            Some(snapshots) => {
-                // Only to keep this a branch. A select would make a sole owner wait for the hash.
-                std::hint::cold_path();
-                snapshots[shard_of(hash)].table()
-            }
-        })
+        work(unsafe { &*self.maps[kind].table.get() })
     }
 
     #[inline(always)]
-    fn with_own<R>(&self, kind: usize, work: impl FnOnce(&mut OwnTables) -> R) -> R {
-        // SAFETY: as in `peek`.
-        work(unsafe { &mut *self.maps[kind].own.get() })
+    fn own_table<R>(&self, kind: usize, work: impl FnOnce(&mut Table) -> R) -> R {
+        // SAFETY: as in `peek_own_table`.
+        work(unsafe { &mut *self.maps[kind].table.get() })
     }
 
-    /// For `work` that may change the size of the owner's tables.
-    fn resize_own<R>(&self, kind: usize, work: impl FnOnce(&mut OwnTables) -> R) -> R {
-        self.with_own(kind, |own| {
-            let result = work(own);
-            let snapshots = own.snapshots.as_deref().map_or(0, size_of_val);
-            self.counters.kinds[kind].table_bytes.set(own.whole.bytes() + snapshots);
-            result
-        })
+    /// For `work` that may change the table's size.
+    fn resize_own_table<R>(&self, kind: usize, work: impl FnOnce(&mut Table) -> R) -> R {
+        let result = self.own_table(kind, work);
+        self.counters.kinds[kind].table_bytes.set(self.peek_own_table(kind, Table::bytes));
+        result
     }
 
-    /// Runs `work` on the shard that `hash` is in.
+    /// Runs `work` on this owner's snapshot of the shard that `hash` is in, if it has one.
+    #[inline(always)]
+    pub(super) fn peek_snapshot<R>(
+        &self,
+        kind: usize,
+        hash: Hash,
+        work: impl FnOnce(&Table) -> Option<R>,
+    ) -> Option<R> {
+        let shards = self.maps[kind].shards.borrow();
+        work(shards.as_ref()?.known[shard_of(hash)].snapshot.as_ref()?)
+    }
+
+    /// Locks the shard that `hash` is in.
     #[inline(always)]
     pub(super) fn with_shard<R>(
         &self,
         kind: usize,
         hash: Hash,
-        work: impl FnOnce(&mut Shard) -> R,
+        work: impl FnOnce(&mut Shard, &mut KnownShard) -> R,
     ) -> R {
-        let mut known = self.maps[kind].shards.borrow_mut();
-        let KnownShards { shared, whereabouts } =
-            &mut **known.get_or_insert_with(|| self.open_shards(kind));
-        let index = shard_of(hash);
+        let mut shards = self.maps[kind].shards.borrow_mut();
+        let shards = &mut **shards.get_or_insert_with(|| self.open_shards(kind));
+        let (locked, known) = (&shards.shared.0[shard_of(hash)], &mut shards.known[shard_of(hash)]);
         // The lock and the table may both be in another core's cache. This way they come together.
-        whereabouts[index].prefetch_to_insert(hash);
-        let mut shard = self.lock_counting(&self.counters.kinds[kind].waits, &shared.0[index].0);
-        whereabouts[index] = shard.whereabouts();
-        work(&mut shard)
+        known.whereabouts.prefetch_to_insert(hash);
+        let mut shard = self.lock_counting(&self.counters.kinds[kind].waits, &locked.0);
+        known.whereabouts = shard.whereabouts();
+        work(&mut shard, known)
     }
 
     #[cold]
     fn open_shards(&self, kind: usize) -> Box<KnownShards> {
         let shared = self.shared.shards.lock()[kind].get_or_insert_default().clone();
-        Box::new(KnownShards { shared, whereabouts: [Whereabouts::default(); SHARDS] })
+        Box::new(KnownShards { shared, known: std::array::from_fn(|_| KnownShard::default()) })
     }
 
     fn existing_shards(&self, kind: usize) -> Option<Arc<Shards>> {
@@ -126,14 +116,14 @@ impl Store {
 /// Adding and removing entries.
 impl Store {
     #[inline(always)]
-    pub(super) fn add_to_whole_map(&self, kind: usize, entry: Entry) {
-        if self.with_own(kind, |own| own.whole.is_full()) {
-            self.grow_whole_map(kind);
+    pub(super) fn add_to_own_table(&self, kind: usize, entry: Entry) {
+        if self.peek_own_table(kind, Table::is_full) {
+            self.grow_own_table(kind);
         }
-        self.with_own(
+        self.own_table(
             kind,
             #[inline(always)]
-            |own| own.whole.insert(entry),
+            |table| table.insert(entry),
         );
     }
 
@@ -146,8 +136,8 @@ impl Store {
     }
 
     #[cold]
-    fn grow_whole_map(&self, kind: usize) {
-        self.resize_own(kind, |own| self.grow(kind, &mut own.whole));
+    fn grow_own_table(&self, kind: usize) {
+        self.resize_own_table(kind, |table| self.grow(kind, table));
     }
 
     #[cold]
@@ -155,24 +145,20 @@ impl Store {
         self.time_incident(&self.counters.kinds[kind].growths, || table.grow());
     }
 
-    /// Counts a hit that took the lock of shard number `index`, and takes its latest snapshot.
     #[inline]
-    pub(super) fn count_locked_hit(&self, kind: usize, index: usize, shard: &mut Shard) {
-        let Some(latest) = shard.count_hit() else { return };
-        let is_known =
-            |own: &mut OwnTables| own.snapshots.iter().any(|all| all[index].is_of(latest));
-        if !self.with_own(kind, is_known) {
-            let none = || Box::new(std::array::from_fn(|_| Snapshot::default()));
-            self.resize_own(kind, |own| {
-                own.snapshots.get_or_insert_with(none)[index] = Snapshot::of(latest);
-            });
+    pub(super) fn cache_hit(&self, kind: usize, entry: Entry) {
+        if self.maps[kind].lonely_requests.get().is_multiple_of(HITS_PER_CACHED) {
+            if self.peek_own_table(kind, Table::len) == CACHED_HITS {
+                self.own_table(kind, Table::clear);
+            }
+            self.add_to_own_table(kind, entry);
         }
     }
 
     /// Sizes a sole owner's map for `additional` new nodes, which saves moving them as it grows.
     pub(crate) fn make_room(&self, kind: usize, additional: usize) {
         if self.has_whole_map(kind) {
-            self.resize_own(kind, |own| own.whole.reserve(additional));
+            self.resize_own_table(kind, |table| table.reserve(additional));
         }
     }
 
@@ -191,31 +177,31 @@ impl Store {
             equal
         };
         if self.has_whole_map(kind) {
-            self.resize_own(kind, |own| enter(&mut own.whole))
+            self.resize_own_table(kind, enter)
         } else {
-            self.with_shard(kind, hash, |shard| enter(shard.table_to_extend()))
+            self.with_shard(kind, hash, |shard, _| enter(shard.table_to_extend()))
         }
     }
 
     /// Takes a node out of its map, and returns whether it was there. For a sole owner only.
     pub(super) fn withdraw(&self, kind: usize, hash: Hash, id: Id) -> bool {
-        let (entry, index) = (Entry { hash, id }, shard_of(hash));
+        let entry = Entry { hash, id };
+        let was_in_own_table = self.own_table(kind, |table| table.remove(entry));
         if self.has_whole_map(kind) {
-            return self.with_own(kind, |own| own.whole.remove(entry));
+            return was_in_own_table;
         }
-        self.with_own(kind, |own| {
-            own.snapshots.iter_mut().for_each(|all| all[index] = Snapshot::default())
-        });
-        self.with_shard(kind, hash, |shard| shard.table_to_change().remove(entry))
+        self.with_shard(kind, hash, |shard, known| {
+            known.snapshot = None;
+            shard.table_to_change().remove(entry)
+        })
     }
 
     /// Keeps only the nodes that `is_live` accepts, in tables that fit. For a sole owner only.
     pub(super) fn retain_in_maps(&self, is_live: impl Fn(Id) -> bool) {
         for kind in 0..KINDS {
-            self.resize_own(kind, |own| {
-                own.snapshots = None;
-                own.whole.retain(&is_live);
-            });
+            self.resize_own_table(kind, |table| table.retain(&is_live));
+            // With the snapshots in it.
+            self.maps[kind].shards.take();
             if let Some(shards) = self.existing_shards(kind) {
                 shards.each(|shard| shard.table_to_change().retain(&is_live)).for_each(drop);
             }
@@ -235,7 +221,7 @@ impl Store {
 impl Store {
     /// Frees a kind's tables. For a sole owner only.
     pub(super) fn drop_map(&self, kind: usize) {
-        self.resize_own(kind, mem::take);
+        self.resize_own_table(kind, mem::take);
         if !self.maps[kind].is_whole.replace(true) {
             self.maps[kind].shards.take();
             self.shared.shards.lock()[kind] = None;
@@ -247,9 +233,10 @@ impl Store {
         for kind in 0..KINDS {
             self.maps[kind].lonely_requests.set(0);
             if self.maps[kind].is_whole.replace(false) {
-                for entry in self.resize_own(kind, mem::take).whole.into_entries() {
-                    let insert = |shard: &mut Shard| shard.table_to_extend().insert(entry);
-                    self.with_shard(kind, entry.hash, insert);
+                for entry in self.resize_own_table(kind, mem::take).into_entries() {
+                    self.with_shard(kind, entry.hash, |shard, _| {
+                        shard.table_to_extend().insert(entry)
+                    });
                 }
             }
         }
@@ -273,10 +260,10 @@ impl Store {
         let nodes = shards.each(|shard| shard.table().len()).sum();
         if requests.get() * 2 >= nodes {
             self.drop_map(kind);
-            self.resize_own(kind, |own| {
-                own.whole.reserve(nodes);
+            self.resize_own_table(kind, |table| {
+                table.reserve(nodes);
                 let tables = shards.each(|shard| mem::take(shard.table_to_change()));
-                tables.flat_map(Table::into_entries).for_each(|entry| own.whole.insert(entry));
+                tables.flat_map(Table::into_entries).for_each(|entry| table.insert(entry));
             });
         }
     }

@@ -3,7 +3,7 @@
 //! While a map is shared, nodes are only added to it. So whatever an old snapshot holds is still
 //! there, and only a key that it lacks needs the lock.
 
-use std::mem::{self, ManuallyDrop};
+use std::mem;
 use std::sync::Arc;
 
 use super::ARC_BYTES;
@@ -17,33 +17,6 @@ const SHARD_SHIFT: u32 = Hash::BITS - SHARDS.ilog2();
 /// this many of its entries.
 const ENTRIES_PER_HIT: usize = 8;
 const MIN_HITS_PER_SNAPSHOT: usize = if cfg!(loom) { 1 } else { 2 };
-
-/// An owner's hold on a snapshot. The default one is empty.
-#[derive(Default)]
-pub(super) struct Snapshot {
-    /// The fields of `shared`, which saves each hit a load.
-    table: ManuallyDrop<Table>,
-    shared: Option<Arc<Table>>,
-}
-
-impl Snapshot {
-    pub(super) fn of(shared: &Arc<Table>) -> Self {
-        // SAFETY: the copy is only read, and never dropped. While this holds a count, nobody else can
-        // change or free the table.
-        let table = ManuallyDrop::new(unsafe { Arc::as_ptr(shared).read() });
-        Self { table, shared: Some(Arc::clone(shared)) }
-    }
-
-    #[inline(always)]
-    pub(super) fn table(&self) -> &Table {
-        &self.table
-    }
-
-    #[inline]
-    pub(super) fn is_of(&self, other: &Arc<Table>) -> bool {
-        self.shared.as_ref().is_some_and(|shared| Arc::ptr_eq(shared, other))
-    }
-}
 
 #[inline(always)]
 pub(super) fn shard_of(hash: Hash) -> usize {
@@ -99,9 +72,9 @@ impl Shard {
         &mut self.table
     }
 
-    /// Counts a hit, and gives the latest snapshot.
+    /// Counts a hit that took the lock, and brings that owner's snapshot up to date.
     #[inline]
-    pub(super) fn count_hit(&mut self) -> Option<&Arc<Table>> {
+    pub(super) fn count_hit(&mut self, known: &mut KnownShard) {
         if !self.is_all_in_snapshot {
             self.hits += 1;
             if self.hits as usize >= MIN_HITS_PER_SNAPSHOT + self.table.len() / ENTRIES_PER_HIT {
@@ -109,7 +82,9 @@ impl Shard {
                 (self.is_all_in_snapshot, self.hits) = (true, 0);
             }
         }
-        self.snapshot.as_ref()
+        if known.snapshot.as_ref().map(Arc::as_ptr) != self.snapshot.as_ref().map(Arc::as_ptr) {
+            known.snapshot.clone_from(&self.snapshot);
+        }
     }
 
     /// Of the table that takes new entries.
@@ -142,4 +117,16 @@ impl Shards {
     pub(super) fn each<R>(&self, mut work: impl FnMut(&mut Shard) -> R) -> impl Iterator<Item = R> {
         self.0.iter().map(move |shard| work(&mut shard.0.lock()))
     }
+}
+
+/// One owner's way to the shards of a map, and what it knows of each with no lock.
+pub(super) struct KnownShards {
+    pub(super) shared: Arc<Shards>,
+    pub(super) known: [KnownShard; SHARDS],
+}
+
+#[derive(Default)]
+pub(super) struct KnownShard {
+    pub(super) snapshot: Option<Arc<Table>>,
+    pub(super) whereabouts: Whereabouts,
 }

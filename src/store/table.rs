@@ -114,6 +114,10 @@ impl Table {
         self.entries.shrink_to_fit(hash_of);
     }
 
+    pub(super) fn clear(&mut self) {
+        self.entries.clear();
+    }
+
     pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
         self.entries.into_iter()
     }
