@@ -53,9 +53,7 @@ impl LlvmContext {
 
     #[inline(always)]
     fn trusts_all(&self, handles: &[impl Operand]) -> bool {
-        // One by one, since wide loads of handles that were just stored stall.
-        let store = &*self.store;
-        handles.iter().all(|it| it.raw_if_present().is_none_or(|raw| store.trusts(raw)))
+        self.store.trusts_all(handles.iter().filter_map(|handle| handle.raw_if_present()))
     }
 
     #[cold]

@@ -1,7 +1,10 @@
 //! From handles to ids to nodes. Reading takes a lock only the first time an owner meets a page,
 //! a newer part of one, or a reserved node.
 
+use std::hint::cold_path;
+
 use super::key::scatter;
+use super::stamp::Stamp;
 use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{View, page_of};
 use super::{Id, Key, RawHandle, RawNode, Store, prefetch};
@@ -16,18 +19,55 @@ impl Store {
         handle.stamp() == self.stamps.trusted
     }
 
+    /// Whether all of `handles` are this store's, live and not replaced. It may say no in doubt.
+    #[inline(always)]
+    pub(crate) fn trusts_all(&self, handles: impl Iterator<Item = RawHandle> + Clone) -> bool {
+        // One by one, since wide loads of handles that were just stored stall.
+        handles.clone().all(|handle| self.trusts(handle)) || {
+            cold_path();
+            self.are_current(handles)
+        }
+    }
+
+    #[inline(never)]
+    fn are_current(&self, mut handles: impl Iterator<Item = RawHandle>) -> bool {
+        handles.all(|handle| self.is_current(handle))
+    }
+
+    #[inline(always)]
+    fn is_current(&self, handle: RawHandle) -> bool {
+        self.current_stamp(handle.unchecked_id()).is_some_and(|it| it.get() == handle.stamp())
+    }
+
+    /// The stamp of `id`, if it is plain to see that it is live and not replaced.
+    #[inline(always)]
+    fn current_stamp(&self, id: Id) -> Option<Stamp> {
+        if !id.is_node() {
+            return Some(self.stamps.first);
+        }
+        let is_current = |view: &View| !matches!(self.header(*view).tag(), FORWARDED | DEAD);
+        self.seen(id).filter(is_current).map(|view| view.stamp)
+    }
+
     /// The id that `handle` stands for now, unless it is foreign or stale.
     #[inline(always)]
     pub(crate) fn check(&self, handle: RawHandle) -> Option<Id> {
-        if self.trusts(handle) { Some(handle.unchecked_id()) } else { self.check_closely(handle) }
+        if self.trusts(handle) {
+            return Some(handle.unchecked_id());
+        }
+        cold_path();
+        self.check_untrusted(handle)
+    }
+
+    #[inline(never)]
+    fn check_untrusted(&self, handle: RawHandle) -> Option<Id> {
+        if self.is_current(handle) { Some(handle.unchecked_id()) } else { self.check_closely(handle) }
     }
 
     #[cold]
+    #[inline(never)]
     fn check_closely(&self, handle: RawHandle) -> Option<Id> {
         let id = handle.unchecked_id();
-        if !id.is_node() {
-            return (handle.stamp() == self.stamps.first.get()).then_some(id);
-        }
         let view = self.locate(id).filter(|view| view.stamp.get() == handle.stamp())?;
         match self.header(view).tag() {
             DEAD => None,
@@ -39,15 +79,25 @@ impl Store {
     /// The handle of what `id` stands for now.
     #[inline(always)]
     pub(crate) fn handle(&self, id: Id) -> RawHandle {
-        match self.stamps.only {
+        let Some(stamp) = self.stamps.only else {
+            cold_path();
+            return self.look_up_handle(id);
+        };
+        RawHandle::new(stamp, id)
+    }
+
+    #[inline(never)]
+    fn look_up_handle(&self, id: Id) -> RawHandle {
+        match self.current_stamp(id) {
             Some(stamp) => RawHandle::new(stamp, id),
-            None => self.look_up_handle(id),
+            None => self.look_up_handle_closely(id),
         }
     }
 
     #[cold]
-    fn look_up_handle(&self, id: Id) -> RawHandle {
-        match id.is_node().then(|| self.locate(id)).flatten() {
+    #[inline(never)]
+    fn look_up_handle_closely(&self, id: Id) -> RawHandle {
+        match self.locate(id) {
             Some(view) if self.header(view).tag() == FORWARDED => {
                 self.look_up_handle(self.settled().forwards.current(id))
             }
