@@ -2,6 +2,7 @@
 //! the debug info of the module.
 
 use ahash::{AHashMap, AHashSet};
+use smallvec::SmallVec;
 
 use super::type_rules::Class;
 use super::{BodyView, invalid};
@@ -10,11 +11,12 @@ use crate::ir::debug::expression::{elements, is_well_formed};
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol};
-use crate::store::Id;
+use crate::store::{Id, IdMap};
 use crate::{DebugField, DebugKind, Result, SymbolKind};
 
 pub(crate) fn verify_debug_info(module: &ModuleSnapshot<'_>) -> Result<()> {
-    let mut verifier = DebugVerifier { module, ends: AHashMap::new(), parameters: AHashMap::new() };
+    let mut verifier =
+        DebugVerifier { module, ends: Default::default(), parameters: AHashMap::new() };
     let mut attached = AHashSet::new();
     for function in module.symbols(SymbolKind::Function) {
         let subprogram = attached_subprogram(function);
@@ -47,8 +49,8 @@ fn attached_subprogram(function: SymbolEntry<'_>) -> Option<Id> {
 
 struct DebugVerifier<'a> {
     module: &'a ModuleSnapshot<'a>,
-    /// By field and node: where the chain of that field ends.
-    ends: AHashMap<(DebugField, Id), Id>,
+    /// By node: where its chain of callers ends, and where its chain of scopes does.
+    ends: [IdMap; 2],
     /// By subprogram and number: the variable that is that parameter.
     parameters: AHashMap<(Id, u64), Id>,
 }
@@ -95,7 +97,7 @@ impl DebugVerifier<'_> {
         {
             return Some("it takes the variable's address, not its value");
         }
-        if !is_well_formed(&elements(cx.node(expression).words()).collect::<Vec<_>>()) {
+        if !is_well_formed(&elements(cx.node(expression).words()).collect::<SmallVec<[u64; 8]>>()) {
             return Some("its expression is not well formed");
         }
         let layout = DebugKind::LocalVariable.layout();
@@ -124,22 +126,42 @@ impl DebugVerifier<'_> {
         self.follow(DebugField::Scope, node)
     }
 
-    /// Follows `field` as far as a subprogram, or as far as it goes. Each link is followed once.
-    fn follow(&mut self, field: DebugField, mut id: Id) -> Id {
-        let mut path = Vec::new();
+    /// Follows `field` as far as a subprogram, or as far as it goes. Most nodes are only ever the
+    /// first of a chain, so it is the rest that is remembered.
+    #[inline(always)]
+    fn follow(&mut self, field: DebugField, first: Id) -> Id {
+        let Some(second) = self.link(field, first) else { return first };
+        self.ends(field).get(second).map_or_else(|| self.follow_anew(field, second), Id::from_word)
+    }
+
+    fn follow_anew(&mut self, field: DebugField, mut id: Id) -> Id {
+        let mut path = SmallVec::<[Id; 8]>::new();
         let end = loop {
-            if let Some(&end) = self.ends.get(&(field, id)) {
-                break end;
+            if let Some(end) = self.ends(field).get(id) {
+                break Id::from_word(end);
             }
-            let node = self.module.context().node(id);
-            let kind = DebugKind::of(node.tag()).filter(|kind| *kind != DebugKind::Subprogram);
-            let next = kind.and_then(|kind| Some(node.id_at(kind.layout().spec(field)?.word())));
-            let Some(next) = next.filter(|next| !next.is_none()) else { break id };
+            if !id.is_node() {
+                break id;
+            }
             // Entered now, so that a cycle ends here.
-            self.ends.insert((field, id), id);
-            path.push(std::mem::replace(&mut id, next));
+            self.ends(field).insert(id, id.word());
+            path.push(id);
+            let Some(next) = self.link(field, id) else { break id };
+            id = next;
         };
-        self.ends.extend(path.into_iter().map(|id| ((field, id), end)));
+        path.into_iter().for_each(|id| self.ends(field).insert(id, end.word()));
         end
+    }
+
+    #[inline(always)]
+    fn link(&self, field: DebugField, id: Id) -> Option<Id> {
+        let node = self.module.context().node(id);
+        let kind = DebugKind::of(node.tag()).filter(|kind| *kind != DebugKind::Subprogram)?;
+        Some(node.id_at(kind.layout().spec(field)?.word())).filter(|next| !next.is_none())
+    }
+
+    #[inline(always)]
+    fn ends(&mut self, field: DebugField) -> &mut IdMap {
+        &mut self.ends[usize::from(field == DebugField::Scope)]
     }
 }

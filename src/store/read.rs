@@ -4,9 +4,9 @@
 use std::hint::cold_path;
 
 use super::key::scatter;
-use super::stamp::Stamp;
 use super::node::{DEAD, DEAD_NODE, FORWARDED, Header, MAX_SMALL_WORDS, RESERVED};
 use super::pages::{View, page_of};
+use super::stamp::Stamp;
 use super::{Id, Key, RawHandle, RawNode, Store, prefetch};
 
 /// In a reserved node, the stand-in follows the header and the reservation's index.
@@ -61,7 +61,11 @@ impl Store {
 
     #[inline(never)]
     fn check_untrusted(&self, handle: RawHandle) -> Option<Id> {
-        if self.is_current(handle) { Some(handle.unchecked_id()) } else { self.check_closely(handle) }
+        if self.is_current(handle) {
+            Some(handle.unchecked_id())
+        } else {
+            self.check_closely(handle)
+        }
     }
 
     #[cold]

@@ -1,13 +1,18 @@
 // The twin of `rows/passes.rs`.
 #include "peer.h"
 
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/PassInfo.h>
 #include <llvm/PassRegistry.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/ConstantMerge.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/Scalar/DCE.h>
 
 using namespace llvm;
 
@@ -39,11 +44,21 @@ static Job pass("pass", [](const Arguments &arguments) -> Figures {
   if (!module)
     report_fatal_error(error.getMessage());
   ModuleAnalysisManager analyses;
+  FunctionAnalysisManager functionAnalyses;
+  functionAnalyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  functionAnalyses.registerPass([] { return TargetLibraryAnalysis(); });
   double time = seconds([&] {
     if (arguments[0] == "constmerge")
       ConstantMergePass().run(*module, analyses);
-    else
+    else if (arguments[0] == "globaldce")
       GlobalDCEPass().run(*module, analyses);
+    else if (arguments[0] == "strip-debug")
+      StripDebugInfo(*module);
+    else if (arguments[0] == "dce")
+      for (Function &function : *module)
+        DCEPass().run(function, functionAnalyses);
+    else if (verifyModule(*module, &errs()))
+      report_fatal_error("the module is not valid");
   });
   return {time, double(range_size(module->global_values()))};
 });

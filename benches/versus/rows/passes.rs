@@ -1,4 +1,4 @@
-//! Looking passes up, and the passes that work on globals.
+//! Looking passes up, and running them.
 
 use std::any::TypeId;
 use std::fmt::Write;
@@ -40,6 +40,13 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
             let [ours, llvm] = bench.both(&["pass", pass, path])?;
             let label = format!("`{pass}`: {name} ({} symbols stay; LLVM {})", ours[1], llvm[1]);
             bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(2.0));
+        }
+    }
+    // LLVM has no pass that does just what `constfold` does.
+    for pass in ["verify", "strip-debug", "dce"] {
+        for (name, path) in corpus("full")? {
+            let [ours, llvm] = bench.both(&["pass", pass, &path])?;
+            bench.add(Row::seconds(format!("`{pass}`: {name}"), ours[0], llvm[0]).aiming_at(2.0));
         }
     }
     Ok(())

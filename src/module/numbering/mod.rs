@@ -29,8 +29,8 @@ pub(crate) struct Numbering<'a> {
 }
 
 impl<'a> Numbering<'a> {
-    /// Fails if the module cannot be written: it reaches an erased global, another module's global
-    /// or a reserved node that was never filled.
+    /// Fails if the module cannot be written: it reaches an erased global, another module's global,
+    /// a reserved node that was never filled, or the address of a block that is not there.
     pub(crate) fn of_module(module: &ModuleSnapshot<'a>) -> Result<Self> {
         let (types, kinds) = Survey::of(module)?;
         let mut struct_positions = IdMap::default();

@@ -4,6 +4,8 @@
 //! The order is the one in which LLVM finds structs, since text lists them so. What LLVM does not
 //! look into, such as a function's own attachments, comes last.
 
+use ahash::{AHashMap, AHashSet};
+
 use super::KindNumbers;
 use crate::ir::body::{BodyData, Operand, OperandKind, Place, ValueData};
 use crate::ir::escape::name_for_message;
@@ -12,7 +14,7 @@ use crate::ir::module::SymbolRecord;
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::{Node, Tag};
 use crate::store::{Id, IdSet};
-use crate::{ErrorKind, LlvmContext, ModuleSnapshot, Result};
+use crate::{BodyView, ErrorKind, LlvmContext, ModuleSnapshot, Result};
 
 pub(super) struct Survey<'a> {
     cx: &'a LlvmContext,
@@ -23,6 +25,8 @@ pub(super) struct Survey<'a> {
     postponed: Vec<Id>,
     structs: Vec<Id>,
     kinds: KindNumbers,
+    /// By function: the labels that a block address may have.
+    labels: AHashMap<Id, AHashSet<&'a [u8]>>,
 }
 
 impl<'a> Survey<'a> {
@@ -36,6 +40,7 @@ impl<'a> Survey<'a> {
             postponed: Vec::new(),
             structs: Vec::new(),
             kinds: KindNumbers::default(),
+            labels: AHashMap::new(),
         };
         for entry in module.all_symbols() {
             survey.visit_symbol(entry.record)?;
@@ -157,11 +162,30 @@ impl<'a> Survey<'a> {
                     return Err(self.cx.not_in_module(self.cx.handle(id), self.module.name()));
                 }
                 Tag::Placeholder => return Err(self.cx.unfilled_placeholder(node)),
+                Tag::BlockAddress => {
+                    self.check_block_address(id, node)?;
+                    self.pending.push(node.id_at(1));
+                }
                 tag if tag.kind() == NodeKind::Type => self.explore_type(id),
                 _ => node.push_references(&mut self.pending, |id| !self.seen.contains(id)),
             }
         }
         Ok(())
+    }
+
+    /// A function that is not the module's is refused next, with a better message.
+    #[cold]
+    fn check_block_address(&mut self, address: Id, node: Node<'_>) -> Result<()> {
+        let function = self.cx.current_id(node.id_at(1));
+        let Some(entry) = self.module.entry_if_global(function) else { return Ok(()) };
+        let labels = self.labels.entry(function).or_insert_with(|| {
+            let labels = entry.body().into_iter().flat_map(BodyView::address_labels);
+            labels.map(|(label, _)| label).collect()
+        });
+        match labels.contains(self.cx.name(node.id_at(2))) {
+            true => Ok(()),
+            false => Err(self.cx.missing_block(address)),
+        }
     }
 
     /// Unlike other nodes, a type counts as seen once it is queued.

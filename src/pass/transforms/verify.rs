@@ -1,11 +1,12 @@
 //! `verify`: checks a module without writing it.
 
 use crate::Result;
+use crate::module::numbering::Numbering;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
 
-/// The pass `verify`. It fails where writing the module would, and checks each body again, since a
+/// The pass `verify`. It makes the checks that writing the module does, and checks each body again, since a
 /// replacement may have changed it. It also refuses the commonest mistakes for which LLVM drops a
-/// module's debug info. It knows nothing of intrinsics or of targets.
+/// module's debug info. It knows nothing of intrinsics' signatures or of targets.
 pub struct Verify;
 
 impl DeclaredPass for Verify {
@@ -17,8 +18,9 @@ impl DeclaredPass for Verify {
 impl Pass for Verify {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
         let module = run.module()?;
-        module.write_text(std::io::sink())?;
         let snapshot = module.snapshot()?;
+        snapshot.check()?;
+        Numbering::of_module(&snapshot)?;
         for body in snapshot.all_symbols().filter_map(|entry| entry.body()) {
             crate::function::verify(body, &body.control_flow())?;
         }

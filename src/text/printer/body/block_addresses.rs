@@ -25,10 +25,8 @@ impl Printer<'_> {
                     module.entry(cx.handle(function)).ok().and_then(|entry| entry.body_data());
                 body.map(|body| spell_blocks(BodyView::new(cx, body), body)).unwrap_or_default()
             });
-            match spellings.get(label) {
-                Some(spelling) => self.out.extend_from_slice(spelling),
-                None => self.fail(cx.missing_block(id)),
-            }
+            // Numbering the module has made sure that there is one.
+            self.out.extend(spellings.get(label).into_iter().flatten());
         } else if let [0, number @ ..] = label
             && number.iter().all(u8::is_ascii_digit)
         {
