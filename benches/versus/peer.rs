@@ -28,7 +28,8 @@ pub fn build() -> Result<PathBuf> {
         if let (Some(name), true) = (source.file_name(), source.extension() == Some("cpp".as_ref()))
         {
             let object = work_folder().join(name).with_extension("o");
-            if changed(&object) < changed(&source).max(changed(&sources.join("peer.h"))) {
+            let inputs = [sources.join("peer.h"), sources.join("keys.h"), source.clone()];
+            if inputs.iter().any(|input| changed(&object) < changed(input)) {
                 eprintln!("Compiling {}", name.display());
                 let flags = llvm_config(&["--cxxflags"])?;
                 output(

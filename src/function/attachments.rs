@@ -54,11 +54,11 @@ impl FunctionBuilder<'_> {
         }
         let (previous, is_indexed) = self.entry_before(index, kind);
         let data = &mut self.body.data;
-        let found = *link_after(data, index, previous);
+        let found = *data.attachment_link(index, previous);
         match (data.attachments.get_mut(found as usize), node) {
             (Some(attachment), Some(node)) => attachment.node = node,
             (Some(&mut AttachmentData { next, .. }), None) => {
-                *link_after(data, index, previous) = next;
+                *data.attachment_link(index, previous) = next;
                 if is_indexed && let Some(lists) = &mut self.long_attachment_lists {
                     lists.0.remove(&(index, kind));
                     lists.0.insert((index, kind_at(data, next)), previous);
@@ -67,7 +67,7 @@ impl FunctionBuilder<'_> {
             (None, Some(node)) => {
                 let entry = u32::try_from(data.attachments.len()).map_err(|_| too_large())?;
                 data.attachments.push(AttachmentData { kind, node, next: NIL });
-                *link_after(data, index, previous) = entry;
+                *data.attachment_link(index, previous) = entry;
                 if is_indexed && let Some(lists) = &mut self.long_attachment_lists {
                     lists.0.extend([((index, kind), previous), ((index, Id::NONE), entry)]);
                 }
@@ -110,14 +110,6 @@ impl FunctionBuilder<'_> {
             (previous, entry) = (entry, attachment.next);
         }
         lists.0.insert((instruction, Id::NONE), previous);
-    }
-}
-
-/// The link that follows `entry` in an instruction's list, or given [`NIL`], starts it.
-fn link_after(body: &mut BodyData, instruction: u32, entry: u32) -> &mut u32 {
-    match entry {
-        NIL => &mut body.value_mut(instruction).first_attachment,
-        _ => &mut body.attachments[entry as usize].next,
     }
 }
 

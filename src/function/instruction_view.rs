@@ -120,7 +120,7 @@ pub enum InstructionKind<'a> {
 
 impl<'a> InstructionView<'a> {
     #[inline]
-    pub(super) fn new(body: BodyView<'a>, index: u32) -> Self {
+    pub(crate) fn new(body: BodyView<'a>, index: u32) -> Self {
         Self { body, index, data: body.data.value(index) }
     }
 

@@ -127,38 +127,18 @@ impl OpenBody {
         next: u32,
     ) -> u32 {
         let index = self.data.values.len() as u32;
-        let previous = std::mem::replace(self.backward_link(block, next), index);
-        *self.forward_link(block, previous) = index;
+        let previous = std::mem::replace(self.data.backward_link(block, next), index);
+        *self.data.forward_link(block, previous) = index;
         (value.place, value.previous, value.next) = (Place(block), previous, next);
         self.push_value(value)
     }
 
     /// Takes an instruction out of its block and drops its operands.
     pub(super) fn remove_instruction(&mut self, index: u32) {
-        let ValueData { place: Place(block), previous, next, .. } = *self.data.value(index);
-        *self.forward_link(block, previous) = next;
-        *self.backward_link(block, next) = previous;
         if let Some(uses) = &mut self.uses {
             uses.unlink_operands(&self.data, index);
         }
-        let value = self.data.value_mut(index);
-        (value.place, value.operand_count) = (Place::ERASED, 0);
-    }
-
-    #[inline]
-    fn forward_link(&mut self, block: u32, from: u32) -> &mut u32 {
-        match from {
-            NIL => &mut self.data.block_mut(block).first,
-            _ => &mut self.data.value_mut(from).next,
-        }
-    }
-
-    #[inline]
-    fn backward_link(&mut self, block: u32, from: u32) -> &mut u32 {
-        match from {
-            NIL => &mut self.data.block_mut(block).last,
-            _ => &mut self.data.value_mut(from).previous,
-        }
+        self.data.remove_instruction(index);
     }
 
     /// Puts a block that is not in the layout after `previous` or, given [`NIL`], first.

@@ -32,7 +32,7 @@ use crate::store::Id;
 #[derive(Clone, Copy)]
 pub struct BodyView<'a> {
     pub(super) cx: &'a LlvmContext,
-    pub(super) data: &'a BodyData,
+    pub(crate) data: &'a BodyData,
 }
 
 /// What a [`MetadataValue`] holds.

@@ -1,66 +1,12 @@
 // The twin of `rows/workloads.rs` and `rows/interning.rs`.
-#include "peer.h"
+#include "keys.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
-#include <cinttypes>
-#include <cstring>
-#include <memory>
-
-using namespace llvm;
-
 namespace {
-
-constexpr size_t Pool = 1024, NodesPerRun = 700000;
-
-struct Key {
-  uint32_t index;
-  uint16_t picks[4];
-  char text[24];
-  uint64_t bits;
-};
-
-std::vector<Key> makeKeys(size_t first, size_t count) {
-  std::vector<Key> keys(count);
-  for (uint64_t index = first; index < first + count; ++index) {
-    uint64_t bits = randomAt(index), pair = index * 0x9E377 % (1 << 20);
-    auto pick = [](uint64_t number) { return uint16_t(number % Pool); };
-    Key &key = keys[index - first];
-    key = {uint32_t(index), {pick(pair), pick(pair >> 10), pick(bits), pick(bits >> 10)}, {}, bits};
-    char text[25];
-    std::snprintf(text, sizeof text, "name%016" PRIx64 "_end", bits);
-    std::memcpy(key.text, text, 24);
-  }
-  return keys;
-}
-
-std::vector<Key> shuffled(std::vector<Key> keys) {
-  for (size_t last = keys.size() - 1; last > 0; --last)
-    std::swap(keys[last], keys[randomAt(last) % (last + 1)]);
-  return keys;
-}
-
-template <class Make> auto pool(Make make) {
-  std::vector<decltype(make(0))> items;
-  for (uint64_t index = 0; index < Pool; ++index)
-    items.push_back(make(index));
-  return items;
-}
-
-std::vector<MDString *> names(LLVMContext &cx) {
-  return pool([&](uint64_t index) { return MDString::get(cx, "name" + std::to_string(index)); });
-}
-
-// The context owns the module.
-std::vector<Constant *> globals(LLVMContext &cx, Type *type) {
-  Module *module = new Module("pool", cx);
-  return pool([&](uint64_t index) -> Constant * {
-    return new GlobalVariable(*module, type, false, GlobalValue::ExternalLinkage, nullptr, "g" + Twine(index));
-  });
-}
 
 // Makes the pools of `kind`, and runs the experiment on its call.
 template <class Experiment> void run(LLVMContext &cx, const std::string &kind, Experiment experiment) {
@@ -133,23 +79,8 @@ template <class Experiment> void run(LLVMContext &cx, const std::string &kind, E
   }
 }
 
-template <class Intern> double pass(const std::vector<Key> &keys, Intern intern) {
-  return seconds([&] {
-    for (const Key &key : keys)
-      keep(intern(key));
-  });
-}
-
-Job intern("intern", [](const Arguments &arguments) -> Figures {
-  size_t size = std::stoul(arguments[1]);
-  std::vector<Figures> samples(std::max<size_t>(NodesPerRun / size, 1));
-  for (Figures &sample : samples) {
-    std::vector<Key> keys = makeKeys((&sample - samples.data()) * size, size), scattered = shuffled(keys);
-    auto cx = std::make_unique<LLVMContext>();
-    run(*cx, arguments[0], [&](auto intern) { sample = {pass(keys, intern) / size, pass(scattered, intern) / size}; });
-    sample.push_back(seconds([&] { cx.reset(); }) / size);
-  }
-  return medians(samples);
+Job intern("intern", [](const Arguments &arguments) {
+  return perKey(arguments[1], [&](LLVMContext &cx, auto experiment) { run(cx, arguments[0], experiment); });
 });
 
 Job bytes("bytes", [](const Arguments &arguments) -> Figures {

@@ -113,14 +113,25 @@ impl Experiment for Passes<'_> {
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H>,
     ) -> Result<Vec<f64>> {
-        let pass = |keys: &&[Key]| {
-            let (outcome, seconds) = timed(|| {
-                keys.iter().try_for_each(|key| intern(self.0, key).map(|it| _ = black_box(it)))
-            });
-            Ok(outcome.map(|()| seconds)?)
-        };
-        self.1.iter().map(pass).collect()
+        time_passes(self.1, |key| intern(self.0, key))
     }
+}
+
+/// Makes `call` for each key of each list, and gives the seconds of each list.
+pub fn time_passes<H>(
+    passes: &[&[Key]],
+    call: impl Fn(&Key) -> llvm_context::Result<H>,
+) -> Result<Vec<f64>> {
+    let pass = |keys: &&[Key]| {
+        let (outcome, seconds) =
+            timed(|| keys.iter().try_for_each(|key| call(key).map(|it| _ = black_box(it))));
+        Ok(outcome.map(|()| seconds)?)
+    };
+    passes.iter().map(pass).collect()
+}
+
+pub fn text_of(key: &Key) -> &str {
+    str::from_utf8(key.bytes()).expect("a key is ASCII")
 }
 
 /// By how much the process grows for each new key. Contexts are kept, so that none reuses memory.

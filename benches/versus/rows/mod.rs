@@ -3,6 +3,7 @@
 mod bitcode;
 mod building;
 mod bulk;
+mod calls;
 mod command_line;
 mod frontend;
 mod interning;
@@ -19,6 +20,7 @@ use crate::Section;
 pub const SECTIONS: &[Section] = &[
     interning::TIME,
     bulk::SECTION,
+    calls::SECTION,
     interning::MEMORY,
     interning::SLICE,
     replay::SECTION,

@@ -11,7 +11,7 @@ use ahash::RandomState;
 use lasso::{Rodeo, Spur, ThreadedRodeo};
 use llvm_context::LlvmContext;
 
-use super::interning::{SIZES, add_new_and_hit};
+use super::interning::{SIZES, add_new_and_hit, text_of};
 use super::workloads::{self, Experiment, Key, STRING};
 use crate::bench::{Bench, Run, corpus};
 use crate::measure::{medians, shuffled, timed};
@@ -176,7 +176,7 @@ fn strings(arguments: &[String]) -> Result<Vec<f64>> {
     let (threads, size): (usize, usize) = (arguments[1].parse()?, arguments[2].parse()?);
     let keys = workloads::keys(0..size);
     let scattered = shuffled(&keys);
-    let passes = [texts(&keys)?, texts(&scattered)?];
+    let passes = [&keys, &scattered].map(|keys| keys.iter().map(text_of).collect());
     let once = || match (arguments[0].as_str(), threads) {
         ("ours", _) => {
             let cx = LlvmContext::new();
@@ -200,10 +200,6 @@ fn strings(arguments: &[String]) -> Result<Vec<f64>> {
     };
     let samples: Vec<_> = (0..(NEW_KEYS / size).max(1)).map(|_| once()).collect();
     Ok(medians(&samples))
-}
-
-fn texts(keys: &[Key]) -> Result<Vec<&str>> {
-    keys.iter().map(|key| Ok(str::from_utf8(key.bytes())?)).collect()
 }
 
 fn both_passes<S: Send>(

@@ -31,9 +31,9 @@ const POOL: usize = 1024;
 /// Enough for a key of any kind.
 #[derive(Clone, Copy)]
 pub struct Key {
-    index: u32,
+    pub index: u32,
     /// Indexes into pools. No two keys have the same first two.
-    picks: [u16; 4],
+    pub picks: [u16; 4],
     text: [u8; 24],
     bits: u64,
 }
@@ -149,7 +149,7 @@ pub fn run<E: Experiment>(cx: &LlvmContext, kind: &str, experiment: E) -> Result
 
 impl Key {
     #[inline]
-    fn pick<H: Copy>(&self, pool: &[H], which: usize) -> H {
+    pub fn pick<H: Copy>(&self, pool: &[H], which: usize) -> H {
         pool[usize::from(self.picks[which])]
     }
 
@@ -170,7 +170,7 @@ impl Key {
     }
 }
 
-fn pool<H>(make: impl FnMut(u64) -> llvm_context::Result<H>) -> Result<Vec<H>> {
+pub fn pool<H>(make: impl FnMut(u64) -> llvm_context::Result<H>) -> Result<Vec<H>> {
     Ok((0..POOL as u64).map(make).collect::<llvm_context::Result<_>>()?)
 }
 
@@ -178,7 +178,7 @@ pub fn names(cx: &LlvmContext) -> Result<Vec<Metadata>> {
     pool(|index| cx.md_string(format!("name{index}")))
 }
 
-fn globals(cx: &LlvmContext, ty: Type) -> Result<Vec<Constant>> {
+pub fn globals(cx: &LlvmContext, ty: Type) -> Result<Vec<Constant>> {
     let module = cx.module(cx.add_module("pool"))?;
     pool(|index| Ok(module.add_variable(format!("g{index}"), ty)?.into()))
 }

@@ -357,6 +357,42 @@ impl BodyData {
         operand
     }
 
+    /// Takes an instruction out of its block and drops its operands.
+    #[inline]
+    pub(crate) fn remove_instruction(&mut self, index: u32) {
+        let ValueData { place: Place(block), previous, next, .. } = *self.value(index);
+        *self.forward_link(block, previous) = next;
+        *self.backward_link(block, next) = previous;
+        let value = self.value_mut(index);
+        (value.place, value.operand_count) = (Place::ERASED, 0);
+    }
+
+    /// The link to the instruction after `from` or, given [`NIL`], to the block's first.
+    #[inline]
+    pub(crate) fn forward_link(&mut self, block: u32, from: u32) -> &mut u32 {
+        match from {
+            NIL => &mut self.block_mut(block).first,
+            _ => &mut self.value_mut(from).next,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn backward_link(&mut self, block: u32, from: u32) -> &mut u32 {
+        match from {
+            NIL => &mut self.block_mut(block).last,
+            _ => &mut self.value_mut(from).previous,
+        }
+    }
+
+    /// The link that follows `entry` in an instruction's attachments or, given [`NIL`], starts them.
+    #[inline]
+    pub(crate) fn attachment_link(&mut self, instruction: u32, entry: u32) -> &mut u32 {
+        match entry {
+            NIL => &mut self.value_mut(instruction).first_attachment,
+            _ => &mut self.attachments[entry as usize].next,
+        }
+    }
+
     /// Calls `visit` on every id that the body keeps.
     pub(crate) fn visit_references(&mut self, visit: &mut impl FnMut(&mut Id)) {
         let mut visit_word = |word: &mut u32| {

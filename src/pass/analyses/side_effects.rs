@@ -2,6 +2,7 @@
 
 use ahash::AHashMap;
 
+use crate::ir::module::SymbolRecord;
 use crate::pass::{
     AnalysisGroup, DeclaredPass, Pass, PassContext, PassInfo, PassRegistry, Preserved,
 };
@@ -116,12 +117,16 @@ impl DeclaredPass for AttributeEffects {
 
 impl Pass for AttributeEffects {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
-        let (cx, module) = (run.context(), run.module()?.snapshot()?);
+        let (cx, module) = (run.context(), run.module()?);
+        let module = module.lock()?;
         // The debug intrinsics promise all three, and are there only to describe.
-        let functions = module.symbols(SymbolKind::Function);
-        for entry in functions.filter(|entry| !entry.name().starts_with(b"llvm.dbg.")) {
-            let (ty, list) = (cx.handle(entry.record.value_type), entry.record.attributes);
-            self.callees.insert(entry.global().into(), (ty, Promises::of(cx, list)));
+        let is_described = |record: &&SymbolRecord| {
+            record.traits.kind == SymbolKind::Function
+                && !cx.name(record.name).starts_with(b"llvm.dbg.")
+        };
+        for record in module.symbols().map(|(_, record)| record).filter(is_described) {
+            let promises = (cx.handle(record.value_type), Promises::of(cx, record.attributes));
+            self.callees.insert(cx.handle(record.global), promises);
         }
         Ok(Preserved::all())
     }

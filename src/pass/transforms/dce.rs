@@ -1,6 +1,7 @@
 //! `dce`: erases instructions that have no user and no effect.
 
 use super::{after_editing, edit_bodies};
+use crate::ir::body::{Operand, ValueData};
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, SideEffects};
 use crate::{BodyView, Instruction, InstructionView, LlvmContext, Result};
 
@@ -20,7 +21,7 @@ impl Pass for Dce {
         let effects = run.group::<dyn SideEffects>()?;
         let has_changed = edit_bodies(
             &run.module()?,
-            |body| dead_instructions(run.context(), body, &*effects),
+            |body| Ok(dead_instructions(run.context(), body, &*effects)),
             |builder, dead| dead.into_iter().try_for_each(|instruction| builder.erase(instruction)),
         )?;
         Ok(after_editing(has_changed))
@@ -32,28 +33,29 @@ fn dead_instructions(
     cx: &LlvmContext,
     body: BodyView<'_>,
     effects: &dyn SideEffects,
-) -> Result<Vec<Instruction>> {
-    let mut uses = vec![0u32; body.value_capacity()];
-    body.all_instructions().flat_map(used_by).for_each(|used| uses[used.index()] += 1);
-    let unused = body.all_instructions().filter(|it| uses[it.handle().index()] == 0);
-    let mut pending: Vec<_> = unused.collect();
+) -> Vec<Instruction> {
+    let data = body.data;
+    let is_user =
+        |value: &ValueData| value.place.block().is_some() && !value.opcode.is_debug_record();
+    let used_by = |user| data.operands(user).filter_map(Operand::as_instruction);
+    let mut uses = vec![0u32; data.values.len()];
+    let mut pending = Vec::new();
+    for (index, value) in (0..).zip(&data.values).filter(|(_, value)| is_user(value)) {
+        used_by(value).for_each(|used| uses[used as usize] += 1);
+        pending.extend((!value.opcode.is_terminator()).then_some(index));
+    }
+    pending.retain(|index| uses[*index as usize] == 0);
     let mut dead = Vec::new();
-    while let Some(instruction) = pending.pop() {
+    while let Some(index) = pending.pop() {
+        let instruction = InstructionView::new(body, index);
         if effects.must_keep(cx, instruction) {
             continue;
         }
         dead.push(instruction.handle());
-        for used in used_by(instruction) {
-            uses[used.index()] -= 1;
-            if uses[used.index()] == 0 {
-                pending.push(body.instruction(used)?);
-            }
+        for used in used_by(data.value(index)) {
+            uses[used as usize] -= 1;
+            pending.extend((uses[used as usize] == 0).then_some(used));
         }
     }
-    Ok(dead)
-}
-
-fn used_by(user: InstructionView<'_>) -> impl Iterator<Item = Instruction> {
-    let is_real = !user.opcode().is_debug_record();
-    user.operands().iter().filter(move |_| is_real).filter_map(|operand| operand.as_instruction())
+    dead
 }

@@ -16,7 +16,8 @@ pub use verify::Verify;
 
 use super::Preserved;
 use crate::ir::module::SymbolRecord;
-use crate::{BodyView, FunctionBuilder, Global, Linkage, ModuleRef, Result, SymbolKind};
+use crate::store::Id;
+use crate::{BodyView, FunctionBuilder, Global, Linkage, ModuleRef, Result};
 
 /// Opens each body for which `plan` finds work, has `edit` do it, and says whether there was any.
 ///
@@ -27,10 +28,10 @@ fn edit_bodies<T>(
     mut edit: impl FnMut(&mut FunctionBuilder<'_>, Vec<T>) -> Result<()>,
 ) -> Result<bool> {
     let cx = module.context();
-    let functions: Vec<Global> =
-        module.snapshot()?.symbols(SymbolKind::Function).map(|entry| entry.global()).collect();
+    let defined = |(_, record): (u32, &SymbolRecord)| record.body.as_ref().map(|_| record.global);
+    let functions: Vec<Id> = module.lock()?.symbols().filter_map(defined).collect();
     let mut has_changed = false;
-    for function in functions {
+    for function in functions.into_iter().map(|id| cx.handle::<Global>(id)) {
         let Some(body) = module.body(function)? else { continue };
         let work = plan(body.view(cx)?)?;
         if !work.is_empty() {

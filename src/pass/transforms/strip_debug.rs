@@ -1,21 +1,21 @@
 //! `strip-debug`: removes debug information.
 
-use ahash::{AHashMap, AHashSet};
+use std::sync::Arc;
 
-use super::{edit_bodies, keeping_functions};
+use ahash::AHashMap;
+
+use super::keeping_functions;
+use crate::ir::body::{AttachmentData, BodyData, NIL, ValueData};
+use crate::ir::opcode::Opcode;
 use crate::limits::MAX_LOOP_HINT_NESTING;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
-use crate::{
-    Constant, FunctionBuilder, Instruction, InstructionKind, InstructionView, LlvmContext,
-    Metadata, MetadataKind, Result,
-};
+use crate::store::{Id, IdSet};
+use crate::{LlvmContext, Metadata, MetadataKind, Result};
 
 /// The pass `strip-debug`. As in LLVM, the module's flags stay.
 pub struct StripDebug;
 
-/// The attachments of instructions that are debug information, or may hold some.
-const DEBUG_KINDS: [&[u8]; 3] = [b"DIAssignID", b"heapallocsite", LOOP];
-const LOOP: &[u8] = b"llvm.loop";
+const DEBUG_PREFIX: &[u8] = b"llvm.dbg.";
 
 impl DeclaredPass for StripDebug {
     fn info() -> PassInfo {
@@ -24,76 +24,79 @@ impl DeclaredPass for StripDebug {
 }
 
 impl Pass for StripDebug {
+    /// Works in place, since taking debug information away cannot make a body invalid.
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
-        let module = run.module()?;
-        let snapshot = module.snapshot()?;
-        let intrinsics =
-            snapshot.all_symbols().filter(|entry| entry.name().starts_with(b"llvm.dbg."));
-        let intrinsics: AHashSet<Constant> =
-            intrinsics.map(|entry| entry.global().into()).collect();
-        for (name, _) in snapshot.named_metadata() {
-            if name.starts_with(b"llvm.dbg.") || name == b"llvm.gcov" {
-                module.remove_named_metadata(name)?;
+        let (cx, module) = (run.context(), run.module()?);
+        let mut module = module.lock()?;
+        module.named_metadata.retain(|name, _| {
+            !cx.name(*name).starts_with(DEBUG_PREFIX) && cx.name(*name) != b"llvm.gcov"
+        });
+        let (mut intrinsics, mut described) = (IdSet::default(), Vec::new());
+        for (index, record) in module.symbols() {
+            if record.body.is_some() || !record.attachments().is_empty() {
+                described.push(index);
+            }
+            if record.is_declaration() && cx.name(record.name).starts_with(DEBUG_PREFIX) {
+                intrinsics.insert(record.global);
             }
         }
-        for entry in snapshot.all_symbols() {
-            if entry.attachments().any(|(kind, _)| kind == b"dbg") {
-                module.set_attachment(entry.global(), "dbg", None)?;
+        let mut hints = LoopHints { cx, stripped: AHashMap::new() };
+        for index in described {
+            let record = module.symbol_mut(index);
+            if let Some(body) = &mut record.body {
+                strip_body(Arc::make_mut(body), &intrinsics, &mut hints)?;
+            }
+            if let Some(rare) = &mut record.rare {
+                rare.attachments.retain(|(kind, _)| cx.name(*kind) != b"dbg");
             }
         }
-        drop(snapshot);
-
-        let mut hints = LoopHints { cx: run.context(), stripped: AHashMap::new() };
-        edit_bodies(
-            &module,
-            |body| Ok(body.all_instructions().filter_map(|it| Edit::of(it, &intrinsics)).collect()),
-            |builder, edits| edits.into_iter().try_for_each(|edit| edit.apply(builder, &mut hints)),
-        )?;
         Ok(keeping_functions())
     }
 }
 
-enum Edit {
-    Erase(Instruction),
-    Unlocate(Instruction),
-    /// Also has one of [`DEBUG_KINDS`].
-    Detach(Instruction),
+fn strip_body(body: &mut BodyData, intrinsics: &IdSet, hints: &mut LoopHints<'_>) -> Result<()> {
+    let cx = hints.cx;
+    let calls_intrinsic = |body: &BodyData, call: &ValueData| {
+        let callee = Id::from_word(body.words[call.trailer_start() - 1]);
+        call.ty == Id::VOID && callee.is_node() && intrinsics.contains(cx.current_id(callee))
+    };
+    for index in 0..body.values.len() as u32 {
+        body.value_mut(index).location = Id::NONE;
+        let value = body.value(index);
+        if value.place.block().is_none() {
+            continue;
+        }
+        if value.opcode.is_debug_record()
+            || value.opcode == Opcode::Call && calls_intrinsic(body, value)
+        {
+            body.remove_instruction(index);
+        } else if value.first_attachment != NIL {
+            strip_attachments(body, index, hints)?;
+        }
+    }
+    Ok(())
 }
 
-impl Edit {
-    fn of(instruction: InstructionView<'_>, intrinsics: &AHashSet<Constant>) -> Option<Self> {
-        let calls_intrinsic = || match instruction.kind() {
-            InstructionKind::Call(call) => {
-                call.callee().as_constant().is_some_and(|callee| intrinsics.contains(&callee))
-            }
-            _ => false,
+fn strip_attachments(
+    body: &mut BodyData,
+    instruction: u32,
+    hints: &mut LoopHints<'_>,
+) -> Result<()> {
+    let (cx, mut previous, mut entry) = (hints.cx, NIL, body.value(instruction).first_attachment);
+    while let Some(&AttachmentData { kind, node, next }) = body.attachments.get(entry as usize) {
+        let kept = match cx.name(kind) {
+            b"DIAssignID" | b"heapallocsite" => Id::NONE,
+            b"llvm.loop" => cx.id(hints.strip(cx.handle(node), 0)?)?,
+            _ => node,
         };
-        let handle = instruction.handle();
-        if instruction.opcode().is_debug_record() || !intrinsics.is_empty() && calls_intrinsic() {
-            Some(Self::Erase(handle))
-        } else if instruction.attachments().any(|(kind, _)| DEBUG_KINDS.contains(&kind)) {
-            Some(Self::Detach(handle))
+        if kept.is_none() {
+            *body.attachment_link(instruction, previous) = next;
         } else {
-            instruction.location().map(|_| Self::Unlocate(handle))
+            (body.attachments[entry as usize].node, previous) = (kept, entry);
         }
+        entry = next;
     }
-
-    fn apply(self, builder: &mut FunctionBuilder<'_>, hints: &mut LoopHints<'_>) -> Result<()> {
-        match self {
-            Self::Erase(instruction) => builder.erase(instruction),
-            Self::Unlocate(instruction) => builder.set_attachment(instruction, "dbg", None),
-            Self::Detach(instruction) => {
-                let view = builder.view().instruction(instruction)?;
-                let old =
-                    view.attachments().find_map(|(kind, node)| (kind == LOOP).then_some(node));
-                let new = old.map(|node| hints.strip(node, 0)).transpose()?.flatten();
-                for kind in DEBUG_KINDS {
-                    builder.set_attachment(instruction, kind, new.filter(|_| kind == LOOP))?;
-                }
-                Self::Unlocate(instruction).apply(builder, hints)
-            }
-        }
-    }
+    Ok(())
 }
 
 /// Takes source locations out of loop metadata. Loops that shared a node still do.
