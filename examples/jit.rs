@@ -39,8 +39,7 @@ pub(crate) struct Jit {
 impl Jit {
     pub(crate) fn new() -> Result<Self> {
         let cx = LlvmContext::new();
-        let row = cx.named_struct("Row")?;
-        cx.set_struct_body(row, &[cx.i64_type(), cx.f64_type()])?;
+        let row = cx.named_struct_with_body("Row", &[cx.i64_type(), cx.f64_type()])?;
         Ok(Self { _pin: cx.track(row)?, row, cx })
     }
 

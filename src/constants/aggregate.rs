@@ -13,11 +13,15 @@ use crate::types::{Numbered, VectorShape};
 
 impl LlvmContext {
     /// An array of `elements`, which all have type `element_type`.
+    #[inline]
     #[track_caller]
     pub fn const_array(&self, element_type: Type, elements: &[Constant]) -> Result<Constant> {
         self.store.note_caller();
-        let ty = self.array_type_id(self.id(element_type)?, elements.len() as u64)?;
-        Ok(self.handle(self.sequence_id(ty, &self.checked(elements)?)?))
+        let element = self.id(element_type)?;
+        let ty = self.array_type_id(element, elements.len() as u64)?;
+        self.with_checked(elements, move |elements| {
+            Ok(self.handle(self.array_id(ty, element, elements)?))
+        })
     }
 
     /// A value of the struct type `ty`.
@@ -126,26 +130,50 @@ impl LlvmContext {
             .sequence_shape(ty)
             .ok_or_else(|| self.unsuitable_type("a list of elements", ty))?;
         self.check_count(ty, "elements", length, elements.len())?;
-        let ids = elements.iter().map(|element| Id::from_word(element.to_word()));
-        let verdict = if Id::are_small_ints_of(element, ids) {
+        match self.vector_shape(ty) {
+            None => self.array_id(ty, element, elements),
+            Some(_) => self.list_id(Tag::Vector, ty, element, elements),
+        }
+    }
+
+    /// `ty` has as many of `element` as there are `elements`.
+    #[inline(always)]
+    fn array_id(&self, ty: Id, element: Id, elements: &[impl Word]) -> Result<Id> {
+        if element.data_element_size().is_some() {
+            return self.list_id(Tag::Array, ty, element, elements);
+        }
+        let judge = move || self.judge_list(Tag::Array, ty, element, elements);
+        self.intern_unless(Tag::Array, [ty.word()], elements, judge)
+    }
+
+    /// For a list that will probably take another form, and so is not worth looking up first.
+    fn list_id(&self, tag: Tag, ty: Id, element: Id, elements: &[impl Word]) -> Result<Id> {
+        match self.judge_list(tag, ty, element, elements)? {
+            Verdict::Use(other) => Ok(other),
+            verdict => self.intern_unless(tag, [ty.word()], elements, || Ok(verdict)),
+        }
+    }
+
+    /// Checks the elements, and gives the canonical form unless that is the list itself.
+    fn judge_list(&self, tag: Tag, ty: Id, element: Id, elements: &[impl Word]) -> Result<Verdict> {
+        let mut ids = elements.iter().map(|element| Id::from_word(element.to_word()));
+        let verdict = if Id::are_small_ints_of(element, ids.clone()) {
             Verdict::MakeMarked
         } else {
             self.check_elements("element", elements, std::iter::repeat(element))?
         };
-        if let Some(collapsed) = self.collapse(ty, elements)? {
-            return Ok(collapsed);
-        }
-        let is_vector = self.vector_shape(ty).is_some();
-        if is_vector && elements.iter().all(|lane| lane.to_word() == elements[0].to_word()) {
-            return self.splat_id(ty, Id::from_word(elements[0].to_word()));
-        }
-        match self.pack_numbers(element, elements) {
-            Some(bytes) => self.data_id(ty, &bytes),
-            None => {
-                let tag = if is_vector { Tag::Vector } else { Tag::Array };
-                self.intern_unless(tag, [ty.word()], elements, || Ok(verdict))
-            }
-        }
+        let other = if let Some(collapsed) = self.collapse(ty, elements)? {
+            collapsed
+        } else if let (Tag::Vector, Some(first)) = (tag, ids.next())
+            && ids.all(|lane| lane == first)
+        {
+            self.splat_id(ty, first)?
+        } else if let Some(bytes) = self.pack_numbers(element, elements) {
+            self.data_id(ty, &bytes)?
+        } else {
+            return Ok(verdict);
+        };
+        Ok(Verdict::Use(other))
     }
 
     pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {

@@ -4,8 +4,8 @@ use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
 use crate::module::invalid_symbol;
 use crate::{
-    DebugFlags, DebugKind, DebugValue, FunctionBuilder, Global, Instruction, Metadata,
-    MetadataKind, Opcode, Result, SubprogramFlags, Symbol, SymbolKind, TypeKind, Value,
+    DebugFlags, DebugKind, FunctionBuilder, Global, Instruction, Metadata, Opcode, Result,
+    SubprogramFlags, Symbol, SymbolKind, TypeKind, Value,
 };
 
 /// The definition of a function. Start from [`new`](Self::new).
@@ -115,6 +115,7 @@ impl DebugInfoBuilder<'_> {
         let retained =
             info.is_optimized.then(|| cx.md_reserve("variables: call DebugInfo::finish"));
         let (retained, file) = (retained.transpose()?, self.file_or_default(about.file));
+        let ty = self.function_type(about.result, about.parameters, is_variadic)?;
         let node = cx
             .debug_node(DebugKind::Subprogram)
             .set(Field::Name, about.name)?
@@ -122,7 +123,7 @@ impl DebugInfoBuilder<'_> {
             .set(Field::Scope, about.scope.unwrap_or(file))?
             .set(Field::File, file)?
             .set(Field::Line, about.line)?
-            .set(Field::Type, self.function_type(about.result, about.parameters, is_variadic)?)?
+            .set(Field::Type, ty)?
             .set(Field::ScopeLine, about.body_line)?
             .set(Field::Flags, about.flags)?
             .set(Field::SubprogramFlags, flags)?
@@ -142,11 +143,12 @@ impl DebugInfoBuilder<'_> {
     #[track_caller]
     pub fn lexical_block(self, parent: Metadata, line: u32, column: u32) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
+        let file = self.file_of(DebugKind::LexicalBlock, parent)?;
         let node = self
             .cx
             .debug_node(DebugKind::LexicalBlock)
             .set(Field::Scope, parent)?
-            .set(Field::File, self.file_of(DebugKind::LexicalBlock, parent)?)?
+            .set(Field::File, file)?
             .set(Field::Line, line)?
             .set(Field::Column, column)?
             .build_distinct()?;
@@ -168,13 +170,14 @@ impl DebugInfoBuilder<'_> {
             let expected = "a pointer to a function type, not the function type itself";
             return Err(invalid(DebugKind::LocalVariable, Field::Type, expected));
         }
+        let file = self.file_of(DebugKind::LocalVariable, about.scope)?;
         let node = self
             .cx
             .debug_node(DebugKind::LocalVariable)
             .set(Field::Name, about.name)?
             .set(Field::Argument, about.parameter.map_or(0, |index| u32::from(index) + 1))?
             .set(Field::Scope, about.scope)?
-            .set(Field::File, self.file_of(DebugKind::LocalVariable, about.scope)?)?
+            .set(Field::File, file)?
             .set(Field::Line, about.line)?
             .set(Field::Type, about.ty)?
             .set(Field::Flags, about.flags)?
@@ -247,12 +250,10 @@ impl DebugInfoBuilder<'_> {
             let expected = "a subprogram or a lexical block, not the unit";
             return Err(invalid(kind, Field::Scope, expected));
         }
-        if let MetadataKind::Debug(scope) = self.cx.metadata_kind(scope)?
-            && let Some(DebugValue::Node(file)) = scope.get(Field::File)
-        {
-            return Ok(file);
-        }
-        Ok(self.info.file)
+        let scope = self.cx.node(self.cx.id(scope)?);
+        let spec = DebugKind::of(scope.tag()).and_then(|kind| kind.layout().spec(Field::File));
+        let file: Option<Metadata> = spec.and_then(|spec| self.cx.handle(scope.id_at(spec.word())));
+        Ok(self.file_or_default(file))
     }
 }
 

@@ -47,7 +47,7 @@ pub(crate) struct ModuleData {
     /// An entry outlives its symbol or its name until the next collection, so check what it leads to.
     by_name: HashMap<Id, u32, NearbyIds>,
     /// The symbols that are [`SymbolRecord::per_content`], by initializer.
-    by_content: HashMap<Id, u32, RandomState>,
+    by_content: HashMap<Id, u32, NearbyIds>,
     /// Comdats that select `any` are left out.
     pub(crate) comdats: HashMap<Id, ComdatSelection, RandomState>,
     pub(crate) named_metadata: HashMap<Id, NamedMetadata, RandomState>,
@@ -144,7 +144,7 @@ impl SymbolTraits {
 }
 
 /// What most symbols lack.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct RareFields {
     pub(crate) section: Id,
     pub(crate) partition: Id,
@@ -191,6 +191,7 @@ impl ModuleData {
         &mut self.slots[index as usize]
     }
 
+    #[inline]
     pub(crate) fn named(&self, name: Id) -> Option<&SymbolRecord> {
         self.symbol(*self.by_name.get(&name)?).filter(|record| record.name == name)
     }

@@ -11,22 +11,23 @@ use crate::{
 };
 
 /// A set may have at most one of each group.
-type Groups = [&'static [AttributeKind]];
-
-const OF_FUNCTIONS: &Groups =
-    &[&[AlwaysInline, NoInline], &[OptDebug, OptSize, OptNone], &[OptDebug, MinSize, OptNone]];
-
-const OF_VALUES: &Groups = &[
-    &[SignExt, ZeroExt, NoExt],
-    &[ReadNone, ReadOnly, WriteOnly],
-    &[ReadNone, ReadOnly, Writable],
-    &[ReadOnly, InAlloca],
-    &[InReg, Nest, ByRef, ByVal, InAlloca, Preallocated],
-    &[Nest, ByRef, ByVal, InAlloca, Preallocated, SRet],
+const OF_FUNCTIONS: &[KindMask] = &[
+    KindMask::of(&[AlwaysInline, NoInline]),
+    KindMask::of(&[OptDebug, OptSize, OptNone]),
+    KindMask::of(&[OptDebug, MinSize, OptNone]),
 ];
 
-const ON_ONE_PARAMETER: [AttributeKind; 6] =
-    [Nest, Returned, SRet, SwiftSelf, SwiftAsync, SwiftError];
+const OF_VALUES: &[KindMask] = &[
+    KindMask::of(&[SignExt, ZeroExt, NoExt]),
+    KindMask::of(&[ReadNone, ReadOnly, WriteOnly]),
+    KindMask::of(&[ReadNone, ReadOnly, Writable]),
+    KindMask::of(&[ReadOnly, InAlloca]),
+    KindMask::of(&[InReg, Nest, ByRef, ByVal, InAlloca, Preallocated]),
+    KindMask::of(&[Nest, ByRef, ByVal, InAlloca, Preallocated, SRet]),
+];
+
+const ON_ONE_PARAMETER: KindMask =
+    KindMask::of(&[Nest, Returned, SRet, SwiftSelf, SwiftAsync, SwiftError]);
 
 impl LlvmContext {
     pub(super) fn check_attribute(
@@ -98,8 +99,8 @@ impl LlvmContext {
         for (position, &set) in sets.iter().enumerate().filter(|(_, set)| **set != 0) {
             let kinds = self.attributes_of(Id::from_word(set)).kinds();
             for group in if position == 0 { OF_FUNCTIONS } else { OF_VALUES } {
-                let mut present = group.iter().filter(|kind| kinds.contains(**kind));
-                if let (Some(first), Some(&second)) = (present.next(), present.next()) {
+                let mut present = kinds.among(*group);
+                if let (Some(first), Some(second)) = (present.next(), present.next()) {
                     let reason = format!("cannot stand beside `{}`", first.keyword());
                     return Err(invalid_attribute(second, reason));
                 }
@@ -107,7 +108,7 @@ impl LlvmContext {
             if kinds.contains(OptNone) && !kinds.contains(NoInline) {
                 return Err(invalid_attribute(OptNone, "needs `noinline`"));
             }
-            for kind in ON_ONE_PARAMETER.into_iter().filter(|kind| kinds.contains(*kind)) {
+            for kind in kinds.among(ON_ONE_PARAMETER) {
                 if on_earlier_parameters.contains(kind) {
                     return Err(invalid_attribute(kind, "can be on only one parameter"));
                 }

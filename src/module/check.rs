@@ -40,6 +40,34 @@ impl LlvmContext {
             return Err(invalid_symbol(name, format!("its alignment {reason}")));
         }
         let value_type = self.id(symbol.value_type)?;
+        self.check_value_type(name, kind, value_type)?;
+        if NEVER_VARIADIC.contains(&symbol.calling_convention)
+            && matches!(self.function_shape(value_type), Some((_, _, true)))
+        {
+            return Err(invalid_symbol(name, "its calling convention does not allow `...`"));
+        }
+        let pointer_type = self.id(self.ptr_type_in(symbol.address_space)?)?;
+        if let Some(value) = symbol.initializer {
+            self.check_initializer(name, kind, value_type, pointer_type, self.id(value)?)?;
+        }
+        if let Some(set) = symbol.variable_attributes {
+            self.check_attribute_places(self.id(set)?, AttributePlaces::FUNCTION)?;
+        }
+        if let Some(list) = symbol.attributes
+            && let Some((result, parameters, _)) = self.function_shape(value_type)
+        {
+            self.check_function_attributes(symbol, self.id(list)?, result, parameters)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_value_type(
+        &self,
+        name: &[u8],
+        kind: SymbolKind,
+        value_type: Id,
+    ) -> Result<()> {
         let suits = match kind {
             SymbolKind::Function => self.is_function_type(value_type),
             SymbolKind::Alias | SymbolKind::IFunc => true,
@@ -53,27 +81,10 @@ impl LlvmContext {
             let place = format!("{}, {},", symbol_label(name), kind.noun());
             return Err(self.unsuitable_type(place, value_type));
         }
-        if NEVER_VARIADIC.contains(&symbol.calling_convention)
-            && matches!(self.function_shape(value_type), Some((_, _, true)))
-        {
-            return Err(invalid_symbol(name, "its calling convention does not allow `...`"));
-        }
-        let pointer_type = self.id(self.ptr_type_in(symbol.address_space)?)?;
-        if let Some(value) = symbol.initializer {
-            self.check_initializer(name, kind, value_type, pointer_type, self.id(value)?)?;
-        }
-        self.check_attribute_places(
-            self.id(symbol.variable_attributes)?,
-            AttributePlaces::FUNCTION,
-        )?;
-        match (symbol.attributes, self.function_shape(value_type)) {
-            (Some(list), Some((result, parameters, _))) => {
-                self.check_function_attributes(symbol, self.id(list)?, result, parameters)
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
+    #[inline]
     pub(super) fn check_initializer(
         &self,
         name: &[u8],
@@ -90,7 +101,7 @@ impl LlvmContext {
                 return Err(invalid_symbol(name, "a function cannot have `initializer`"));
             }
         };
-        let found = self.type_id_of(value);
+        let found = self.operand_type(value)?;
         if found == expected {
             return Ok(());
         }
@@ -99,37 +110,37 @@ impl LlvmContext {
 }
 
 /// A field that is set, and that this kind of symbol does not have.
+#[inline]
 fn stray_field(symbol: &Symbol<'_>) -> Option<&'static str> {
     let is_variable = symbol.kind == SymbolKind::Variable;
     let is_function = symbol.kind == SymbolKind::Function;
     let is_object = is_variable || is_function;
-    let stray = |field, is_set: bool, applies: bool| (is_set && !applies).then_some(field);
-    None.or(stray("thread_local", symbol.thread_local != ThreadLocal::No, !is_function))
-        .or(stray("is_constant", symbol.is_constant, is_variable))
-        .or(stray("externally_initialized", symbol.externally_initialized, is_variable))
-        .or(stray("code_model", symbol.code_model.is_some(), is_variable))
-        .or(stray("sanitizer", !symbol.sanitizer.is_empty(), is_variable))
-        .or(stray("variable_attributes", symbol.variable_attributes.is_some(), is_variable))
-        .or(stray("align", symbol.align.is_some(), is_object))
-        .or(stray("section", !symbol.section.is_empty(), is_object))
-        .or(stray("comdat", symbol.comdat.is_some(), is_object))
-        .or(stray(
-            "calling_convention",
-            symbol.calling_convention != CallingConvention::C,
-            is_function,
-        ))
-        .or(stray("attributes", symbol.attributes.is_some(), is_function))
-        .or(stray("gc", !symbol.gc.is_empty(), is_function))
-        .or(stray("personality", symbol.personality.is_some(), is_function))
-        .or(stray("prefix", symbol.prefix.is_some(), is_function))
-        .or(stray("prologue", symbol.prologue.is_some(), is_function))
+    Some(match symbol {
+        it if is_function && it.thread_local != ThreadLocal::No => "thread_local",
+        it if !is_variable && it.is_constant => "is_constant",
+        it if !is_variable && it.externally_initialized => "externally_initialized",
+        it if !is_variable && it.code_model.is_some() => "code_model",
+        it if !is_variable && !it.sanitizer.is_empty() => "sanitizer",
+        it if !is_variable && it.variable_attributes.is_some() => "variable_attributes",
+        it if !is_object && it.align.is_some() => "align",
+        it if !is_object && !it.section.is_empty() => "section",
+        it if !is_object && it.comdat.is_some() => "comdat",
+        _ if is_function => return None,
+        it if it.calling_convention != CallingConvention::C => "calling_convention",
+        it if it.attributes.is_some() => "attributes",
+        it if !it.gc.is_empty() => "gc",
+        it if it.personality.is_some() => "personality",
+        it if it.prefix.is_some() => "prefix",
+        it if it.prologue.is_some() => "prologue",
+        _ => return None,
+    })
 }
 
 /// A combination that no later initializer or body can put right.
 fn contradiction(symbol: &Symbol<'_>) -> Option<&'static str> {
     let &Symbol { kind, linkage, visibility, dll_storage, .. } = symbol;
     let is_indirect = matches!(kind, SymbolKind::Alias | SymbolKind::IFunc);
-    Some(if symbol.name.contains(&0) {
+    Some(if memchr::memchr(0, symbol.name).is_some() {
         "a name cannot hold a NUL byte"
     } else if symbol.comdat.is_some_and(|name| name.is_empty() || name.contains(&0)) {
         "a comdat's name cannot be empty or hold a NUL byte"

@@ -6,9 +6,9 @@ use super::check::{invalid_symbol, symbol_label};
 use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
-use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
+use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
 use crate::ir::tag::{Node, Tag};
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL, Words};
 use crate::sync::MutexGuard;
 use crate::{
     ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
@@ -170,21 +170,23 @@ impl<'cx> ModuleRef<'cx> {
 
     /// The global with `symbol`'s name, which is added if there is none. Threads that race get the
     /// same one. One that exists is left as it is, and must have the same kind, value type and
-    /// address space.
+    /// address space; the other fields are then ignored.
     #[track_caller]
     pub fn get_or_declare(&self, symbol: &Symbol<'_>) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
         if symbol.name.is_empty() {
             return Err(invalid_symbol(b"", "get-or-declare needs a name"));
         }
-        let record = self.cx.record_of(symbol)?;
+        let (name, value_type) =
+            (self.cx.intern_name(symbol.name)?, self.cx.id(symbol.value_type)?);
         let mut data = self.lock()?;
-        let Some(existing) = data.named(record.name) else {
-            return self.push(&mut data, record, symbol.address_space);
+        let Some(existing) = data.named(name) else {
+            return self.push(&mut data, self.cx.record_named(name, symbol)?, symbol.address_space);
         };
-        let outline = |record: &SymbolRecord, space| (record.traits.kind, record.value_type, space);
-        let had = outline(existing, self.cx.global_node(existing.global).address_space);
-        let wanted = outline(&record, symbol.address_space);
+        self.cx.check_handles_of(symbol)?;
+        let space = self.cx.global_node(existing.global).address_space;
+        let had = (existing.traits.kind, existing.value_type, space);
+        let wanted = (symbol.kind, value_type, symbol.address_space);
         if had == wanted {
             return Ok(self.cx.handle(existing.global));
         }
@@ -219,14 +221,18 @@ impl<'cx> ModuleRef<'cx> {
         if let Some(existing) = data.with_content(content_id) {
             return Ok(self.cx.handle(existing.global));
         }
-        let record = self.cx.record_of(&Symbol {
+        let value_type = self.cx.operand_type(content_id)?;
+        self.cx.check_value_type(b"", SymbolKind::Variable, value_type)?;
+        let traits = SymbolTraits {
             linkage: Linkage::Private,
             unnamed_addr: UnnamedAddr::Global,
+            dso_local: true,
             is_constant: true,
-            initializer: Some(content),
-            ..Symbol::variable("", self.cx.type_of(content)?)
-        })?;
-        self.push(&mut data, SymbolRecord { per_content: true, ..record }, 0)
+            ..SymbolTraits::default()
+        };
+        let (initializer, empty) = (content_id, SymbolRecord::default());
+        let record = SymbolRecord { value_type, initializer, traits, per_content: true, ..empty };
+        self.push(&mut data, record, 0)
     }
 
     /// A copy of everything about `global`.
@@ -381,7 +387,8 @@ impl<'cx> ModuleRef<'cx> {
     ) -> Result<Global> {
         let pointer_type = self.cx.id(self.cx.ptr_type_in(address_space)?)?;
         let words = [pointer_type.word(), self.id.word(), data.next_index()];
-        let global = self.cx.create(Tag::Global, &words)?;
+        let class = Tag::Global.class().distinct();
+        let global = self.cx.store.create(Words { class, head: words, tail: NO_TAIL })?;
         data.push_symbol(SymbolRecord { global, ..record });
         Ok(self.cx.handle(global))
     }

@@ -155,15 +155,10 @@ impl LlvmContext {
     /// [`Self::record_of`], for a symbol whose name is interned as `name`.
     pub(super) fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
         self.check_symbol(symbol)?;
-        let rare = RareFields {
-            section: self.optional_name_id(symbol.section)?,
-            partition: self.optional_name_id(symbol.partition)?,
-            gc: self.optional_name_id(symbol.gc)?,
-            personality: self.id(symbol.personality)?,
-            prefix: self.id(symbol.prefix)?,
-            prologue: self.id(symbol.prologue)?,
-            ..RareFields::default()
-        };
+        let has_rare =
+            !(symbol.section.is_empty() && symbol.partition.is_empty() && symbol.gc.is_empty())
+                || symbol.personality.or(symbol.prefix).or(symbol.prologue).is_some();
+        let rare = if has_rare { Some(self.rare_fields_of(symbol)?) } else { None };
         let attributes = match symbol.kind {
             SymbolKind::Function => self.id(symbol.attributes)?,
             _ => self.id(symbol.variable_attributes)?,
@@ -189,9 +184,29 @@ impl LlvmContext {
                 align: symbol.align.map_or(0, |align| align.ilog2() as u8 + 1),
                 calling_convention: symbol.calling_convention,
             },
-            rare: (rare != RareFields::default()).then(|| Box::new(rare)),
+            rare,
             ..SymbolRecord::default()
         })
+    }
+
+    /// Refuses a foreign or stale handle in a field that will not be used.
+    #[inline]
+    pub(super) fn check_handles_of(&self, symbol: &Symbol<'_>) -> Result<()> {
+        self.checked(&[symbol.initializer, symbol.personality, symbol.prefix, symbol.prologue])?;
+        self.id(symbol.attributes).and(self.id(symbol.variable_attributes)).map(drop)
+    }
+
+    #[inline(never)]
+    fn rare_fields_of(&self, symbol: &Symbol<'_>) -> Result<Box<RareFields>> {
+        Ok(Box::new(RareFields {
+            section: self.optional_name_id(symbol.section)?,
+            partition: self.optional_name_id(symbol.partition)?,
+            gc: self.optional_name_id(symbol.gc)?,
+            personality: self.id(symbol.personality)?,
+            prefix: self.id(symbol.prefix)?,
+            prologue: self.id(symbol.prologue)?,
+            ..RareFields::default()
+        }))
     }
 
     #[inline]

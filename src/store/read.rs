@@ -171,10 +171,21 @@ impl Store {
 
     #[inline(never)]
     fn stored_elsewhere(&self, id: Id) -> &[u32] {
+        // Named structs and scopes come here at each read.
+        let known = |view| self.known_content(self.reservation(view)?);
+        match self.seen(id).and_then(known) {
+            Some(content) => self.stored(content),
+            None => self.stored_anywhere(id),
+        }
+    }
+
+    #[inline(never)]
+    fn stored_anywhere(&self, id: Id) -> &[u32] {
         self.resolve(id).map_or(&DEAD_NODE, |view| self.stored(view))
     }
 
     /// The index in the annex of the node that `view` starts with, if it is a reserved one.
+    #[inline(always)]
     pub(super) fn reservation(&self, view: View) -> Option<usize> {
         let node = RawNode::new(self.stored(view));
         (node.header.tag() == RESERVED).then(|| node.word_at(0) as usize)
@@ -200,9 +211,14 @@ impl Store {
             .or_else(|| view.from(Id::from_word(view.low + STAND_IN as u32)))
     }
 
+    #[inline(always)]
+    fn known_content(&self, index: usize) -> Option<View> {
+        *self.contents.borrow().get(index)?
+    }
+
     pub(super) fn content(&self, index: usize) -> Option<View> {
-        if let Some(content @ Some(_)) = self.contents.borrow().get(index) {
-            return *content;
+        if let Some(content) = self.known_content(index) {
+            return Some(content);
         }
         let content = (*self.shared.annex.lock().contents.get(index)?)?;
         self.remember_content(index, content);

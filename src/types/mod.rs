@@ -115,10 +115,11 @@ impl LlvmContext {
     }
 
     /// The literal struct `{ fields }`.
+    #[inline]
     #[track_caller]
     pub fn struct_type(&self, fields: &[Type]) -> Result<Type> {
         self.store.note_caller();
-        Ok(self.handle(self.struct_type_id(&self.checked(fields)?, false)?))
+        self.with_checked(fields, |fields| Ok(self.handle(self.struct_type_id(fields, false)?)))
     }
 
     /// The literal struct `<{ fields }>`, which has no padding.
@@ -177,10 +178,13 @@ impl LlvmContext {
 
     #[inline(always)]
     pub(crate) fn array_type_id(&self, element: Id, length: u64) -> Result<Id> {
-        Id::data_array_type(element, length)
-            .map_or_else(|| self.array_type_node(element, length), Ok)
+        match Id::data_array_type(element, length) {
+            Some(id) => Ok(id),
+            None => self.array_type_node(element, length),
+        }
     }
 
+    #[inline]
     fn array_type_node(&self, element: Id, length: u64) -> Result<Id> {
         self.intern_unless(
             Tag::ArrayType,
@@ -208,6 +212,7 @@ impl LlvmContext {
         self.intern(Tag::VectorType, [element.word(), lanes, is_scalable.into()], NO_TAIL)
     }
 
+    #[inline]
     pub(crate) fn struct_type_id(&self, fields: &[impl Word], is_packed: bool) -> Result<Id> {
         let flags = if is_packed { PACKED } else { 0 };
         self.intern_unless(Tag::StructType, [Id::NONE.word(), flags], fields, move || {

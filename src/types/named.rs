@@ -4,6 +4,7 @@
 
 use ahash::RandomState;
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::{OPAQUE, PACKED};
 use crate::context::LlvmContext;
@@ -18,6 +19,19 @@ impl LlvmContext {
     pub fn named_struct(&self, name: impl AsRef<[u8]>) -> Result<Type> {
         self.store.note_caller();
         Ok(self.handle(self.opaque_struct(name.as_ref())?))
+    }
+
+    /// A new struct that has its fields from the start. It is quicker to make, and to use, than one
+    /// that gets them from [`Self::set_struct_body`].
+    #[track_caller]
+    pub fn named_struct_with_body(&self, name: impl AsRef<[u8]>, fields: &[Type]) -> Result<Type> {
+        self.store.note_caller();
+        let body = self.body_of(self.struct_name(name.as_ref())?, 0, &self.checked(fields)?)?;
+        let opaque = self.opaque_structs_within(&body[2..], false);
+        if !opaque.is_empty() {
+            self.records().embedded_structs.lock().extend(opaque);
+        }
+        Ok(self.handle(self.create(Tag::StructType, &body)?))
     }
 
     /// The struct that `key` stands for in this context, made opaque on first use.
@@ -53,27 +67,36 @@ impl LlvmContext {
         self.set_body(self.id(ty)?, &self.checked(fields)?, PACKED)
     }
 
-    fn opaque_struct(&self, name: &[u8]) -> Result<Id> {
-        if name.contains(&0) {
-            return Err(ErrorKind::NulInStructName.into());
+    fn struct_name(&self, name: &[u8]) -> Result<Id> {
+        match memchr::memchr(0, name) {
+            Some(_) => Err(ErrorKind::NulInStructName.into()),
+            None => self.intern_name(name),
         }
-        self.reserve(Tag::StructType, &[self.intern_name(name)?.word(), OPAQUE])
+    }
+
+    fn opaque_struct(&self, name: &[u8]) -> Result<Id> {
+        self.reserve(Tag::StructType, &[self.struct_name(name)?.word(), OPAQUE])
+    }
+
+    /// The words of a named struct that has these fields.
+    #[inline]
+    fn body_of(&self, name: Id, flags: u32, fields: &[impl Word]) -> Result<SmallVec<[u32; 16]>> {
+        self.check_fields(fields)?;
+        let mut body = SmallVec::from_elem(flags, 2 + fields.len());
+        body[0] = name.word();
+        body[2..].iter_mut().zip(fields).for_each(|(word, ty)| *word = ty.to_word());
+        Ok(body)
     }
 
     pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], flags: u32) -> Result<()> {
-        if !self.is_named_struct(ty) {
-            return Err(self.unsuitable_type("a struct that is given a body", ty));
-        }
-        self.check_fields(fields)?;
-        let body: Vec<u32> = [self.node(ty).word_at(0), flags]
-            .into_iter()
-            .chain(fields.iter().map(|ty| ty.to_word()))
-            .collect();
-
         let mut embedded = self.records().embedded_structs.lock();
-        if !self.is_opaque_struct(ty) {
-            let is_same = self.node(ty).words() == body;
-            return if is_same {
+        let Some(node) = self.type_node(ty, Tag::StructType).filter(|node| node.is_distinct())
+        else {
+            return Err(self.unsuitable_type("a struct that is given a body", ty));
+        };
+        let body = self.body_of(node.id_at(0), flags, fields)?;
+        if node.word_at(1) & OPAQUE == 0 {
+            return if node.words() == &body[..] {
                 Ok(())
             } else {
                 Err(ErrorKind::StructRedefined { ty: self.type_name(ty) }.into())
@@ -92,6 +115,9 @@ impl LlvmContext {
 
     /// The opaque structs that `fields` hold by value.
     fn opaque_structs_within(&self, fields: &[u32], enter_named: bool) -> Vec<Id> {
+        if fields.iter().all(|ty| self.is_sized(Id::from_word(*ty))) {
+            return Vec::new();
+        }
         let mut pending: Vec<Id> =
             fields.iter().map(|word| Id::from_word(*word)).filter(|ty| ty.is_node()).collect();
         let mut seen = HashSet::<Id, RandomState>::default();

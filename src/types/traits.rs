@@ -1,5 +1,7 @@
 //! What follows from all that a type holds by value, worked out once and without recursion.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::target::TargetStorage;
 use crate::context::LlvmContext;
 use crate::ir::tag::Tag;
@@ -67,7 +69,7 @@ impl LlvmContext {
     fn work_out_traits(&self, root: Id) -> Traits {
         // Another thread may set a body at any time, so the parts are read after the traits.
         let start = |ty| (ty, self.own_traits(ty), self.parts_by_value(ty));
-        let mut path = vec![start(root)];
+        let mut path: SmallVec<[_; 8]> = smallvec![start(root)];
         let mut finished = None;
         while let Some((ty, traits, parts)) = path.last_mut() {
             if let Some(Traits { flags, awaits }) = finished {

@@ -18,9 +18,7 @@ pub fn assert_refused<T>(result: Result<T>, message: &str) {
 
 /// Runs `work` on the stack that Rust gives a new thread, which the nesting limits must fit.
 pub fn on_default_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    // AddressSanitizer pads every frame.
-    let is_sanitized = std::env::var_os("ASAN_OPTIONS").is_some();
-    on_stack(if is_sanitized { 16 << 20 } else { 2 << 20 }, work)
+    on_stack(2 << 20, work)
 }
 
 /// Runs `work` on a stack that no recursion over a long chain fits in.

@@ -35,9 +35,11 @@ template <class Experiment> static void run(LLVMContext &cx, const std::string &
       return global;
     });
   } else if (kind == "named struct") {
+    experiment([&](const Key &key) { return StructType::create(cx, {i64, type(key, 0), ptr}, name(key)); });
+  } else if (kind == "opaque struct, by key") {
     experiment([&](const Key &key) {
       StructType *known = StructType::getTypeByName(cx, name(key));
-      return known ? known : StructType::create(cx, {i64, type(key, 0), ptr}, name(key));
+      return known ? known : StructType::create(cx, name(key));
     });
   } else if (kind == "constant of a named struct") {
     StructType *pair = StructType::create(cx, {ptr, ptr}, "pair");

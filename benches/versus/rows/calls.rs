@@ -8,16 +8,20 @@ use llvm_context::{
 use super::interning::{add_new_and_hit, per_key, text_of, time_passes};
 use super::workloads::{Key, globals, pool};
 use crate::bench::Bench;
+use crate::report::{Row, with_commas};
 use crate::{Result, Section};
 
 pub const SECTION: Section =
     Section { name: "calls", title: "Other calls", jobs: &[("call", call)], add_rows };
 
-const KINDS: [&str; 11] = [
+/// Each call makes another, so there is no hit to time.
+const MADE_ANEW: &str = "named struct";
+const KINDS: [&str; 12] = [
     "function declaration",
     "variable with an initializer",
     "private string",
-    "named struct",
+    MADE_ANEW,
+    "opaque struct, by key",
     "constant of a named struct",
     "array of 8 pointers",
     "array type",
@@ -31,7 +35,12 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
     for kind in KINDS {
         for size in [4_000, 200_000] {
             let figures = bench.both(&["call", kind, &size.to_string()])?;
-            add_new_and_hit(bench, kind, size, figures, Some(2.0));
+            if kind == MADE_ANEW {
+                let label = format!("{kind}, new, {}", with_commas(size));
+                bench.add(Row::seconds(label, figures[0][0], figures[1][0]).aiming_at(2.0));
+            } else {
+                add_new_and_hit(bench, kind, size, figures, Some(2.0));
+            }
         }
     }
     Ok(())
@@ -64,9 +73,11 @@ fn run(cx: &LlvmContext, kind: &str, passes: &[&[Key]]) -> Result<Vec<f64>> {
             time_passes(passes, |key| module.private_constant(cx.const_bytes(key.bytes())?))
         }
         "named struct" => time_passes(passes, |key| {
-            let named = cx.named_struct_by_key(key.bytes(), key.bytes())?;
-            cx.set_struct_body(named, &[i64, ty(key, 0), ptr]).map(|()| named)
+            cx.named_struct_with_body(key.bytes(), &[i64, ty(key, 0), ptr])
         }),
+        "opaque struct, by key" => {
+            time_passes(passes, |key| cx.named_struct_by_key(key.bytes(), key.bytes()))
+        }
         "constant of a named struct" => {
             let pair = cx.named_struct("pair")?;
             cx.set_struct_body(pair, &[ptr, ptr])?;

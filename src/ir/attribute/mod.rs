@@ -129,6 +129,13 @@ const _: () = assert!(ROWS.len() <= u128::BITS as usize);
 impl KindMask {
     pub(crate) const WORDS: usize = 4;
 
+    pub(crate) const fn of(kinds: &[AttributeKind]) -> Self {
+        match kinds {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+        }
+    }
+
     /// The kinds that may stand at `place`.
     pub(crate) const fn allowed_at(place: AttributePlaces) -> Self {
         let (mut bits, mut index) = (0, 0);
@@ -176,6 +183,12 @@ impl KindMask {
         self.0 |= 1 << kind as u32;
     }
 
+    #[inline]
+    pub(crate) fn among(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline]
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -184,7 +197,11 @@ impl KindMask {
 impl Iterator for KindMask {
     type Item = AttributeKind;
 
+    #[inline]
     fn next(&mut self) -> Option<AttributeKind> {
+        if self.is_empty() {
+            return None;
+        }
         let kind = *AttributeKind::ALL.get(self.0.trailing_zeros() as usize)?;
         self.0 &= self.0 - 1;
         Some(kind)

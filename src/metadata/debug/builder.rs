@@ -19,7 +19,8 @@ const MIN_WORDS: usize = 2;
 
 /// A debug node under construction, from [`LlvmContext::debug_node`].
 ///
-/// It can be built any number of times, with changes in between.
+/// It can be built any number of times, with changes in between. A chain of setters is quickest
+/// with no other call inside it, since the compiler then finds each field's place.
 #[derive(Clone)]
 #[must_use]
 pub struct DebugNodeBuilder<'cx> {

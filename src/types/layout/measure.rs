@@ -1,13 +1,13 @@
 //! Measuring types. Each aggregate is measured once per owner, without recursion.
 
-use ahash::RandomState;
-use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::DataLayout;
 use super::rules::{Alignment, Rules};
 use crate::context::LlvmContext;
 use crate::error::Result;
-use crate::store::{ARC_BYTES, Id, capacity_bytes};
+use crate::ir::tag::Tag;
+use crate::store::{ARC_BYTES, Id, IdMap, capacity_bytes};
 use crate::types::TypeKind;
 
 /// Sizes stop growing here, which is too large for any caller and too small to overflow.
@@ -21,12 +21,18 @@ pub(super) struct Measure {
 
 impl Measure {
     pub fn alloc_size(self) -> u128 {
-        self.bits.div_ceil(8).next_multiple_of(self.alignment.abi.into())
+        round_up(self.bits.div_ceil(8), self.alignment.abi)
     }
 
     fn repeated(self, length: u64) -> Self {
         Self { bits: self.alloc_size().saturating_mul(length.into()).min(HUGE) * 8, ..self }
     }
+}
+
+/// `align` is a power of two, which saves a division of 128 bits.
+#[inline]
+fn round_up(bytes: u128, align: u64) -> u128 {
+    (bytes + u128::from(align - 1)) & !u128::from(align - 1)
 }
 
 /// What one owner has measured under the layout that it used last.
@@ -35,8 +41,10 @@ pub(crate) struct Measures {
     layout: Option<DataLayout>,
     /// A collection may give an id to another type.
     epoch: u32,
+    /// By type: its position in `aggregates`.
+    positions: IdMap,
     /// Each with the position of its first field in `offsets`.
-    aggregates: HashMap<Id, (Measure, usize), RandomState>,
+    aggregates: Vec<(Measure, usize)>,
     offsets: Vec<u128>,
 }
 
@@ -74,7 +82,8 @@ impl Measures {
     pub(crate) fn heap_bytes(&self) -> usize {
         let layout = self.layout.as_ref();
         layout.map_or(0, |it| ARC_BYTES + it.as_str().len() + it.rules().heap_bytes())
-            + self.aggregates.allocation_size()
+            + self.positions.heap_bytes()
+            + capacity_bytes(&self.aggregates)
             + capacity_bytes(&self.offsets)
     }
 
@@ -91,64 +100,66 @@ impl Measures {
         root: Id,
     ) -> Result<(Measure, usize)> {
         self.switch_to(cx, layout);
-        if let Some(known) = self.aggregates.get(&root) {
-            return Ok(*known);
+        if let Some(known) = self.aggregate(root) {
+            return Ok(known);
         }
-        if !cx.is_sized(root) {
-            return Err(cx.unsuitable_type("something with a size", root));
+        let (rules, unsized_root) =
+            (layout.rules(), || cx.unsuitable_type("something with a size", root));
+        if !is_aggregate(cx, root) {
+            return Ok((rules.leaf(cx, root).ok_or_else(unsized_root)?, 0));
         }
-        let rules = layout.rules();
-        if let Some(measure) = self.known(cx, rules, root) {
-            return Ok((measure, 0));
-        }
-        let mut path = vec![(root, cx.parts_by_value(root))];
-        while let Some((ty, parts)) = path.last_mut() {
-            if let Some(part) = parts.split_off_first().map(|word| Id::from_word(*word)) {
-                if self.known(cx, rules, part).is_none() {
-                    path.push((part, cx.parts_by_value(part)));
-                }
+        let mut pending: Pending = smallvec![root];
+        while let Some(&ty) = pending.last() {
+            let (waiting, first_offset) = (pending.len(), self.offsets.len());
+            if self.aggregate(ty).is_some() {
+                pending.pop();
                 continue;
             }
-            let first_offset = self.offsets.len();
-            let measure = self.combine(cx, rules, *ty);
-            self.aggregates.insert(*ty, (measure, first_offset));
-            path.pop();
+            match self.combine(cx, rules, ty, &mut pending) {
+                Some(measure) if pending.len() == waiting => {
+                    self.positions.insert(ty, self.aggregates.len() as u32);
+                    self.aggregates.push((measure, first_offset));
+                    pending.pop();
+                }
+                outcome => {
+                    self.offsets.truncate(first_offset);
+                    outcome.ok_or_else(unsized_root)?;
+                }
+            }
         }
-        Ok(self.aggregates[&root])
+        Ok(self.aggregates[self.aggregates.len() - 1])
     }
 
-    /// `None` for an aggregate whose parts have to be measured first. `ty` is sized.
-    fn known(&self, cx: &LlvmContext, rules: &Rules, ty: Id) -> Option<Measure> {
-        if let Some((element, length)) = ty.as_data_array_type() {
-            return Some(rules.scalar(element)?.repeated(length));
-        }
-        match cx.type_kind_of(ty) {
-            TypeKind::Array { .. } | TypeKind::Struct(_) => Some(self.aggregates.get(&ty)?.0),
-            TypeKind::Vector { lanes, .. } => {
-                Some(rules.vector(rules.scalar(cx.scalar_type(ty))?.bits as u64 * u64::from(lanes)))
-            }
-            TypeKind::Target { name, types, integers } => {
-                let first_type = types.words().first().map(|word| Id::from_word(*word));
-                let lanes = first_type.and_then(|ty| cx.vector_shape(ty)).map(|shape| shape.lanes);
-                Some(rules.target(name, lanes, integers))
-            }
-            TypeKind::X86Amx => Some(Measure { bits: 8192, alignment: Alignment::both(64) }),
-            _ => rules.scalar(ty),
-        }
+    #[inline(always)]
+    fn aggregate(&self, ty: Id) -> Option<(Measure, usize)> {
+        Some(self.aggregates[self.positions.get(ty)? as usize])
     }
 
-    /// Measures an aggregate whose parts are known, and records its fields' offsets.
-    fn combine(&mut self, cx: &LlvmContext, rules: &Rules, ty: Id) -> Measure {
-        let part = |known: &Self, ty| known.known(cx, rules, ty).expect("parts come first");
+    /// Measures an aggregate, and records its fields' offsets; `None` if it has no size. The result
+    /// counts only if no part had to be added to `pending`, to be measured first.
+    fn combine(
+        &mut self,
+        cx: &LlvmContext,
+        rules: &Rules,
+        ty: Id,
+        pending: &mut Pending,
+    ) -> Option<Measure> {
+        let mut part = |known: &Self, ty: Id| {
+            rules.scalar(ty).or_else(|| Some(known.aggregate(ty)?.0)).or_else(|| {
+                let is_pending = is_aggregate(cx, ty);
+                pending.extend(is_pending.then_some(ty));
+                rules.leaf(cx, if is_pending { Id::I8 } else { ty })
+            })
+        };
         if let Some((element, length)) = cx.array_shape(ty) {
-            return part(self, element).repeated(length);
+            return Some(part(self, element)?.repeated(length));
         }
-        let is_packed = matches!(cx.struct_shape(ty), Some((_, true)));
+        let (fields, is_packed) = (cx.struct_fields(ty)?, cx.struct_shape(ty)?.1);
         let (mut size, mut widest) = (0u128, 1);
-        for field in cx.parts_by_value(ty) {
-            let field = part(self, Id::from_word(*field));
+        for field in fields {
+            let field = part(self, Id::from_word(*field))?;
             let align = if is_packed { 1 } else { field.alignment.abi };
-            size = size.next_multiple_of(align.into());
+            size = round_up(size, align);
             self.offsets.push(size);
             (size, widest) = ((size + field.alloc_size()).min(HUGE), widest.max(align));
         }
@@ -156,11 +167,37 @@ impl Measures {
             abi: if is_packed { 1 } else { widest.max(rules.aggregate.abi) },
             preferred: widest.max(rules.aggregate.preferred),
         };
-        Measure { bits: size.next_multiple_of(widest.into()) * 8, alignment }
+        Some(Measure { bits: round_up(size, widest) * 8, alignment })
     }
 }
 
+type Pending = SmallVec<[Id; 16]>;
+
+/// Whether `ty` is an array or a struct that has a node.
+fn is_aggregate(cx: &LlvmContext, ty: Id) -> bool {
+    ty.is_node() && matches!(cx.node(ty).tag(), Tag::ArrayType | Tag::StructType)
+}
+
 impl Rules {
+    /// Measures a type that has no parts to measure first, if it has a size.
+    fn leaf(&self, cx: &LlvmContext, ty: Id) -> Option<Measure> {
+        if let Some((element, length)) = ty.as_data_array_type() {
+            return Some(self.scalar(element)?.repeated(length));
+        }
+        match cx.type_kind_of(ty) {
+            TypeKind::Vector { lanes, .. } => {
+                Some(self.vector(self.scalar(cx.scalar_type(ty))?.bits as u64 * u64::from(lanes)))
+            }
+            TypeKind::Target { name, types, integers } => cx.is_sized(ty).then(|| {
+                let first_type = types.words().first().map(|word| Id::from_word(*word));
+                let lanes = first_type.and_then(|ty| cx.vector_shape(ty)).map(|shape| shape.lanes);
+                self.target(name, lanes, integers)
+            }),
+            TypeKind::X86Amx => Some(Measure { bits: 8192, alignment: Alignment::both(64) }),
+            _ => self.scalar(ty),
+        }
+    }
+
     #[inline]
     fn scalar(&self, ty: Id) -> Option<Measure> {
         if let Some(width) = ty.int_width() {

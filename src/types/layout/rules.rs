@@ -88,7 +88,9 @@ impl Rules {
 
     /// An integer takes the rule of the next stated width, or of the widest.
     pub fn integer_alignment(&self, bits: u64) -> Alignment {
-        let rule = self.integers.range(bits..).next().or(self.integers.last_key_value());
+        let stated = self.integers.get_key_value(&bits);
+        let wider = || self.integers.range(bits..).next().or(self.integers.last_key_value());
+        let rule = stated.or_else(wider);
         rule.map_or(Alignment::both(1), |(_, alignment)| *alignment)
     }
 

@@ -2,7 +2,9 @@
 
 use std::fmt::Debug;
 
-use llvm_context::{ErrorKind, LlvmContext, Metadata, Opcode, Result};
+use llvm_context::{AsmFlags, ErrorKind, LlvmContext, Metadata, Opcode, Result, Symbol};
+
+use crate::checks::{assert_refused, text_of};
 
 #[track_caller]
 fn refused<T: Debug>(result: Result<T>, message: &str) {
@@ -40,6 +42,47 @@ fn a_named_struct_gets_one_body_that_does_not_hold_itself() {
 }
 
 #[test]
+fn a_struct_made_with_its_body_is_like_any_other_named_struct() -> Result<()> {
+    let mut cx = LlvmContext::new();
+    let inner = cx.named_struct("inner")?;
+    let fields = [cx.i8_type(), cx.array_type(inner, 2)?];
+    let outer = cx.named_struct_with_body("outer", &fields)?;
+    assert_ne!(cx.named_struct_with_body("outer", &fields)?, outer);
+    refused(cx.set_struct_body(inner, &[outer]), "%inner would contain itself");
+    refused(cx.set_struct_body(outer, &fields[..1]), "%outer already has a different body");
+    refused(cx.named_struct_with_body("bad", &[cx.void_type()]), "field 0 cannot have type void");
+    assert_refused(cx.named_struct_with_body("a\0b", &[]), "NUL");
+    cx.set_struct_body(outer, &fields)?;
+    cx.set_struct_body(inner, &[cx.ptr_type()])?;
+
+    let module = cx.add_module("m");
+    cx.module(module)?.add_variable("g", outer)?;
+    cx.collect()?;
+    let copy = LlvmContext::new();
+    let text = text_of(&copy.module(copy.import(&cx, module)?)?)?;
+    let types = "%outer = type { i8, [2 x %inner] }\n%inner = type { ptr }\n";
+    assert!(text.contains(types), "{text}");
+    Ok(())
+}
+
+#[test]
+fn inline_assembly_is_no_initializer() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    let function_type = cx.function_type(cx.void_type(), &[])?;
+    let nop = cx.inline_asm(function_type, "nop", "", AsmFlags::empty())?;
+    let outcomes = [
+        module.private_constant(nop).map(drop),
+        module.set_initializer(module.add_variable("g", cx.ptr_type())?, nop),
+        module.add(&Symbol::alias("a", function_type, nop)).map(drop),
+    ];
+    for outcome in outcomes {
+        assert!(matches!(outcome.unwrap_err().kind(), ErrorKind::InlineAsmAsOperand));
+    }
+    Ok(())
+}
+
+#[test]
 fn handles_of_another_context_are_refused_even_once_it_is_gone() {
     let (cx, other) = (LlvmContext::new(), LlvmContext::new());
     // The same calls on both sides, so that the ids alone would pass.
@@ -61,6 +104,14 @@ fn handles_of_another_context_are_refused_even_once_it_is_gone() {
         cx.struct_type(&[ty]).map(drop),
         cx.type_kind(ty).map(drop),
         cx.module(own_module).unwrap().add_variable("h", ty).map(drop),
+        cx.module(own_module)
+            .unwrap()
+            .get_or_declare(&Symbol {
+                initializer: Some(constant),
+                ..Symbol::variable("g", cx.i8_type())
+            })
+            .map(drop),
+        cx.named_struct_with_body("s", &[ty]).map(drop),
         cx.const_array(cx.f64_type(), &[constant]).map(drop),
         cx.constant_kind(constant).map(drop),
         cx.md_tuple(&[Metadata::from(constant)]).map(drop),

@@ -193,3 +193,26 @@ fn passes_that_erase_globals_refuse_a_shared_context() {
         assert_refused(run_on(&mut cx, pass, &file(pass, "ll")), "owner");
     }
 }
+
+#[test]
+fn verify_refuses_what_cannot_be_written() -> Result<()> {
+    let (registry, mut cx) = (PassRegistry::new(), LlvmContext::new());
+    registry.initialize_builtins()?;
+    let mut manager = PassManager::new(&registry);
+    manager.add_pipeline("verify")?;
+    let text = "@g = global ptr null\ndefine void @f() {\n  br label %b\nb:\n  ret void\n}";
+    for (label, is_there) in [("b", true), ("gone", false)] {
+        let handle = cx.parse_module("a.ll", text)?;
+        let module = cx.module(handle)?;
+        let address = cx.const_block_address(module.get("f")?.unwrap(), label)?;
+        module.set_initializer(module.get("g")?.unwrap(), address)?;
+        let written = text_of(&module).map(drop).map_err(|error| error.to_string());
+        drop(module);
+        match written {
+            Ok(()) => _ = manager.run(&mut cx, handle)?,
+            Err(ref message) => assert_refused(manager.run(&mut cx, handle), message),
+        }
+        assert_eq!(written.is_ok(), is_there);
+    }
+    Ok(())
+}
