@@ -216,3 +216,17 @@ fn verify_refuses_what_cannot_be_written() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn strip_debug_drops_only_the_loop_hints_that_are_too_deep() {
+    let keeps_innermost = |depth: usize| {
+        let hint = format!("{}!\"innermost\"{}", "!{".repeat(depth), "}".repeat(depth));
+        let body = "define void @f() {\n  br label %a\na:\n  br label %a, !llvm.loop !0\n}";
+        let text =
+            after("strip-debug", &format!("{body}\n!0 = distinct !{{!0, !\"near\", {hint}}}"));
+        assert!(text.contains("near"));
+        text.contains("innermost")
+    };
+    let limit = llvm_context::limits::MAX_LOOP_HINT_NESTING;
+    assert_eq!([limit - 1, limit].map(keeps_innermost), [true, false]);
+}
