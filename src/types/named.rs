@@ -115,7 +115,9 @@ impl LlvmContext {
 
     /// The opaque structs that `fields` hold by value.
     fn opaque_structs_within(&self, fields: &[u32], enter_named: bool) -> Vec<Id> {
-        if fields.iter().all(|ty| self.is_sized(Id::from_word(*ty))) {
+        // `is_sized` may go through every named struct within, so only a search that would do so asks.
+        let is_sized = |ty| if enter_named { self.is_sized(ty) } else { self.is_plainly_sized(ty) };
+        if fields.iter().all(|ty| is_sized(Id::from_word(*ty))) {
             return Vec::new();
         }
         let mut pending: Vec<Id> =

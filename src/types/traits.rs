@@ -37,6 +37,14 @@ impl LlvmContext {
         self.traits(ty) & SCALABLE != 0
     }
 
+    /// As [`Self::is_sized`], but may say no for a type that once held an opaque struct. In return
+    /// it looks into no type twice, however many bodies are set between calls.
+    #[inline]
+    pub(super) fn is_plainly_sized(&self, ty: Id) -> bool {
+        let last = |ty| self.last_traits(ty);
+        last(ty).unwrap_or_else(|| self.work_out_traits(ty, last)).flags & UNSIZED == 0
+    }
+
     pub(super) fn is_known_complete(&self, ty: Id) -> bool {
         self.type_traits.borrow().get(&ty).is_some_and(|traits| traits.awaits.is_none())
     }
@@ -53,20 +61,26 @@ impl LlvmContext {
 
     #[inline]
     fn traits(&self, ty: Id) -> u8 {
-        self.known_traits(ty).unwrap_or_else(|| self.work_out_traits(ty)).flags
+        let known = |ty| self.known_traits(ty);
+        known(ty).unwrap_or_else(|| self.work_out_traits(ty, known)).flags
     }
 
     #[inline]
     fn known_traits(&self, ty: Id) -> Option<Traits> {
-        let holds = |it: &Traits| it.awaits.is_none() || self.is_opaque_struct(it.awaits);
+        self.last_traits(ty).filter(|it| it.awaits.is_none() || self.is_opaque_struct(it.awaits))
+    }
+
+    /// What was last worked out, though the struct that it awaits may have a body by now.
+    #[inline]
+    fn last_traits(&self, ty: Id) -> Option<Traits> {
         match ty {
             Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN => Some(Traits::lasting(UNSIZED)),
             _ if ty.is_immediate() => Some(Traits::lasting(0)),
-            _ => self.type_traits.borrow().get(&ty).copied().filter(holds),
+            _ => self.type_traits.borrow().get(&ty).copied(),
         }
     }
 
-    fn work_out_traits(&self, root: Id) -> Traits {
+    fn work_out_traits(&self, root: Id, known: impl Fn(Id) -> Option<Traits>) -> Traits {
         // Another thread may set a body at any time, so the parts are read after the traits.
         let start = |ty| (ty, self.own_traits(ty), self.parts_by_value(ty));
         let mut path: SmallVec<[_; 8]> = smallvec![start(root)];
@@ -76,7 +90,7 @@ impl LlvmContext {
                 *traits = Traits { flags: traits.flags | flags, awaits };
             }
             finished = match parts.split_off_first().filter(|_| traits.awaits.is_none()) {
-                Some(&part) => self.known_traits(Id::from_word(part)).or_else(|| {
+                Some(&part) => known(Id::from_word(part)).or_else(|| {
                     path.push(start(Id::from_word(part)));
                     None
                 }),

@@ -138,3 +138,21 @@ fn a_name_that_text_cannot_hold_is_refused() {
     }
     assert!(cx.named_struct_by_key("a key may: \0", "name").is_ok());
 }
+
+/// Looking for a cycle through the whole chain at each step would take many minutes.
+#[test]
+fn a_chain_of_structs_that_is_held_while_it_grows_cannot_be_closed() -> Result<()> {
+    let cx = LlvmContext::new();
+    let head = cx.named_struct("head")?;
+    let (mut end, mut holder) = (head, head);
+    for length in 1..=50_000 {
+        let next = cx.named_struct("link")?;
+        cx.set_struct_body(end, &[next])?;
+        holder = cx.named_struct_with_body("holder", &[cx.array_type(head, length)?])?;
+        end = next;
+    }
+    let error = cx.set_struct_body(end, &[holder]).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::RecursiveStruct { .. }), "{error}");
+    cx.set_struct_body(end, &[cx.i8_type()])?;
+    cx.const_zero(holder).map(drop)
+}
