@@ -20,8 +20,8 @@ pub(super) struct Entry {
 #[derive(Clone, Default)]
 pub(super) struct Table {
     entries: HashTable<Entry>,
-    /// The address of bucket 0; the others lie below it, and the control bytes above. It is only ever prefetched, so a wrong one
-    /// costs nothing but time.
+    /// The address of bucket 0; the others lie below it, and the control bytes above. It is only
+    /// ever prefetched, so a wrong one costs nothing but time.
     first_bucket: usize,
 }
 

@@ -4,9 +4,10 @@ use crate::Result;
 use crate::module::numbering::Numbering;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
 
-/// The pass `verify`. It makes the checks that writing the module does, and checks each body again, since a
-/// replacement may have changed it. It also refuses the commonest mistakes for which LLVM drops a
-/// module's debug info. It knows nothing of intrinsics' signatures or of targets.
+/// The pass `verify`. It makes the checks that writing the module does, but for the limits on the
+/// output's size, and checks each body again, since a replacement may have changed it. It also
+/// refuses the commonest mistakes for which LLVM drops a module's debug info. It knows nothing of
+/// intrinsics' signatures or of targets.
 pub struct Verify;
 
 impl DeclaredPass for Verify {
