@@ -1,15 +1,33 @@
 //! Nodes that are found by a key of the caller's, since their content cannot identify them.
 
+use std::ops::Range;
+
 use ahash::RandomState;
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 
 use crate::error::Result;
-use crate::store::Id;
+use crate::store::{Id, capacity_bytes, hash_bytes, same_bytes, widen_hash};
 use crate::sync::Mutex;
 
 /// A key does not keep its node alive.
 #[derive(Default)]
-pub(crate) struct KeyedNodes(Mutex<HashMap<Box<[u8]>, Id, RandomState>>);
+pub(crate) struct KeyedNodes {
+    seed: RandomState,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    entries: HashTable<Entry>,
+    /// All the keys, end to end.
+    keys: Vec<u8>,
+}
+
+struct Entry {
+    hash: u32,
+    id: Id,
+    key: Range<usize>,
+}
 
 impl KeyedNodes {
     /// The key's node, and whether this call made it.
@@ -18,23 +36,35 @@ impl KeyedNodes {
         key: &[u8],
         create: impl FnOnce() -> Result<Id>,
     ) -> Result<(Id, bool)> {
-        let mut nodes = self.0.lock();
-        if let Some(id) = nodes.get(key) {
-            return Ok((*id, false));
+        let hash = hash_bytes(&self.seed, &[], key);
+        let Table { entries, keys } = &mut *self.table.lock();
+        let has_key = |entry: &Entry| same_bytes(&keys[entry.key.clone()], key);
+        if let Some(entry) = entries.find(widen_hash(hash), has_key) {
+            return Ok((entry.id, false));
         }
-        let id = create()?;
-        nodes.insert(key.into(), id);
-        Ok((id, true))
+        let entry = Entry { hash, id: create()?, key: append(keys, key) };
+        Ok((entries.insert_unique(widen_hash(hash), entry, hash_of).get().id, true))
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        let nodes = self.0.lock();
-        nodes.allocation_size() + nodes.keys().map(|key| key.len()).sum::<usize>()
+        let table = self.table.lock();
+        table.entries.allocation_size() + capacity_bytes(&table.keys)
     }
 
     pub(crate) fn retain(&self, mut keep: impl FnMut(&mut Id) -> bool) {
-        let mut nodes = self.0.lock();
-        nodes.retain(|_, id| keep(id));
-        nodes.shrink_to_fit();
+        let Table { entries, keys } = &mut *self.table.lock();
+        entries.retain(|entry| keep(&mut entry.id));
+        entries.shrink_to_fit(hash_of);
+        let old_keys = std::mem::take(keys);
+        entries.iter_mut().for_each(|entry| entry.key = append(keys, &old_keys[entry.key.clone()]));
     }
+}
+
+fn append(keys: &mut Vec<u8>, key: &[u8]) -> Range<usize> {
+    keys.extend_from_slice(key);
+    keys.len() - key.len()..keys.len()
+}
+
+fn hash_of(entry: &Entry) -> u64 {
+    widen_hash(entry.hash)
 }

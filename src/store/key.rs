@@ -231,7 +231,7 @@ pub(super) fn scatter(number: u32) -> u64 {
 }
 
 #[inline(always)]
-fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> Hash {
+pub(crate) fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> Hash {
     let mut hasher = seed.build_hasher();
     match (bytes.first_chunk(), bytes.last_chunk()) {
         // ahash would make a call for these.

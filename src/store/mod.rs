@@ -43,13 +43,14 @@ pub(crate) use exclusive::Exclusive;
 pub(crate) use handle::{Id, RawHandle};
 pub(crate) use id_map::IdMap;
 pub(crate) use intern::Verdict;
-pub(crate) use key::{Bytes, Key, NO_TAIL, Word, Words, same_bytes};
+pub(crate) use key::{Bytes, Key, NO_TAIL, Word, Words, hash_bytes, same_bytes};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
 pub(crate) use owner::{Owner, Store, Tenant};
 pub(crate) use recording::{Estimate, Recording, Work};
 pub(crate) use sampler::Profiler;
 pub(crate) use scan::Scan;
 pub(crate) use sweep::IdSet;
+pub(crate) use table::widen_hash;
 pub(crate) use write::{FillError, Uniquing};
 
 /// How many kinds of node a store can keep apart, each with its own map and arena.

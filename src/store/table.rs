@@ -27,13 +27,13 @@ pub(super) struct Table {
 
 /// hashbrown takes its bucket from the low bits, which stay as they are, and its tag from the top.
 #[inline(always)]
-fn widen(hash: Hash) -> u64 {
+pub(crate) fn widen_hash(hash: Hash) -> u64 {
     u64::from(hash).wrapping_mul(0x9E37_79B9_0000_0001)
 }
 
 #[inline(always)]
 fn hash_of(entry: &Entry) -> u64 {
-    widen(entry.hash)
+    widen_hash(entry.hash)
 }
 
 /// Where a table lay when it was last seen.
@@ -47,7 +47,7 @@ impl Whereabouts {
     /// The addresses of the entry and the control byte at which a search for `hash` starts.
     #[inline(always)]
     fn home(self, hash: Hash) -> [usize; 2] {
-        let index = widen(hash) as usize & self.mask;
+        let index = widen_hash(hash) as usize & self.mask;
         let entry = self.first_bucket.wrapping_sub(index * size_of::<Entry>());
         [entry, self.first_bucket.wrapping_add(size_of::<Entry>() + index)]
     }
@@ -75,7 +75,7 @@ impl Table {
         // Otherwise the entry's cache miss starts only when that of its control byte has ended.
         prefetch::for_reading(self.whereabouts().home(hash)[0]);
         let found = self.entries.find(
-            widen(hash),
+            widen_hash(hash),
             #[inline(always)]
             move |entry| entry.hash == hash && is_wanted(entry.id),
         );

@@ -11,7 +11,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Type;
 use crate::ir::tag::Tag;
-use crate::store::{Id, Uniquing, Word};
+use crate::store::{Id, Uniquing, Word, Words};
 
 impl LlvmContext {
     /// A new opaque struct. With an empty name it is written with a number.
@@ -26,12 +26,14 @@ impl LlvmContext {
     #[track_caller]
     pub fn named_struct_with_body(&self, name: impl AsRef<[u8]>, fields: &[Type]) -> Result<Type> {
         self.store.note_caller();
-        let body = self.body_of(self.struct_name(name.as_ref())?, 0, &self.checked(fields)?)?;
-        let opaque = self.opaque_structs_within(&body[2..], false);
+        let (name, fields) = (self.struct_name(name.as_ref())?, &*self.checked(fields)?);
+        self.check_fields(fields)?;
+        let opaque = self.opaque_structs_within(fields, false);
         if !opaque.is_empty() {
             self.records().embedded_structs.lock().extend(opaque);
         }
-        Ok(self.handle(self.create(Tag::StructType, &body)?))
+        let class = Tag::StructType.class().distinct();
+        Ok(self.handle(self.store.create(Words { class, head: [name.word(), 0], tail: fields })?))
     }
 
     /// The struct that `key` stands for in this context, made opaque on first use.
@@ -78,23 +80,15 @@ impl LlvmContext {
         self.reserve(Tag::StructType, &[self.struct_name(name)?.word(), OPAQUE])
     }
 
-    /// The words of a named struct that has these fields.
-    #[inline]
-    fn body_of(&self, name: Id, flags: u32, fields: &[impl Word]) -> Result<SmallVec<[u32; 16]>> {
-        self.check_fields(fields)?;
-        let mut body = SmallVec::from_elem(flags, 2 + fields.len());
-        body[0] = name.word();
-        body[2..].iter_mut().zip(fields).for_each(|(word, ty)| *word = ty.to_word());
-        Ok(body)
-    }
-
     pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], flags: u32) -> Result<()> {
         let mut embedded = self.records().embedded_structs.lock();
         let Some(node) = self.type_node(ty, Tag::StructType).filter(|node| node.is_distinct())
         else {
             return Err(self.unsuitable_type("a struct that is given a body", ty));
         };
-        let body = self.body_of(node.id_at(0), flags, fields)?;
+        self.check_fields(fields)?;
+        let mut body = SmallVec::<[u32; 16]>::from_slice(&[node.word_at(0), flags]);
+        body.extend(fields.iter().map(|ty| ty.to_word()));
         if node.word_at(1) & OPAQUE == 0 {
             return if node.words() == &body[..] {
                 Ok(())
@@ -114,14 +108,14 @@ impl LlvmContext {
     }
 
     /// The opaque structs that `fields` hold by value.
-    fn opaque_structs_within(&self, fields: &[u32], enter_named: bool) -> Vec<Id> {
+    fn opaque_structs_within(&self, fields: &[impl Word], enter_named: bool) -> Vec<Id> {
         // `is_sized` may go through every named struct within, so only a search that would do so asks.
         let is_sized = |ty| if enter_named { self.is_sized(ty) } else { self.is_plainly_sized(ty) };
-        if fields.iter().all(|ty| is_sized(Id::from_word(*ty))) {
+        let fields = fields.iter().map(|ty| Id::from_word(ty.to_word()));
+        if fields.clone().all(is_sized) {
             return Vec::new();
         }
-        let mut pending: Vec<Id> =
-            fields.iter().map(|word| Id::from_word(*word)).filter(|ty| ty.is_node()).collect();
+        let mut pending: Vec<Id> = fields.filter(|ty| ty.is_node()).collect();
         let mut seen = HashSet::<Id, RandomState>::default();
         let mut opaque = Vec::new();
         while let Some(ty) = pending.pop() {
