@@ -36,7 +36,7 @@ pub fn make_type(cx: &LlvmContext, c: &mut Choices<'_>) -> Outcome {
         7 => cx.packed_struct_type(&c.list(Choices::ty))?,
         8 => cx.function_type(c.ty(), &c.list(Choices::ty))?,
         9 => cx.variadic_function_type(c.ty(), &c.list(Choices::ty))?,
-        10 if c.number() % 2 == 0 => cx.named_struct(c.name())?,
+        10 if c.below(2) == 0 => cx.named_struct(c.name())?,
         10 => cx.named_struct_with_body(c.name(), &c.list(Choices::ty))?,
         11 => cx.named_struct_by_key(c.name(), c.name())?,
         12 => return cx.set_struct_body(c.ty(), &c.list(Choices::ty)),
