@@ -2,10 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::measure::medians;
 use crate::report::Row;
+
+/// A burst of noise can cover all the rounds of a short job, so it gets more, up to this time.
+const LEAST_TIME: Duration = Duration::from_secs(3);
+const MORE_ROUNDS: usize = 5;
 
 /// One run of a job, or one command.
 #[derive(Clone, Copy)]
@@ -38,7 +43,9 @@ impl Bench {
     /// The medians of each run's figures.
     pub fn in_turn<const N: usize>(&self, runs: [Run<'_>; N]) -> Result<[Vec<f64>; N]> {
         let mut samples = runs.map(|_| Vec::new());
-        for _ in 0..self.rounds {
+        let start = Instant::now();
+        let is_due = |round: &usize| *round < self.rounds || start.elapsed() < LEAST_TIME;
+        for _ in (0..MORE_ROUNDS * self.rounds).take_while(is_due) {
             for (run, samples) in runs.iter().zip(&mut samples) {
                 samples.push(self.once(*run)?);
             }
