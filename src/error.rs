@@ -70,6 +70,8 @@ pub enum ErrorKind {
     InvalidDebugField { kind: DebugKind, field: DebugField, expected: String },
     #[error("this `{kind}` must be distinct")]
     DebugNodeMustBeDistinct { kind: DebugKind },
+    #[error("a `DIExpression` cannot be distinct, or fill a reserved node")]
+    DistinctDebugExpression,
     #[error(
         "this `DIExpression` lacks an argument, or has an operation that LLVM does not allow there"
     )]

@@ -61,7 +61,7 @@ impl<'a> DataValue<'a> {
 
 impl LlvmContext {
     /// `[N x i8] c"..."`. No terminator is added.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn const_bytes(&self, bytes: impl AsRef<[u8]>) -> Result<Constant> {
         self.const_data(bytes.as_ref())
@@ -69,7 +69,7 @@ impl LlvmContext {
 
     /// An array of numbers, straight from a slice. It is the constant that [`Self::const_array`]
     /// gives for the same elements, at the cost of a copy.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn const_data<T: DataElement>(&self, elements: &[T]) -> Result<Constant> {
         self.store.note_caller();

@@ -93,6 +93,10 @@ fn no_field_of_any_kind_disturbs_another() -> Result<()> {
     candidates.extend((1..=64).rev().map(|bits| DebugValue::from(u64::MAX >> (64 - bits))));
     candidates.push(anything.into());
     for &kind in Kind::ALL {
+        // It has no fields, and cannot be distinct.
+        if kind == Kind::Expression {
+            continue;
+        }
         let (mut node, mut expected) = (cx.debug_node(kind), Vec::new());
         for field in kind.fields().filter(|field| *field != Field::Language) {
             let value = candidates.iter().find(|value| node.set(field, **value).is_ok());
@@ -146,5 +150,21 @@ fn an_expression_keeps_its_elements() -> Result<()> {
     let elements = [dwarf::DW_OP_constu, u64::MAX, dwarf::DW_OP_plus_uconst, 0];
     assert!(view(&cx, cx.debug_expression(&elements)?).elements().eq(elements));
     assert!(cx.debug_expression(&[dwarf::DW_OP_stack_value, dwarf::DW_OP_deref]).is_err());
+    Ok(())
+}
+
+#[test]
+fn an_expression_is_never_distinct() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (empty, mut draft) = (cx.debug_node(Kind::Expression), cx.md_draft());
+    let slot = draft.declare();
+    let outcomes = [
+        empty.build_distinct().map(drop),
+        empty.fill(cx.md_reserve("expression")?),
+        draft.define_distinct(slot, &empty),
+    ];
+    assert!(outcomes.map(message).iter().all(|it| it.contains("cannot be distinct")));
+    let read = cx.module(cx.add_module("m"))?.parse_metadata("!0 = distinct !DIExpression()")?;
+    assert_eq!(read, empty.build()?);
     Ok(())
 }

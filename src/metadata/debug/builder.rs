@@ -165,7 +165,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
         self.make(Uniquing::Uniqued)
     }
 
-    /// A new node, which is equal to no other.
+    /// A new node, which is equal to no other. A `DIExpression` cannot be one.
     #[inline(always)]
     #[track_caller]
     pub fn build_distinct(&self) -> Result<Metadata> {
@@ -295,6 +295,10 @@ impl DebugNodeBuilder<'_> {
         }
         let must_be_distinct = match kind {
             DebugKind::AssignId => true,
+            // Text has an expression only inline, where it cannot be distinct.
+            DebugKind::Expression if uniquing == Uniquing::Distinct => {
+                return Err(ErrorKind::DistinctDebugExpression.into());
+            }
             DebugKind::CompileUnit => self.check_language().map(|()| true)?,
             DebugKind::Subprogram => {
                 let flags = layout.number(DebugField::SubprogramFlags, &self.words).unwrap_or(0);

@@ -6,6 +6,7 @@ use super::{Reader, Target};
 use crate::ir::debug::{CodeSet, FieldSpec, FieldType, FlagNames, Integers, expression};
 use crate::limits::MAX_INT_WIDTH;
 use crate::metadata::draft::Operand;
+use crate::store::Uniquing;
 use crate::text::int_literal;
 use crate::text::lexer::Token;
 use crate::{DebugField, DebugFlags, DebugKind, DebugNodeBuilder, Error, Result, SubprogramFlags};
@@ -42,7 +43,8 @@ impl<'a> Reader<'a> {
         let start = self.offset();
         let kind = self.read_debug_kind()?;
         if kind == DebugKind::Expression {
-            return self.read_debug_expression(target);
+            // LLVM takes `distinct` here, but has no way to print it.
+            return self.read_debug_expression(Target { uniquing: Uniquing::Uniqued, ..target });
         }
         let mut node = self.cx.debug_node(kind);
         let rest = self.scan_fields(&mut node, self.offset());
