@@ -171,3 +171,16 @@ fn equal_sets_and_lists_have_equal_handles() -> Result<()> {
     assert_refused(LlvmContext::new().attribute_list(None, None, &[Some(set)]), "another context");
     Ok(())
 }
+
+#[test]
+fn a_string_attribute_with_a_value_is_read_in_every_place() -> Result<()> {
+    let lines = [
+        r#"declare "k"="v" i32 @declared(i32 "k"="v")"#,
+        r#"define "k"="v" "l" i32 @defined(i32 "k"="v" %a) {"#,
+        r#"  %b = call "k"="v" i32 @declared(i32 "k"="v" %a)"#,
+        "  ret i32 %b\n}",
+    ];
+    let text = reprint(&lines.join("\n"))?;
+    assert!(lines.iter().all(|line| text.contains(line)), "{text}");
+    Ok(())
+}

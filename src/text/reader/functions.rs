@@ -33,6 +33,11 @@ impl<'a> Reader<'a> {
                 (Token::OpenParen | Token::OpenBracket | Token::OpenBrace, _) => {
                     self.skip_brackets()?;
                 }
+                // An attribute of the result, perhaps with a value.
+                (Token::String, _) => {
+                    self.advance();
+                    self.eat(Token::Equal);
+                }
                 (Token::End | Token::Invalid | Token::Equal, _) | (_, b"define" | b"declare") => {
                     return Err(self.expected("the function's name, which starts with `@`"));
                 }
