@@ -408,3 +408,13 @@ fn the_key_of_a_flag_is_read_under_no_lock() {
     module.set_pic_level(llvm_context::PicLevel::Big).unwrap();
     assert!(module.flag(Triple(&module)).unwrap().is_some());
 }
+
+#[test]
+fn empty_lines_of_module_assembly_read_back() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = cx.module(cx.add_module("m"))?;
+    module.append_asm("\none\n\n\ntwo\n\n")?;
+    let again = cx.module(cx.parse_module("again", text_of(&module)?)?)?;
+    assert_eq!(again.asm()?, b"\none\n\n\ntwo\n\n");
+    Ok(())
+}

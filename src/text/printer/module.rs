@@ -113,8 +113,10 @@ impl<'a> Printer<'a> {
         ];
         self.write_paragraph(settings.into_iter().filter(|(_, text)| !text.is_empty()), write_line);
         if let Some(asm) = module.asm().strip_suffix(b"\n") {
-            let lines = asm.split(|byte| *byte == b'\n').map(|line| ("module asm ", line));
-            self.write_paragraph(lines, write_line);
+            // An empty string adds no line when it is read.
+            let lines = asm.split(|byte| *byte == b'\n');
+            let lines = lines.map(|line| if line.is_empty() { b"\n" } else { line });
+            self.write_paragraph(lines.map(|line| ("module asm ", line)), write_line);
         }
     }
 
