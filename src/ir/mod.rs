@@ -16,3 +16,4 @@ pub(crate) mod module;
 mod nearby_ids;
 pub(crate) mod opcode;
 pub(crate) mod tag;
+pub(crate) mod triple;
