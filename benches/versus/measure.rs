@@ -6,9 +6,18 @@ use crate::Result;
 
 /// What `work` gives, and its seconds.
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    settle_heap();
     let start = Instant::now();
     let value = std::hint::black_box(work());
     (value, start.elapsed().as_secs_f64())
+}
+
+/// glibc puts off merging and sorting freed chunks until a large request comes, and then sorts up to
+/// 10,000 for each. Without this, timed work would pay for what its set-up freed.
+fn settle_heap() {
+    for _ in 0..256 {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4096)));
+    }
 }
 
 /// The process's resident memory, less the pages of files.

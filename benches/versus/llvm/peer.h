@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -14,14 +15,24 @@ struct Job {
   Job(const char *name, Figures (*run)(const Arguments &));
 };
 
+// Keeps the compiler from dropping the work behind a value.
+template <class T> void keep(T value) { asm volatile("" : : "r"(value) : "memory"); }
+
+// Has glibc merge and sort what the set-up freed, so that timed work does not pay for it.
+inline void settleHeap() {
+  for (int round = 0; round < 256; ++round) {
+    void *block = std::malloc(4096);
+    keep(block);
+    std::free(block);
+  }
+}
+
 template <class Work> double seconds(Work work) {
+  settleHeap();
   auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
-
-// Keeps the compiler from dropping the work behind a value.
-template <class T> void keep(T value) { asm volatile("" : : "r"(value) : "memory"); }
 
 // SplitMix64's output for step `index`.
 inline uint64_t randomAt(uint64_t index) {
