@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::LlvmContext;
 use crate::error::{ErrorKind, Result};
+use crate::ir::changes::ChangedModules;
 use crate::ir::module::ModuleData;
 use crate::ir::tag::Tag;
 use crate::store::Id;
@@ -22,6 +23,8 @@ struct Entries {
     /// Each module with the number of those added before it.
     by_id: HashMap<Id, (u64, SharedModule), RandomState>,
     added: u64,
+    /// Kept from the first time that somebody asks.
+    changed: Option<ChangedModules>,
 }
 
 impl ModuleTable {
@@ -31,6 +34,27 @@ impl ModuleTable {
         let age = entries.added;
         entries.added += 1;
         entries.by_id.insert(id, (age, module));
+        if let Some(changed) = &entries.changed {
+            changed.lock().insert(id);
+        }
+    }
+
+    /// Visits the modules that are new or have changed since the last call, or else `all`, oldest
+    /// first. `visit` takes their changes. The caller holds the index of uses.
+    pub(super) fn visit_changed(&self, all: bool, mut visit: impl FnMut(Id, &mut ModuleData)) {
+        let changed = self.0.lock().changed.get_or_insert_default().clone();
+        let ids = std::mem::take(&mut *changed.lock());
+        let modules = if all {
+            self.all()
+        } else {
+            let entries = self.0.lock();
+            by_age(ids.iter().filter_map(|id| entries.by_id.get_key_value(id)))
+        };
+        for (id, module) in modules {
+            let mut module = module.lock();
+            visit(id, &mut module);
+            module.changes.announce_next(&changed, id);
+        }
     }
 
     pub(crate) fn get(&self, id: Id) -> Option<SharedModule> {
@@ -39,10 +63,7 @@ impl ModuleTable {
 
     /// Every module, oldest first.
     pub(crate) fn all(&self) -> Vec<(Id, SharedModule)> {
-        let mut all: Vec<_> =
-            self.0.lock().by_id.iter().map(|(&id, entry)| (id, entry.clone())).collect();
-        all.sort_unstable_by_key(|(_, (age, _))| *age);
-        all.into_iter().map(|(id, (_, module))| (id, module)).collect()
+        by_age(self.0.lock().by_id.iter())
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
@@ -56,8 +77,20 @@ impl ModuleTable {
         let mut data = module.lock();
         let content = std::mem::take(&mut *data);
         data.is_removed = true;
+        drop(data);
+        if let Some(changed) = &self.0.lock().changed {
+            changed.lock().remove(&id);
+        }
         Some(content)
     }
+}
+
+fn by_age<'a>(
+    entries: impl Iterator<Item = (&'a Id, &'a (u64, SharedModule))>,
+) -> Vec<(Id, SharedModule)> {
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_unstable_by_key(|(_, (age, _))| *age);
+    entries.into_iter().map(|(id, (_, module))| (*id, module.clone())).collect()
 }
 
 impl LlvmContext {

@@ -1,8 +1,10 @@
 //! Plain data: what nodes, modules and bodies are made of, and the tables that describe LLVM's IR.
 
+pub(crate) mod attachments;
 pub(crate) mod attribute;
 pub(crate) mod body;
 pub(crate) mod calling_convention;
+pub(crate) mod changes;
 pub(crate) mod debug;
 pub(crate) mod escape;
 pub(crate) mod float_format;

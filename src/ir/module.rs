@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use ahash::RandomState;
 use hashbrown::HashMap;
-use smallvec::SmallVec;
 
+use super::attachments::Attachments;
 use super::body::BodyData;
 use super::calling_convention::CallingConvention;
+use super::changes::{Change, Changes, SymbolPart};
 use super::linkage::{
     CodeModel, ComdatSelection, DllStorage, Linkage, Sanitizer, ThreadLocal, UnnamedAddr,
     Visibility,
@@ -50,15 +51,41 @@ pub(crate) struct ModuleData {
     by_content: HashMap<Id, u32, NearbyIds>,
     /// Comdats that select `any` are left out.
     pub(crate) comdats: HashMap<Id, ComdatSelection, RandomState>,
-    pub(crate) named_metadata: HashMap<Id, NamedMetadata, RandomState>,
+    named_metadata: NamedLists,
+    /// Made when a flag is first looked for, and dropped when flags move.
+    pub(crate) flag_index: Option<Box<FlagIndex>>,
     /// Set when the module leaves its context, for the threads that still hold it.
     pub(crate) is_removed: bool,
     /// The context's count of forwarded ids when those held here were last all current.
     pub(crate) forwards_seen: u64,
-    /// The same, for the keys of `by_content` alone.
-    content_forwards_seen: u64,
-    /// The symbols that may have changed since their uses were read. `None` stands for all.
-    touched: Option<Vec<u32>>,
+    /// The same, for the keys of `by_content` and `flag_index` alone.
+    pub(crate) key_forwards_seen: u64,
+    pub(crate) changes: Changes,
+}
+
+pub(crate) type NamedLists = HashMap<Id, NamedMetadata, RandomState>;
+
+/// Where the module flags are in their list. Each table has the first position that fits.
+#[derive(Clone, Default)]
+pub(crate) struct FlagIndex {
+    /// All but requirements, which may share a key.
+    pub(crate) by_key: HashMap<Box<[u8]>, usize, RandomState>,
+    /// Also the flags that have since given way to another.
+    pub(crate) by_node: HashMap<Id, usize, RandomState>,
+    /// The nodes that are no flags so far. A reserved one may yet be filled.
+    pub(crate) malformed: Vec<usize>,
+    /// How many operands of the list have been entered.
+    pub(crate) covered: usize,
+}
+
+impl FlagIndex {
+    fn heap_bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.by_key.allocation_size()
+            + self.by_key.keys().map(|key| key.len()).sum::<usize>()
+            + self.by_node.allocation_size()
+            + capacity_bytes(&self.malformed)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -152,8 +179,7 @@ pub(crate) struct RareFields {
     pub(crate) personality: Id,
     pub(crate) prefix: Id,
     pub(crate) prologue: Id,
-    /// The kind's name and the node, in the order added.
-    pub(crate) attachments: SmallVec<[(Id, Id); 2]>,
+    pub(crate) attachments: Attachments,
 }
 
 impl ModuleData {
@@ -185,10 +211,20 @@ impl ModuleData {
         self.symbol(index).filter(|record| record.global == global)
     }
 
-    /// The record at `index`, for changing anything but its name and its initializer.
+    /// The record at `index`, which is known to hold a symbol.
+    pub(crate) fn symbol_at(&self, index: u32) -> &SymbolRecord {
+        &self.slots[index as usize]
+    }
+
+    /// The record at `index`, for changing anything but its name, its initializer and its body.
     pub(crate) fn symbol_mut(&mut self, index: u32) -> &mut SymbolRecord {
-        self.touch(index);
+        self.changes.note(Change::Symbol { index, part: SymbolPart::Fields });
         &mut self.slots[index as usize]
+    }
+
+    pub(crate) fn body_mut(&mut self, index: u32) -> &mut Option<Arc<BodyData>> {
+        self.changes.note(Change::Symbol { index, part: SymbolPart::Body });
+        &mut self.slots[index as usize].body
     }
 
     #[inline]
@@ -200,19 +236,28 @@ impl ModuleData {
         self.symbol(*self.by_content.get(&content)?)
     }
 
-    /// Lets [`Self::with_content`] find symbols by what their initializers have become, after
-    /// `forwards` ids were forwarded.
-    pub(crate) fn follow_contents(&mut self, forwards: u64, current: impl Fn(Id) -> Id) {
-        if std::mem::replace(&mut self.content_forwards_seen, forwards) == forwards {
-            return;
-        }
-        let mut indexes: Vec<u32> = self.by_content.drain().map(|(_, index)| index).collect();
-        indexes.sort_unstable();
-        for index in indexes {
+    /// Lets contents and flags be found by what they have become, after `forwards` ids were
+    /// forwarded. The last of those ids are `latest`.
+    pub(crate) fn follow_keys(&mut self, forwards: u64, latest: &[Id], current: impl Fn(Id) -> Id) {
+        let missed = forwards - std::mem::replace(&mut self.key_forwards_seen, forwards);
+        let missed = (latest.len() as u64).checked_sub(missed).map(|at| &latest[at as usize..]);
+        // Whichever is shorter is walked: the ids that were missed, or a table's keys.
+        let fewer_than = |keys: usize| missed.filter(|missed| missed.len() <= keys);
+
+        let outdated: Vec<u32> = match fewer_than(self.by_content.len()) {
+            Some(missed) => missed.iter().filter_map(|id| self.by_content.remove(id)).collect(),
+            None => std::mem::take(&mut self.by_content).into_values().collect(),
+        };
+        for index in outdated {
             let content = &mut self.slots[index as usize].initializer;
             *content = current(*content);
-            self.by_content.entry(*content).or_insert(index);
+            let first = self.by_content.entry(*content).or_insert(index);
+            *first = index.min(*first);
         }
+        self.flag_index.take_if(|flags| {
+            fewer_than(flags.by_node.len())
+                .is_none_or(|missed| missed.iter().any(|id| flags.by_node.contains_key(id)))
+        });
     }
 
     pub(crate) fn make_room_for_symbols(&mut self, count: usize) {
@@ -231,10 +276,10 @@ impl ModuleData {
         self.next_rank
     }
 
-    /// Adds a symbol, last in the order, at [`Self::next_index`]. Its name must be free.
+    /// Adds a symbol with no body, last in the order, at [`Self::next_index`]. Its name must be free.
     pub(crate) fn push_symbol(&mut self, mut record: SymbolRecord) {
         record.rank = self.next_rank();
-        self.touch(self.next_index());
+        self.changes.note(Change::Symbol { index: self.next_index(), part: SymbolPart::Fields });
         self.enter(self.next_index(), &record);
         match self.vacant.pop() {
             Some(index) => self.slots[index as usize] = record,
@@ -242,7 +287,7 @@ impl ModuleData {
         }
     }
 
-    /// Changes a symbol in any way. A new name must be free.
+    /// Changes anything of a symbol but its body. A new name must be free.
     pub(crate) fn edit_symbol(&mut self, index: u32, edit: impl FnOnce(&mut SymbolRecord)) {
         let mut record = std::mem::take(self.symbol_mut(index));
         let keys =
@@ -253,13 +298,13 @@ impl ModuleData {
             self.forget_content(index, before.1);
             self.enter(index, &record);
         }
-        *self.symbol_mut(index) = record;
+        self.slots[index as usize] = record;
     }
 
     /// Takes a symbol out in constant time. Its index may be used again.
     pub(crate) fn remove_symbol(&mut self, index: u32) -> Option<SymbolRecord> {
         self.symbol(index)?;
-        let record = std::mem::take(self.symbol_mut(index));
+        let record = std::mem::take(&mut self.slots[index as usize]);
         self.forget_content(index, record.per_content.then_some(record.initializer));
         self.vacant.push(index);
         Some(record)
@@ -276,6 +321,7 @@ impl ModuleData {
         visit_keys(&mut self.named_metadata, visit);
         visit_keys(&mut self.comdats, visit);
 
+        self.flag_index = None;
         self.by_name.clear();
         self.by_content.clear();
         let slots = std::mem::take(&mut self.slots);
@@ -298,52 +344,70 @@ impl ModuleData {
             + self.by_content.allocation_size()
             + self.comdats.allocation_size()
             + self.named_metadata.allocation_size()
+            + self.flag_index.as_ref().map_or(0, |flags| flags.heap_bytes())
+            + self.changes.heap_bytes()
             + self.slots.iter().map(of_symbol).chain(lists).sum::<usize>()
     }
 
-    /// Visits the symbols that may have changed since the last call, or else `all`.
-    pub(crate) fn visit_touched_symbols(
-        &mut self,
-        all: bool,
-        mut visit: impl FnMut(&mut SymbolRecord),
-    ) {
-        let mut indexes = match self.touched.replace(Vec::new()).filter(|_| !all) {
-            Some(touched) => touched,
-            None => (0..self.slots.len() as u32).collect(),
-        };
-        indexes.sort_unstable();
-        indexes.dedup();
-        for index in indexes {
-            let record = &mut self.slots[index as usize];
-            if !record.global.is_none() {
-                visit(record);
-            }
-        }
+    /// What has changed since the last call, or else `all` that the module holds.
+    pub(crate) fn take_changes(&mut self, all: bool) -> Vec<Change> {
+        self.changes.take().filter(|_| !all).unwrap_or_else(|| {
+            let symbols = self.symbols().flat_map(|(index, record)| {
+                let body = record.body.as_ref().map(|_| SymbolPart::Body);
+                let parts = [SymbolPart::Fields].into_iter().chain(body);
+                parts.map(move |part| Change::Symbol { index, part })
+            });
+            let mut lists: Vec<_> = self.named_metadata.iter().collect();
+            lists.sort_unstable_by_key(|(_, list)| list.rank);
+            symbols.chain(lists.into_iter().flat_map(every_operand)).collect()
+        })
     }
 
-    /// For a copy, in a context that knows nothing of it yet.
-    pub(crate) fn forget_history(&mut self) {
-        (self.touched, self.forwards_seen, self.content_forwards_seen) = (None, 0, 0);
+    /// Reaches every id in one part of the symbol at `index`, absent ones too.
+    pub(crate) fn read_part(&mut self, index: u32, part: SymbolPart, mut read: impl FnMut(Id)) {
+        self.slots[index as usize].visit_part(part, &mut |id| read(*id));
     }
 
-    /// The operands of the named metadata `name`, which is added if there is none.
-    pub(crate) fn named_list_mut(&mut self, name: Id) -> &mut Vec<Id> {
+    /// Becomes `copy`, which comes from another context.
+    pub(crate) fn adopt(&mut self, copy: Self) {
+        self.changes.note_everything();
+        let changes = std::mem::take(&mut self.changes);
+        *self = Self { changes, forwards_seen: 0, key_forwards_seen: 0, ..copy };
+    }
+
+    pub(crate) fn named_lists(&self) -> &NamedLists {
+        &self.named_metadata
+    }
+
+    /// For dropping or reordering any number of lists and operands.
+    pub(crate) fn named_lists_mut(&mut self) -> &mut NamedLists {
+        self.flag_index = None;
+        let operands = self.named_metadata.iter().flat_map(every_operand);
+        operands.for_each(|change| self.changes.note(change));
+        &mut self.named_metadata
+    }
+
+    /// The operands of the named metadata `name`; empty if there is none.
+    pub(crate) fn named_list(&self, name: Id) -> &[Id] {
+        self.named_metadata.get(&name).map_or(&[], |list| &list.operands)
+    }
+
+    /// Writes `nodes` into the named metadata `name` from `start` on, which is at most its length.
+    /// The list is added if there is none.
+    pub(crate) fn write_named_list(&mut self, name: Id, start: usize, nodes: &[Id]) {
         let empty = NamedMetadata { rank: self.next_rank(), operands: Vec::new() };
-        &mut self.named_metadata.entry(name).or_insert(empty).operands
-    }
-
-    /// The operands of all named metadata.
-    pub(crate) fn named_operands(&self) -> impl Iterator<Item = Id> {
-        self.named_metadata.values().flat_map(|list| list.operands.iter().copied())
-    }
-
-    #[inline]
-    fn touch(&mut self, index: u32) {
-        if let Some(touched) = &mut self.touched {
-            touched.push(index);
-            // By now reading all symbols again costs no more than these changes did.
-            self.touched.take_if(|touched| touched.len() > 64 * self.slots.len());
+        let operands = &mut self.named_metadata.entry(name).or_insert(empty).operands;
+        let end = start + nodes.len();
+        operands.resize(end.max(operands.len()), Id::NONE);
+        operands[start..end].copy_from_slice(nodes);
+        for position in start as u32..end as u32 {
+            self.changes.note(Change::Listed { list: name, position });
         }
+    }
+
+    /// Returns whether there was such a list.
+    pub(crate) fn remove_named_list(&mut self, name: Id) -> bool {
+        self.named_metadata.remove(&name).is_some()
     }
 
     fn enter(&mut self, index: u32, record: &SymbolRecord) {
@@ -364,6 +428,10 @@ impl ModuleData {
     }
 }
 
+fn every_operand((&list, content): (&Id, &NamedMetadata)) -> impl Iterator<Item = Change> + use<> {
+    (0..content.operands.len() as u32).map(move |position| Change::Listed { list, position })
+}
+
 fn visit_keys<V>(map: &mut HashMap<Id, V, RandomState>, visit: &mut impl FnMut(&mut Id)) {
     let mut entries: Vec<_> = map.drain().collect();
     entries.iter_mut().for_each(|(key, _)| visit(key));
@@ -373,6 +441,19 @@ fn visit_keys<V>(map: &mut HashMap<Id, V, RandomState>, visit: &mut impl FnMut(&
 impl SymbolRecord {
     /// Reaches every id that the symbol keeps, absent ones too. Its own global comes first.
     pub(crate) fn visit_references(&mut self, visit: &mut impl FnMut(&mut Id)) {
+        self.visit_part(SymbolPart::Fields, visit);
+        self.visit_part(SymbolPart::Body, visit);
+    }
+
+    fn visit_part(&mut self, part: SymbolPart, visit: &mut impl FnMut(&mut Id)) {
+        match (part, &mut self.body) {
+            (SymbolPart::Fields, _) => self.visit_fields(visit),
+            (SymbolPart::Body, Some(body)) => Arc::make_mut(body).visit_references(visit),
+            (SymbolPart::Body, None) => {}
+        }
+    }
+
+    fn visit_fields(&mut self, visit: &mut impl FnMut(&mut Id)) {
         let Self { global, name, value_type, initializer, attributes, comdat, .. } = self;
         [global, name, value_type, initializer, attributes, comdat]
             .into_iter()
@@ -383,15 +464,13 @@ impl SymbolRecord {
             [section, partition, gc, personality, prefix, prologue]
                 .into_iter()
                 .for_each(&mut *visit);
-            attachments.iter_mut().flat_map(|(kind, node)| [kind, node]).for_each(&mut *visit);
-        }
-        if let Some(body) = &mut self.body {
-            Arc::make_mut(body).visit_references(visit);
+            attachments.visit_references(visit);
         }
     }
 
+    /// See [`Attachments::as_slice`].
     pub(crate) fn attachments(&self) -> &[(Id, Id)] {
-        self.rare.as_ref().map_or(&[], |rare| &rare.attachments)
+        self.rare.as_ref().map_or(&[], |rare| rare.attachments.as_slice())
     }
 
     pub(crate) fn is_declaration(&self) -> bool {

@@ -4,6 +4,7 @@ use ahash::AHashMap;
 
 use super::{ModuleRef, ModuleSnapshot};
 use crate::ir::escape::name_for_message;
+use crate::ir::module::{FlagIndex, ModuleData};
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{CodeModel, ErrorKind, LlvmContext, Metadata, Result};
@@ -82,16 +83,15 @@ impl ModuleRef<'_> {
         let number = cx.const_int(cx.i32_type(), behavior as u32)?;
         let flag = cx.id(cx.md_tuple(&[number.into(), cx.md_string(key)?, value.into()])?)?;
         let name = cx.intern_name(FLAGS)?;
-        let mut data = self.lock()?;
-        let flags = data.named_list_mut(name);
-        let is_superseded = |old: Id| match behavior {
-            FlagBehavior::Require => cx.current_id(old) == flag,
-            _ => cx.flag_value(old, key).is_some(),
+        let mut data = self.lock_with_current_keys()?;
+        let index = cx.index_flags(&mut data, name);
+        let superseded = match behavior {
+            FlagBehavior::Require => index.by_node.get(&flag),
+            _ => index.by_key.get(key),
         };
-        match flags.iter_mut().find(|old| is_superseded(**old)) {
-            Some(old) => *old = flag,
-            None => flags.push(flag),
-        }
+        let position = superseded.copied().unwrap_or(index.covered);
+        index.by_node.entry(flag).or_insert(position);
+        data.write_named_list(name, position, &[flag]);
         Ok(())
     }
 
@@ -100,10 +100,10 @@ impl ModuleRef<'_> {
     pub fn flag(&self, key: impl AsRef<[u8]>) -> Result<Option<Metadata>> {
         let _caller = self.cx.store.caller_scope();
         let (key, name) = (key.as_ref(), self.cx.intern_name(FLAGS)?);
-        let data = self.lock()?;
-        let mut flags = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
-        let value = flags.find_map(|&flag| self.cx.flag_value(flag, key));
-        Ok(value.and_then(|value| self.cx.handle(value)))
+        let mut data = self.lock_with_current_keys()?;
+        let position = self.cx.index_flags(&mut data, name).by_key.get(key).copied();
+        let flag = position.and_then(|position| self.cx.flag(data.named_list(name)[position]));
+        Ok(flag.and_then(|flag| self.cx.handle(flag.value)))
     }
 
     /// Marks the code as position-independent.
@@ -183,10 +183,24 @@ impl LlvmContext {
         (self.node(key).tag() == Tag::String).then(|| Flag { behavior, key: self.name(key), value })
     }
 
-    /// The value of the flag `node`, if it has the key `key` and is not a requirement.
-    fn flag_value(&self, node: Id, key: &[u8]) -> Option<Id> {
-        let flag = self.flag(node)?;
-        (flag.key == key && flag.behavior != FlagBehavior::Require).then_some(flag.value)
+    /// The index of the flags in the list `name`, with those that were added since it was last used.
+    fn index_flags<'a>(&self, module: &'a mut ModuleData, name: Id) -> &'a mut FlagIndex {
+        let mut index = module.flag_index.take().unwrap_or_default();
+        let flags = module.named_list(name);
+        let added = std::mem::replace(&mut index.covered, flags.len())..flags.len();
+        for position in std::mem::take(&mut index.malformed).into_iter().chain(added) {
+            let node = self.current_id(flags[position]);
+            let Some(flag) = self.flag(node) else {
+                index.malformed.push(position);
+                continue;
+            };
+            index.by_node.entry(node).or_insert(position);
+            if flag.behavior != FlagBehavior::Require {
+                let first = index.by_key.entry(flag.key.into()).or_insert(position);
+                *first = position.min(*first);
+            }
+        }
+        module.flag_index.insert(index)
     }
 
     /// The kind of value that `flag` must have, if its own is of another.

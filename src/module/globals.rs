@@ -87,13 +87,6 @@ impl LlvmContext {
         base
     }
 
-    /// Makes the ids of a body current, unless none was forwarded after the first `forwards_seen`.
-    fn follow_replacements(&self, body: &mut Arc<BodyData>, forwards_seen: u64) {
-        if forwards_seen != self.store.forward_count() {
-            Arc::make_mut(body).visit_references(&mut |id| *id = self.current_id(*id));
-        }
-    }
-
     /// The error for a global that is not in the module `module`. Call it with no module locked.
     #[cold]
     pub(crate) fn not_in_module(&self, global: Global, module: &[u8]) -> Error {
@@ -214,10 +207,10 @@ impl<'cx> ModuleRef<'cx> {
     pub fn private_constant(&self, content: Constant) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
         let content_id = self.cx.id(content)?;
-        let mut data = self.lock()?;
-        if self.cx.store.may_have_replaced_another(content_id) {
-            data.follow_contents(self.cx.store.forward_count(), |id| self.cx.current_id(id));
-        }
+        let mut data = match self.cx.store.may_have_replaced_another(content_id) {
+            true => self.lock_with_current_keys()?,
+            false => self.lock()?,
+        };
         if let Some(existing) = data.with_content(content_id) {
             return Ok(self.cx.handle(existing.global));
         }
@@ -237,8 +230,8 @@ impl<'cx> ModuleRef<'cx> {
 
     /// A copy of everything about `global`.
     pub fn symbol(&self, global: Global) -> Result<Symbol<'cx>> {
-        let (mut data, index) = self.lock_symbol(global)?;
-        Ok(self.cx.symbol_of(data.symbol_mut(index)))
+        let (data, index) = self.lock_symbol(global)?;
+        Ok(self.cx.symbol_of(data.symbol_at(index)))
     }
 
     /// Overwrites `global` with `symbol`, keeping its handle, its users, its place in the order and
@@ -275,7 +268,7 @@ impl<'cx> ModuleRef<'cx> {
             change(&mut after);
             let record = self.cx.record_of(&after)?;
             let (mut data, index) = self.lock_symbol(global)?;
-            if self.cx.symbol_of(data.symbol_mut(index)) == before {
+            if self.cx.symbol_of(data.symbol_at(index)) == before {
                 return self.overwrite(&mut data, index, &after, record);
             }
         }
@@ -287,7 +280,7 @@ impl<'cx> ModuleRef<'cx> {
         let _caller = self.cx.store.caller_scope();
         let value = self.cx.id(value.into())?;
         let (mut data, index) = self.lock_symbol(global)?;
-        let record = data.symbol_mut(index);
+        let record = data.symbol_at(index);
         let (name, pointer_type) = (record.name, self.cx.type_id_of(record.global));
         let name = self.cx.name(name);
         self.cx.check_initializer(
@@ -332,9 +325,12 @@ impl<'cx> ModuleRef<'cx> {
         mut body: Arc<BodyData>,
         function_type: Id,
     ) -> Result<()> {
-        self.cx.follow_replacements(&mut body, 0);
+        if self.cx.store.forward_count() != 0 {
+            // The module may count all that it holds as current.
+            Arc::make_mut(&mut body).visit_references(&mut |id| *id = self.cx.current_id(*id));
+        }
         let (mut data, index) = self.lock_symbol(function)?;
-        let record = data.symbol_mut(index);
+        let record = data.symbol_at(index);
         let name = self.cx.name(record.name);
         if record.traits.kind != SymbolKind::Function {
             return Err(invalid_symbol(name, "only a function can have a body"));
@@ -346,24 +342,32 @@ impl<'cx> ModuleRef<'cx> {
             let place = format!("the body of {}", symbol_label(name));
             return Err(self.cx.type_mismatch(place, record.value_type, function_type));
         }
-        record.body = Some(body);
+        *data.body_mut(index) = Some(body);
         Ok(())
     }
 
     pub(crate) fn remove_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
         let (mut data, index) = self.lock_symbol(function)?;
-        let forwards_seen = data.forwards_seen;
-        let mut body = data.symbol_mut(index).body.take();
-        body.iter_mut().for_each(|body| self.cx.follow_replacements(body, forwards_seen));
-        Ok(body)
+        Ok(data.body_mut(index).take())
     }
 
     pub(crate) fn shared_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
-        let (mut data, index) = self.lock_symbol(function)?;
-        let forwards_seen = data.forwards_seen;
-        let body = &mut data.symbol_mut(index).body;
-        body.iter_mut().for_each(|body| self.cx.follow_replacements(body, forwards_seen));
-        Ok(body.clone())
+        let (data, index) = self.lock_symbol(function)?;
+        Ok(data.symbol_at(index).body.clone())
+    }
+
+    /// Locks the module, for finding a content or a flag that a replacement may have changed.
+    pub(super) fn lock_with_current_keys(&self) -> Result<MutexGuard<'_, ModuleData>> {
+        let (data, forwards) = (self.lock()?, self.cx.store.forward_count());
+        if data.key_forwards_seen == forwards {
+            return Ok(data);
+        }
+        drop(data);
+        let index = self.cx.records().uses.lock();
+        let latest = index.as_ref().map_or(&[][..], |index| &index.forwarded);
+        let mut data = self.lock()?;
+        data.follow_keys(forwards, latest, |id| self.cx.current_id(id));
+        Ok(data)
     }
 
     /// Locks the module and gives the index of `global`, which must be one of its symbols.
@@ -401,29 +405,30 @@ impl<'cx> ModuleRef<'cx> {
         symbol: &Symbol<'_>,
         mut new: SymbolRecord,
     ) -> Result<()> {
-        let global = data.symbol_mut(index).global;
-        if new.name != data.symbol_mut(index).name && data.named(new.name).is_some() {
+        let global = data.symbol_at(index).global;
+        if new.name != data.symbol_at(index).name && data.named(new.name).is_some() {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
         if self.cx.global_node(global).address_space != symbol.address_space {
             return Err(invalid_symbol(symbol.name, "its address space cannot change"));
         }
-        let old = data.symbol_mut(index);
+        let old = data.symbol_at(index);
         if old.body.is_some()
             && (old.traits.kind, old.value_type) != (new.traits.kind, new.value_type)
         {
             return Err(invalid_symbol(symbol.name, "its type cannot change while it has a body"));
         }
-        if !old.attachments().is_empty() {
-            if matches!(symbol.kind, SymbolKind::Alias) {
-                return Err(invalid_symbol(symbol.name, "an alias cannot have metadata"));
-            }
-            new.rare.get_or_insert_default().attachments = old.attachments().into();
+        let has_attachments = !old.attachments().is_empty();
+        if has_attachments && matches!(symbol.kind, SymbolKind::Alias) {
+            return Err(invalid_symbol(symbol.name, "an alias cannot have metadata"));
         }
         new.per_content = old.per_content
             && self.cx.current_id(old.initializer) == new.initializer
             && is_shareable(symbol);
         data.edit_symbol(index, |old| {
+            if let Some(rare) = old.rare.take().filter(|_| has_attachments) {
+                new.rare.get_or_insert_default().attachments = rare.attachments;
+            }
             *old = SymbolRecord { global, rank: old.rank, body: old.body.take(), ..new };
         });
         Ok(())

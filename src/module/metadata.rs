@@ -2,6 +2,7 @@
 
 use super::ModuleRef;
 use super::check::invalid_symbol;
+use super::flags::FLAGS;
 use crate::store::Id;
 use crate::{ErrorKind, Global, LlvmContext, Metadata, Result, SymbolKind};
 
@@ -13,7 +14,9 @@ impl<'cx> ModuleRef<'cx> {
         let name = self.cx.required_name_id("the name of named metadata", name.as_ref())?;
         let check = |&node| self.cx.metadata_node_id("an operand of named metadata", node);
         let nodes = nodes.iter().map(check).collect::<Result<Vec<_>>>()?;
-        self.lock()?.named_list_mut(name).extend(nodes);
+        let mut data = self.lock()?;
+        let end = data.named_list(name).len();
+        data.write_named_list(name, end, &nodes);
         Ok(())
     }
 
@@ -22,9 +25,7 @@ impl<'cx> ModuleRef<'cx> {
     pub fn named_metadata(&self, name: impl AsRef<[u8]>) -> Result<Vec<Metadata>> {
         let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
-        let data = self.lock()?;
-        let operands = data.named_metadata.get(&name).into_iter().flat_map(|list| &list.operands);
-        Ok(operands.map(|&operand| self.cx.handle(operand)).collect())
+        Ok(self.lock()?.named_list(name).iter().map(|&operand| self.cx.handle(operand)).collect())
     }
 
     /// Removes the list `!name`, and says whether there was one.
@@ -32,7 +33,9 @@ impl<'cx> ModuleRef<'cx> {
     pub fn remove_named_metadata(&self, name: impl AsRef<[u8]>) -> Result<bool> {
         let _caller = self.cx.store.caller_scope();
         let name = self.cx.intern_name(name.as_ref())?;
-        Ok(self.lock()?.named_metadata.remove(&name).is_some())
+        let mut data = self.lock()?;
+        data.flag_index.take_if(|_| self.cx.name(name) == FLAGS);
+        Ok(data.remove_named_list(name))
     }
 
     /// Attaches `!kind node` to a global, beside any of the same kind. An alias can have none.
@@ -61,9 +64,10 @@ impl<'cx> ModuleRef<'cx> {
 
     /// Each attachment's kind and node, in the order added.
     pub fn attachments(&self, global: Global) -> Result<Vec<(&'cx [u8], Metadata)>> {
-        let (mut data, index) = self.lock_symbol(global)?;
-        let attachments = data.symbol_mut(index).attachments().iter();
-        Ok(attachments.map(|&(kind, node)| (self.cx.name(kind), self.cx.handle(node))).collect())
+        let (data, index) = self.lock_symbol(global)?;
+        let attachments =
+            data.symbol_at(index).rare.iter().flat_map(|rare| rare.attachments.iter());
+        Ok(attachments.map(|(kind, node)| (self.cx.name(kind), self.cx.handle(node))).collect())
     }
 
     fn attach(
@@ -81,10 +85,10 @@ impl<'cx> ModuleRef<'cx> {
             return Err(invalid_symbol(self.cx.name(record.name), "an alias cannot have metadata"));
         }
         if let Some(rare) = record.rare.as_mut().filter(|_| replaces) {
-            rare.attachments.retain(|(old, _)| *old != kind);
+            rare.attachments.remove_kind(kind);
         }
         if let Some(node) = node {
-            record.rare.get_or_insert_default().attachments.push((kind, node));
+            record.rare.get_or_insert_default().attachments.push(kind, node);
         }
         Ok(())
     }

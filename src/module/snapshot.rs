@@ -67,7 +67,7 @@ impl<'cx> ModuleRef<'cx> {
                 records.push(record.clone());
             }
         }
-        let lists = data.named_metadata.iter();
+        let lists = data.named_lists().iter();
         let mut named_metadata: Vec<_> = lists.map(|(&name, list)| (name, list.clone())).collect();
         named_metadata.sort_unstable_by_key(|(_, list)| list.rank);
         let (header, comdats) = (data.header.clone(), data.comdats.clone());

@@ -47,18 +47,18 @@ impl ModuleRef<'_> {
     /// Returns the operands of all lists, in their new order.
     fn sort_named_metadata(&self) -> Result<Vec<Id>> {
         let (cx, mut data) = (self.cx, self.lock()?);
-        let mut lists: Vec<_> = data.named_metadata.drain().collect();
+        let mut lists: Vec<_> = data.named_lists_mut().drain().collect();
         lists.sort_unstable_by_key(|(name, _)| cx.name(*name));
         let mut operands = Vec::new();
-        for (name, mut list) in lists {
-            if UNORDERED_LISTS.contains(&cx.name(name)) {
+        for (name, list) in &mut lists {
+            if UNORDERED_LISTS.contains(&cx.name(*name)) {
                 cx.sort_by_content(&mut list.operands);
                 list.operands.sort_by_cached_key(|&node| cx.flag_key(node));
             }
             operands.extend(&list.operands);
             list.rank = data.next_rank();
-            data.named_metadata.insert(name, list);
         }
+        data.named_lists_mut().extend(lists);
         Ok(operands)
     }
 }

@@ -1,10 +1,14 @@
 //! Erasing globals and removing modules.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use ahash::AHashSet;
 
 use crate::constants::Uniform;
 use crate::context::{Use, UseIndex};
+use crate::ir::escape::name_for_message;
 use crate::ir::module::ModuleData;
+use crate::ir::tag::Tag;
 use crate::module::symbol_label;
 use crate::store::Id;
 use crate::{ErrorKind, Global, LlvmContext, Module, Result};
@@ -119,6 +123,8 @@ impl LlvmContext {
     }
 
     /// Climbs from `global` through constants and metadata to something that `module` holds.
+    ///
+    /// A climb that finds nothing is remembered, so many globals can share the garbage above them.
     fn find_user(
         &self,
         index: &mut UseIndex,
@@ -127,30 +133,49 @@ impl LlvmContext {
     ) -> Option<String> {
         let module_id = self.global_node(global).module;
         let (mut pending, mut seen) = (vec![global], AHashSet::new());
-        while let Some(value) = pending.pop() {
+        let (mut user, mut lists, mut is_reached_elsewhere) = (None, Vec::new(), false);
+        while user.is_none()
+            && let Some(value) = pending.pop()
+        {
             index.read_nodes(self, value);
-            index.read_symbols(self, module_id, module);
-            for entry in index.uses(value).filter(|entry| index.holds(self, value, *entry)) {
-                match entry {
-                    Use::Operand { user, .. } => pending.extend(seen.insert(user).then_some(user)),
-                    Use::Symbol { global: user, .. } => {
-                        if let Some(name) =
-                            self.symbol_name(module, user).filter(|_| user != global)
-                        {
-                            return Some(symbol_label(name));
-                        }
-                    }
+            index.read_module(self, module_id, module);
+            index.unreached.insert(value);
+            let found = index.visit_uses(self, value, |index, entry| match entry {
+                Use::Operand { user, .. } => {
+                    let is_new = !index.unreached.contains(&user) && seen.insert(user);
+                    pending.extend(is_new.then_some(user));
+                    Continue(true)
                 }
-            }
+                Use::Symbol { global: user, .. } => match self.symbol_name(module, user) {
+                    Some(_) if user == global => Continue(true),
+                    Some(name) => Break(symbol_label(name)),
+                    None => {
+                        let is_foreign = self.node(user).tag() == Tag::Global
+                            && self.global_node(user).module != module_id;
+                        is_reached_elsewhere |= is_foreign;
+                        Continue(is_foreign)
+                    }
+                },
+                Use::Listed(number) if index.listing(number).module == module_id => {
+                    let listing = index.listing(number);
+                    let holds = listing.node(self, module) == Some(value);
+                    lists.extend(holds.then_some(listing.list));
+                    Continue(holds)
+                }
+                Use::Listed(_) => {
+                    is_reached_elsewhere = true;
+                    Continue(true)
+                }
+            });
+            user = found.break_value();
         }
-        if !seen.iter().any(|id| self.node(*id).tag().is_metadata_node()) {
-            return None;
+        let list = lists.into_iter().min_by_key(|name| module.named_lists()[name].rank);
+        let user = user.or_else(|| list.map(|name| name_for_message("!", self.name(name))));
+        // The global is missing if the set was emptied meanwhile, as another thread can cause.
+        if !index.unreached.remove(&global) || user.is_some() || is_reached_elsewhere {
+            seen.iter().for_each(|id| _ = index.unreached.remove(id));
         }
-        let holds =
-            |operands: &[Id]| operands.iter().any(|id| seen.contains(&self.current_id(*id)));
-        let lists = module.named_metadata.iter().filter(|(_, list)| holds(&list.operands));
-        let (name, _) = lists.min_by_key(|(_, list)| list.rank)?;
-        Some(crate::ir::escape::name_for_message("!", self.name(*name)))
+        user
     }
 
     /// `None` unless `global` is one of the module's symbols.

@@ -264,8 +264,7 @@ impl Importer<'_> {
             Err(error) => result = Err(error),
         });
         result?;
-        content.forget_history();
-        *self.target.module_by_id(copy)?.lock()? = content;
+        self.target.module_by_id(copy)?.lock()?.adopt(content);
         Ok(())
     }
 }

@@ -141,6 +141,7 @@ impl Rewrite<'_> {
     pub(super) fn merge_indexed(&mut self, old: Id, new: Id) -> Result<()> {
         self.cx.exclusive()?.forward(old, new);
         self.index.outdated.push(old);
+        self.index.forwarded.push(old);
         self.forwarded.push(old);
         Ok(())
     }
@@ -151,7 +152,7 @@ impl Rewrite<'_> {
         let uses = self.index.uses(value).filter(|entry| self.index.holds(self.cx, value, *entry));
         uses.filter_map(|entry| match entry {
             Use::Operand { user, position } => Some((user, position as usize)),
-            Use::Symbol { .. } => None,
+            Use::Symbol { .. } | Use::Listed(_) => None,
         })
         .collect()
     }

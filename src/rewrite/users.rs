@@ -1,5 +1,8 @@
 //! Listing the users of a value.
 
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
 use ahash::AHashSet;
 
 use crate::context::Use;
@@ -41,32 +44,29 @@ impl LlvmContext {
         let mut index = self.records().uses.lock();
         let index = index.get_or_insert_default();
         index.read_nodes(self, value);
-        let is_node = self.node(value).tag().is_metadata_node();
-        for (id, module) in self.records().modules.all() {
-            let mut module = module.lock();
-            index.read_symbols(self, id, &mut module);
-            if is_node && module.named_operands().any(|operand| self.current_id(operand) == value) {
-                users.push(User::Module(self.handle(id)));
-            }
-        }
-        let mut seen = AHashSet::new();
-        let uses = index.uses(value).filter(|entry| index.holds(self, value, *entry));
-        users.extend(uses.filter_map(|entry| self.user(entry)).filter(|user| seen.insert(*user)));
+        index.read_modules(self);
+        let (mut seen, mut listings) = (AHashSet::new(), AHashSet::new());
+        let _ = index.visit_uses::<Infallible>(self, value, |index, entry| {
+            let user = match entry {
+                Use::Operand { user, .. } if self.node(user).tag().is_metadata_node() => {
+                    Some(User::Metadata(self.handle(user)))
+                }
+                Use::Operand { user, .. } => Some(User::Constant(self.handle(user))),
+                Use::Symbol { global, .. } => {
+                    self.is_symbol(global).then(|| User::Symbol(self.handle(global)))
+                }
+                Use::Listed(number) => {
+                    let listing = index.listing(number);
+                    let module = self.records().modules.get(listing.module);
+                    let node = module.and_then(|module| listing.node(self, &module.lock()));
+                    (node == Some(value) && listings.insert(listing))
+                        .then(|| User::Module(self.handle(listing.module)))
+                }
+            };
+            users.extend(user.filter(|user| seen.insert(*user)));
+            ControlFlow::Continue(user.is_some())
+        });
         Ok(users)
-    }
-
-    /// `None` for a symbol that has gone.
-    fn user(&self, entry: Use) -> Option<User> {
-        Some(match entry {
-            Use::Operand { user, .. } if self.node(user).tag().is_metadata_node() => {
-                User::Metadata(self.handle(user))
-            }
-            Use::Operand { user, .. } => User::Constant(self.handle(user)),
-            Use::Symbol { global, .. } if self.is_symbol(global) => {
-                User::Symbol(self.handle(global))
-            }
-            Use::Symbol { .. } => return None,
-        })
     }
 
     fn is_symbol(&self, global: Id) -> bool {

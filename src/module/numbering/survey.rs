@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
         self.visit_all([record.value_type, record.initializer, record.attributes])?;
         if let Some(rare) = &record.rare {
             self.visit_all([rare.personality, rare.prefix, rare.prologue])?;
-            for &(kind, node) in &rare.attachments {
+            for &(kind, node) in rare.attachments.as_slice() {
                 self.kinds.number(self.cx, kind);
                 self.postpone(node);
             }

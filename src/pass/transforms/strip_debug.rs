@@ -28,7 +28,7 @@ impl Pass for StripDebug {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
         let (cx, module) = (run.context(), run.module()?);
         let mut module = module.lock()?;
-        module.named_metadata.retain(|name, _| {
+        module.named_lists_mut().retain(|name, _| {
             !cx.name(*name).starts_with(DEBUG_PREFIX) && cx.name(*name) != b"llvm.gcov"
         });
         let (mut intrinsics, mut described) = (IdSet::default(), Vec::new());
@@ -42,12 +42,11 @@ impl Pass for StripDebug {
         }
         let mut hints = LoopHints { cx, stripped: AHashMap::new() };
         for index in described {
-            let record = module.symbol_mut(index);
-            if let Some(body) = &mut record.body {
+            if let Some(body) = module.body_mut(index) {
                 strip_body(Arc::make_mut(body), &intrinsics, &mut hints)?;
             }
-            if let Some(rare) = &mut record.rare {
-                rare.attachments.retain(|(kind, _)| cx.name(*kind) != b"dbg");
+            if let Some(rare) = &mut module.symbol_mut(index).rare {
+                rare.attachments.retain_kinds(|kind| cx.name(kind) != b"dbg");
             }
         }
         Ok(keeping_functions())

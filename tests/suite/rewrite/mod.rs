@@ -1,5 +1,6 @@
 //! Replacement, erasure, collection, import, value handles and teardown.
 
+mod changes;
 mod collect;
 mod erase;
 mod import;
