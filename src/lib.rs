@@ -62,8 +62,8 @@ pub use context::{
     Watcher, WeakHandle,
 };
 pub use debug_info::{
-    DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember, DebugStruct,
-    DebugUnit, DebugVariable,
+    DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember,
+    DebugMemberKind, DebugStruct, DebugUnit, DebugVariable,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use function::{

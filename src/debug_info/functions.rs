@@ -1,24 +1,36 @@
 //! Functions, scopes and variables.
 
+use std::borrow::Cow;
+
 use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
 use crate::module::invalid_symbol;
 use crate::{
-    DebugFlags, DebugKind, FunctionBuilder, Global, Instruction, Metadata, Opcode, Result,
-    SubprogramFlags, Symbol, SymbolKind, TypeKind, Value,
+    DebugFlags, DebugKind, DebugNodeBuilder, FunctionBuilder, Global, Instruction, Metadata,
+    Opcode, Result, SubprogramFlags, Symbol, SymbolKind, TypeKind, Value, dwarf,
 };
 
-/// The definition of a function. Start from [`new`](Self::new).
+/// What a method's declaration says, and its definition does not repeat.
+const DECLARATION_FLAGS: DebugFlags = DebugFlags::PUBLIC
+    .union(DebugFlags::STATIC_MEMBER)
+    .union(DebugFlags::EXPLICIT)
+    .union(DebugFlags::INTRODUCED_VIRTUAL);
+
+/// A function or a method. Start from [`new`](Self::new).
 #[derive(Clone, Copy, Debug)]
 pub struct DebugFunction<'a> {
     /// The name in the source. If the symbol's name differs, that is the linkage name.
     pub name: &'a str,
     /// The debug type of the result; `None` is `void`.
     pub result: Option<Metadata>,
-    /// The debug type of each parameter.
+    /// The debug type of each parameter. In C++, a method whose first parameter points to its class
+    /// takes that as `this`, and any other is static.
     pub parameters: &'a [Metadata],
-    /// The namespace or type that it is declared in.
+    /// The namespace or type that it is declared in. In a type, it is a method.
     pub scope: Option<Metadata>,
+    /// Its [declaration](DebugInfoBuilder::declare_function). A method that has none gets one with
+    /// this same description.
+    pub declaration: Option<Metadata>,
     /// The file that defines it.
     pub file: Option<Metadata>,
     /// The line of its name.
@@ -39,6 +51,7 @@ impl<'a> DebugFunction<'a> {
             result: None,
             parameters: &[],
             scope: None,
+            declaration: None,
             file: None,
             line,
             body_line: line,
@@ -79,7 +92,8 @@ pub struct DebugGlobal<'a> {
     pub name: &'a str,
     /// Its debug type.
     pub ty: Metadata,
-    /// The namespace or function that it is declared in.
+    /// The namespace, function or type that it is declared in. In a type, it defines the static
+    /// member of that name.
     pub scope: Option<Metadata>,
     /// The file that defines it.
     pub file: Option<Metadata>,
@@ -94,49 +108,115 @@ impl<'a> DebugGlobal<'a> {
     }
 }
 
-impl DebugInfoBuilder<'_> {
+impl<'a> DebugInfoBuilder<'a> {
     /// Describes `function`, which must have a body by the time the module is written. The result
     /// is attached to it, and is the scope of its locations and variables.
     #[track_caller]
     pub fn function(self, function: Global, about: &DebugFunction<'_>) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
         let (cx, info) = (self.cx, self.info);
-        let module = cx.module(info.module)?;
-        let symbol = module.symbol(function)?;
+        let (mut node, flags, is_method) = self.subprogram(function, about)?;
+        let declaration = match about.declaration {
+            Some(given) if self.view(given)?.node(Field::Unit).is_some() => {
+                let expected = "a declaration, not a definition";
+                return Err(invalid(DebugKind::Subprogram, Field::Declaration, expected));
+            }
+            None if is_method => Some(node.build()?),
+            given => given,
+        };
+        if is_method {
+            node.set(Field::Flags, about.flags - DECLARATION_FLAGS)?;
+        }
+        let mut flags = flags | SubprogramFlags::DEFINITION;
+        flags.set(SubprogramFlags::MAIN_SUBPROGRAM, about.is_main);
+        let retained =
+            info.is_optimized.then(|| cx.md_reserve("variables: call DebugInfo::finish"));
+        let retained = retained.transpose()?;
+        let node = node
+            .set(Field::ScopeLine, about.body_line)?
+            .set(Field::SubprogramFlags, flags)?
+            .set(Field::Unit, info.unit)?
+            .set(Field::Declaration, declaration)?
+            .set(Field::RetainedNodes, retained)?
+            .build_distinct()?;
+        cx.module(info.module)?.set_attachment(function, "dbg", Some(node))?;
+        if let Some(retained) = retained {
+            info.lists.lock().functions.push((node, retained));
+        }
+        Ok(node)
+    }
+
+    /// The declaration of `function`, which needs no body. Equal descriptions give the same node.
+    ///
+    /// List a method's among the members of its struct with [`DebugMember::nested`], so that the
+    /// debugger knows of it wherever it is defined.
+    ///
+    /// [`DebugMember::nested`]: crate::DebugMember::nested
+    #[track_caller]
+    pub fn declare_function(self, function: Global, about: &DebugFunction<'_>) -> Result<Metadata> {
+        let _caller = self.cx.store.caller_scope();
+        self.subprogram(function, about)?.0.build()
+    }
+
+    /// The declaration of `function`, its subprogram flags, and whether it is a method.
+    fn subprogram(
+        self,
+        function: Global,
+        about: &DebugFunction<'_>,
+    ) -> Result<(DebugNodeBuilder<'a>, SubprogramFlags, bool)> {
+        let (cx, info) = (self.cx, self.info);
+        let symbol = cx.module(info.module)?.symbol(function)?;
         require_kind(&symbol, SymbolKind::Function)?;
         let is_variadic = matches!(
             cx.type_kind(symbol.value_type)?,
             TypeKind::Function { is_variadic: true, .. }
         );
-        let mut flags = SubprogramFlags::DEFINITION;
-        flags.set(SubprogramFlags::LOCAL_TO_UNIT, symbol.linkage.is_local());
-        flags.set(SubprogramFlags::OPTIMIZED, info.is_optimized);
-        flags.set(SubprogramFlags::MAIN_SUBPROGRAM, about.is_main);
-        let retained =
-            info.is_optimized.then(|| cx.md_reserve("variables: call DebugInfo::finish"));
-        let (retained, file) = (retained.transpose()?, self.file_or_default(about.file));
-        let ty = self.function_type(about.result, about.parameters, is_variadic)?;
-        let node = cx
-            .debug_node(DebugKind::Subprogram)
-            .set(Field::Name, about.name)?
+        let scope = self.declaration_scope(about.scope)?;
+        let class = match scope {
+            Some(scope) if self.may_be_type(scope)? => Some(scope),
+            _ => None,
+        };
+        let (mut flags, mut parameters) = (about.flags, Cow::from(about.parameters));
+        if let Some(class) = class
+            && info.is_c_plus_plus
+            && !flags.contains(DebugFlags::STATIC_MEMBER)
+        {
+            match self.object_pointer(class, about.parameters)? {
+                Some(this) => parameters.to_mut()[0] = this,
+                None => flags |= DebugFlags::STATIC_MEMBER,
+            }
+        }
+        let mut subprogram_flags = SubprogramFlags::empty();
+        subprogram_flags.set(SubprogramFlags::LOCAL_TO_UNIT, symbol.linkage.is_local());
+        subprogram_flags.set(SubprogramFlags::OPTIMIZED, info.is_optimized);
+        let file = self.file_or_default(about.file);
+        let ty = self.function_type(about.result, &parameters, is_variadic)?;
+        let mut node = cx.debug_node(DebugKind::Subprogram);
+        node.set(Field::Name, about.name)?
             .set(Field::LinkageName, linkage_name(&symbol, about.name))?
-            .set(Field::Scope, about.scope.unwrap_or(file))?
+            .set(Field::Scope, scope.unwrap_or(file))?
             .set(Field::File, file)?
             .set(Field::Line, about.line)?
             .set(Field::Type, ty)?
-            .set(Field::ScopeLine, about.body_line)?
-            .set(Field::Flags, about.flags)?
-            .set(Field::SubprogramFlags, flags)?
-            .set(Field::Unit, info.unit)?
-            .set(Field::RetainedNodes, retained)?
-            .build_distinct()?;
-        module.set_attachment(function, "dbg", Some(node))?;
-        if let Some(retained) = retained {
-            let lists = &mut *info.lists.lock();
-            lists.retained_by_scope.insert(node, lists.retained.len());
-            lists.retained.push((retained, Vec::new()));
+            .set(Field::ScopeLine, about.line)?
+            .set(Field::Flags, flags)?
+            .set(Field::SubprogramFlags, subprogram_flags)?;
+        Ok((node, subprogram_flags, class.is_some()))
+    }
+
+    /// The first parameter's type, marked as that of `this`, if it points to `class`.
+    fn object_pointer(self, class: Metadata, parameters: &[Metadata]) -> Result<Option<Metadata>> {
+        let Some(&first) = parameters.first() else { return Ok(None) };
+        let pointer = self.underlying_type(first)?;
+        let view = self.view(pointer)?;
+        let pointee = view.node(Field::BaseType).map(|ty| self.underlying_type(ty)).transpose()?;
+        if view.has_flag(DebugFlags::OBJECT_POINTER) {
+            return Ok(Some(first));
+        } else if !view.has_tag(&[dwarf::DW_TAG_pointer_type]) || pointee != Some(class) {
+            return Ok(None);
         }
-        Ok(node)
+        let flags = DebugFlags::ARTIFICIAL | DebugFlags::OBJECT_POINTER;
+        self.cx.edit_debug_node(pointer)?.set(Field::Flags, flags)?.build().map(Some)
     }
 
     /// A new scope inside a function or another block, in the same file.
@@ -144,21 +224,13 @@ impl DebugInfoBuilder<'_> {
     pub fn lexical_block(self, parent: Metadata, line: u32, column: u32) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
         let file = self.file_of(DebugKind::LexicalBlock, parent)?;
-        let node = self
-            .cx
+        self.cx
             .debug_node(DebugKind::LexicalBlock)
             .set(Field::Scope, parent)?
             .set(Field::File, file)?
             .set(Field::Line, line)?
             .set(Field::Column, column)?
-            .build_distinct()?;
-        if self.info.is_optimized {
-            let by_scope = &mut self.info.lists.lock().retained_by_scope;
-            if let Some(&index) = by_scope.get(&parent) {
-                by_scope.insert(node, index);
-            }
-        }
-        Ok(node)
+            .build_distinct()
     }
 
     /// A local variable or a parameter. [`declare`](Self::declare) or
@@ -183,10 +255,7 @@ impl DebugInfoBuilder<'_> {
             .set(Field::Flags, about.flags)?
             .build()?;
         if self.info.is_optimized {
-            let lists = &mut *self.info.lists.lock();
-            if let Some(&index) = lists.retained_by_scope.get(&about.scope) {
-                lists.retained[index].1.push(node);
-            }
+            self.info.lists.lock().variables.push(node);
         }
         Ok(node)
     }
@@ -223,23 +292,37 @@ impl DebugInfoBuilder<'_> {
         let module = cx.module(self.info.module)?;
         let symbol = module.symbol(global)?;
         require_kind(&symbol, SymbolKind::Variable)?;
-        let variable = cx
+        let scope = self.declaration_scope(about.scope)?;
+        let scope_kind = scope.map(|scope| cx.debug_kind(scope)).transpose()?.flatten();
+        // A debugger would know a function's static only by its linkage name, if it had one.
+        let is_in_function = scope_kind == Some(DebugKind::Subprogram);
+        let linkage_name = if is_in_function { b"" } else { linkage_name(&symbol, about.name) };
+        let draft = cx
             .debug_node(DebugKind::GlobalVariable)
             .set(Field::Name, about.name)?
-            .set(Field::LinkageName, linkage_name(&symbol, about.name))?
-            .set(Field::Scope, about.scope.unwrap_or(self.info.unit))?
+            .set(Field::LinkageName, linkage_name)?
+            .set(Field::Scope, scope.unwrap_or(self.info.unit))?
             .set(Field::File, self.file_or_default(about.file))?
             .set(Field::Line, about.line)?
             .set(Field::Type, about.ty)?
             .set(Field::IsLocal, symbol.linkage.is_local())?
             .build_distinct()?;
+        // Another thread may still be listing the members of the type.
+        let is_member = scope.map_or(Ok(false), |scope| self.may_be_type(scope))?;
+        let variable = match is_member {
+            true => cx.md_reserve(format!("{}: call DebugInfo::finish", about.name))?,
+            false => draft,
+        };
         let node = cx
             .debug_node(DebugKind::GlobalVariableExpression)
             .set(Field::Variable, variable)?
             .set(Field::Expression, cx.debug_expression(&[])?)?
             .build()?;
+        // Under one lock, so that equal descriptions of one symbol have one order in both places.
+        let mut lists = self.info.lists.lock();
         module.add_attachment(global, "dbg", node)?;
-        self.info.lists.lock().globals.push((symbol.name.to_vec(), node));
+        lists.globals.push((node, global));
+        lists.static_members.extend(is_member.then_some((variable, draft)));
         Ok(node)
     }
 

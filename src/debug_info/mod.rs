@@ -1,20 +1,21 @@
 //! The debug-info builder: the nodes that a frontend usually needs, with defaults filled in.
-//!
-//! Lists that threads add to are written by [`DebugInfo::finish`], sorted by content, so the order
-//! in which threads ran does not show in the output.
 
 mod functions;
+mod lists;
+mod members;
+mod reading;
+mod structs;
 mod types;
 
 use std::fmt;
 
-use ahash::AHashMap;
-
 pub use functions::{DebugFunction, DebugGlobal, DebugVariable};
-pub use types::{DebugEnum, DebugMember, DebugStruct};
+pub use members::{DebugMember, DebugMemberKind};
+pub use structs::DebugStruct;
+pub use types::DebugEnum;
 
 use crate::DebugField as Field;
-use crate::store::Id;
+use crate::ir::debug::{DebugDefaults, DebugFormat};
 use crate::sync::Mutex;
 use crate::{
     DataLayout, DebugCode, DebugKind, Error, ErrorKind, FlagBehavior, LlvmContext, Metadata,
@@ -23,6 +24,20 @@ use crate::{
 
 /// The version of LLVM's debug metadata. Without this flag, LLVM drops all debug info.
 const DEBUG_INFO_VERSION: u32 = 3;
+
+/// The module flags that choose a format.
+const DWARF_VERSION: &str = "Dwarf Version";
+const CODE_VIEW: &str = "CodeView";
+
+const C_PLUS_PLUS: [DebugCode; 7] = [
+    dwarf::DW_LANG_C_plus_plus,
+    dwarf::DW_LANG_C_plus_plus_03,
+    dwarf::DW_LANG_C_plus_plus_11,
+    dwarf::DW_LANG_C_plus_plus_14,
+    dwarf::DW_LANG_C_plus_plus_17,
+    dwarf::DW_LANG_C_plus_plus_20,
+    dwarf::DW_LANG_ObjC_plus_plus,
+];
 
 /// What a compile unit is. Start from [`new`](Self::new) and override fields.
 #[derive(Clone, Copy, Debug)]
@@ -42,13 +57,20 @@ pub struct DebugUnit<'a> {
     pub is_optimized: bool,
     /// How much LLVM emits; all of it by default.
     pub emission_kind: DebugCode,
-    /// The module's `Dwarf Version`, unless it has one already; 5 by default. `None` asks for
-    /// CodeView instead.
+    /// The module's `Dwarf Version`, from 2 to 5, unless it has one already. `None` asks for
+    /// CodeView instead. The default is [`TARGET_FORMAT`](Self::TARGET_FORMAT).
     pub dwarf_version: Option<u8>,
+    /// The index of names that LLVM adds, such as [`dwarf::NAME_TABLE_DEFAULT`]. By default, Apple's
+    /// targets get Apple's and the others none.
+    pub name_table: Option<DebugCode>,
 }
 
 impl<'a> DebugUnit<'a> {
-    /// An unoptimized unit with full DWARF 5.
+    /// The `dwarf_version` that leaves the format to the module's flags, or else to its triple:
+    /// CodeView or the version of DWARF that clang gives that target.
+    pub const TARGET_FORMAT: Option<u8> = Some(0);
+
+    /// An unoptimized unit with full debug info, in the target's format.
     pub fn new(language: DebugCode, filename: &'a str, directory: &'a str) -> Self {
         Self {
             language,
@@ -58,7 +80,8 @@ impl<'a> DebugUnit<'a> {
             flags: "",
             is_optimized: false,
             emission_kind: dwarf::EMIT_FULL_DEBUG,
-            dwarf_version: Some(5),
+            dwarf_version: Self::TARGET_FORMAT,
+            name_table: None,
         }
     }
 }
@@ -99,20 +122,14 @@ pub struct DebugInfo {
     draft: Metadata,
     file: Metadata,
     is_optimized: bool,
+    is_c_plus_plus: bool,
+    format: DebugFormat,
+    /// Whether CodeView is the format, or can still be added by a module flag.
+    may_be_code_view: bool,
     layout: DataLayout,
-    lists: Mutex<Lists>,
-    structs: Mutex<AHashMap<types::StructKey, types::StructState>>,
-}
-
-#[derive(Default)]
-struct Lists {
-    enums: Vec<Metadata>,
-    /// Each with the name of its symbol.
-    globals: Vec<(Vec<u8>, Metadata)>,
-    /// For each optimized function, its reserved `retainedNodes` and their content.
-    retained: Vec<(Metadata, Vec<Metadata>)>,
-    /// Where in `retained` the variables of each scope go.
-    retained_by_scope: AHashMap<Metadata, usize>,
+    lists: Mutex<lists::Lists>,
+    structs: Mutex<structs::Structs>,
+    chains: Mutex<reading::Chains>,
 }
 
 /// One thread's way to add to a [`DebugInfo`].
@@ -129,7 +146,8 @@ pub struct DebugInfoBuilder<'a> {
 impl ModuleRef<'_> {
     /// Starts a compile unit, and sets the module flags that LLVM needs for debug info.
     ///
-    /// Set the module's data layout first.
+    /// Set the module's triple first. Setting one later that would have given other defaults is an
+    /// error.
     #[track_caller]
     pub fn add_debug_info(&self, unit: &DebugUnit<'_>) -> Result<DebugInfo> {
         let _caller = self.context().store.caller_scope();
@@ -137,7 +155,15 @@ impl ModuleRef<'_> {
         if unit.filename.is_empty() {
             return Err(invalid(DebugKind::CompileUnit, Field::File, "a file that has a name"));
         }
-        let file = debug_file(cx, unit.filename, unit.directory)?;
+        let (triple, file) = (self.triple()?, debug_file(cx, unit.filename, unit.directory)?);
+        let defaults = DebugDefaults::of(triple);
+        let chosen = self.chosen_debug_format(unit)?;
+        let format = chosen.unwrap_or(defaults.format);
+        if format == DebugFormat::CodeView && !defaults.allows_code_view {
+            let triple = triple.escape_ascii();
+            let expected = format!("DWARF for {triple}, where LLVM emits no CodeView");
+            return Err(invalid(DebugKind::CompileUnit, Field::EmissionKind, expected));
+        }
         let draft = cx
             .debug_node(DebugKind::CompileUnit)
             .set(Field::Language, unit.language)?
@@ -147,17 +173,15 @@ impl ModuleRef<'_> {
             .set(Field::IsOptimized, unit.is_optimized)?
             .set(Field::EmissionKind, unit.emission_kind)?
             .set(Field::SplitDebugInlining, false)?
+            .set(Field::NameTableKind, unit.name_table.unwrap_or(defaults.name_table))?
             .build_distinct()?;
-        let format = match unit.dwarf_version {
-            Some(version) => {
-                crate::error::check_range("the DWARF version", version, 2..=5)?;
-                (FlagBehavior::Max, "Dwarf Version", version.into())
-            }
-            None => (FlagBehavior::Warning, "CodeView", 1),
-        };
         let layout = cx.parsed_layout(self.data_layout()?)?;
+        let format_flag = match format {
+            DebugFormat::Dwarf(version) => (FlagBehavior::Max, DWARF_VERSION, version.into()),
+            DebugFormat::CodeView => (FlagBehavior::Warning, CODE_VIEW, 1),
+        };
         let version = (FlagBehavior::Warning, "Debug Info Version", DEBUG_INFO_VERSION);
-        for (behavior, key, value) in [format, version] {
+        for (behavior, key, value) in [format_flag, version] {
             if self.flag(key)?.is_none() {
                 self.set_flag(behavior, key, cx.const_int(cx.i32_type(), value)?)?;
             }
@@ -171,9 +195,34 @@ impl ModuleRef<'_> {
             draft,
             file,
             is_optimized: unit.is_optimized,
+            is_c_plus_plus: C_PLUS_PLUS.contains(&unit.language),
+            format,
+            may_be_code_view: format == DebugFormat::CodeView
+                || defaults.allows_code_view && !triple.is_empty(),
             layout,
             lists: Mutex::default(),
             structs: Mutex::default(),
+            chains: Mutex::default(),
+        })
+    }
+
+    /// The format that `unit` or the module's flags ask for, if they do.
+    fn chosen_debug_format(&self, unit: &DebugUnit<'_>) -> Result<Option<DebugFormat>> {
+        let cx = self.context();
+        let number = |key| -> Result<Option<u64>> {
+            let value = cx.int_value(cx.id(self.flag(key)?)?);
+            Ok(value.and_then(|value| value.to_u64()).filter(|number| *number != 0))
+        };
+        let flagged = number(DWARF_VERSION)?.map(|it| DebugFormat::Dwarf(it.min(5) as u8));
+        Ok(match unit.dwarf_version {
+            None => Some(DebugFormat::CodeView),
+            DebugUnit::TARGET_FORMAT => {
+                number(CODE_VIEW)?.map(|_| DebugFormat::CodeView).or(flagged)
+            }
+            Some(version) => {
+                crate::error::check_range("the DWARF version", version, 2..=5)?;
+                flagged.or(Some(DebugFormat::Dwarf(version)))
+            }
         })
     }
 }
@@ -189,33 +238,8 @@ impl DebugInfo {
     #[track_caller]
     pub fn finish(self, cx: &LlvmContext) -> Result<()> {
         let _caller = cx.store.caller_scope();
-        let mut lists = std::mem::take(&mut *self.lists.lock());
-        // Content decides the order, and symbol names break ties. All is sorted before any fill.
-        lists.globals.sort_by(|a, b| a.0.cmp(&b.0));
-        let globals = sorted(cx, lists.globals.iter().map(|(_, node)| *node))?;
-        let enums = sorted(cx, lists.enums)?;
-        let retained =
-            lists.retained.into_iter().map(|(list, nodes)| Ok((list, sorted(cx, nodes)?)));
-        for (list, nodes) in retained.collect::<Result<Vec<_>>>()? {
-            cx.md_fill_tuple(list, &nodes)?;
-        }
-        let mut unit = cx.edit_debug_node(self.draft)?;
-        for (field, nodes) in [(Field::Enums, enums), (Field::Globals, globals)] {
-            if !nodes.is_empty() {
-                unit.set(field, cx.md_tuple(&nodes)?)?;
-            }
-        }
-        unit.fill(self.unit)
+        self.builder(cx)?.write_lists()
     }
-}
-
-/// The nodes in an order of their content, each once.
-fn sorted(cx: &LlvmContext, nodes: impl IntoIterator<Item = Metadata>) -> Result<Vec<Metadata>> {
-    let mut ids = nodes.into_iter().map(|node| cx.id(node)).collect::<Result<Vec<Id>>>()?;
-    let mut seen = ahash::AHashSet::with_capacity(ids.len());
-    ids.retain(|id| seen.insert(*id));
-    cx.sort_by_content(&mut ids);
-    Ok(ids.into_iter().map(|id| cx.handle(id)).collect())
 }
 
 fn debug_file(cx: &LlvmContext, filename: &str, directory: &str) -> Result<Metadata> {
@@ -247,6 +271,7 @@ impl DebugInfoBuilder<'_> {
     #[track_caller]
     pub fn namespace(self, name: &str, parent: Option<Metadata>) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
+        let parent = self.declaration_scope(parent)?;
         let mut node = self.cx.debug_node(DebugKind::Namespace);
         node.set(Field::Name, name)?.set(Field::Scope, parent)?.build()
     }

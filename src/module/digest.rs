@@ -5,14 +5,17 @@
 //! links of one long chain of symbols differ only at its end.
 //!
 //! An operand that leads to a cycle counts only as being there: its digest would otherwise depend
-//! on where the walk entered the cycle.
+//! on where the walk entered the cycle. Nearly all debug info leads to one, so a distinct debug
+//! node counts only by its numbers and strings.
 
 use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::ModuleSnapshot;
+use crate::DebugKind;
 use crate::ir::module::SymbolRecord;
 use crate::ir::tag::Tag;
+use crate::metadata::Fingerprint;
 use crate::store::Id;
 
 pub(super) struct Digests<'a> {
@@ -20,9 +23,9 @@ pub(super) struct Digests<'a> {
     known: HashMap<Id, Digest, RandomState>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Digest {
-    value: u64,
+    value: Fingerprint,
     leads_to_cycle: bool,
 }
 
@@ -33,21 +36,19 @@ struct Visit {
 }
 
 impl Digest {
-    /// What a node reads as while its operands are being walked.
-    const UNFINISHED: Self = Self { value: 0, leads_to_cycle: true };
-
-    fn of(value: impl Into<u64>) -> Self {
-        Self { value: value.into(), leads_to_cycle: false }
+    fn of(word: impl Into<u64>) -> Self {
+        let mut digest = Self::default();
+        digest.add(word);
+        digest
     }
 
     fn add(&mut self, word: impl Into<u64>) {
-        self.value =
-            (self.value.rotate_left(29) ^ word.into()).wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ 1;
+        self.value.add(word);
     }
 
     fn add_operand(&mut self, operand: Self) {
         self.leads_to_cycle |= operand.leads_to_cycle;
-        self.add(if operand.leads_to_cycle { 1 } else { operand.value });
+        self.add(if operand.leads_to_cycle { 1 } else { operand.value.value() });
     }
 }
 
@@ -70,7 +71,7 @@ impl<'a> Digests<'a> {
                 finished = path.pop().map(|visit| visit.digest);
             }
         }
-        finished.map_or(0, |digest| digest.value)
+        finished.map_or(0, |digest| digest.value.value())
     }
 
     /// The digest of `id` if it is known; otherwise `id` joins the path.
@@ -79,7 +80,9 @@ impl<'a> Digests<'a> {
         if !id.is_node() {
             return Some(Digest::of(id.word()));
         }
-        if let Err(known) = self.known.try_insert(id, Digest::UNFINISHED) {
+        // What a node reads as while its operands are being walked.
+        let unfinished = Digest { leads_to_cycle: true, ..Digest::default() };
+        if let Err(known) = self.known.try_insert(id, unfinished) {
             return Some(*known.entry.get());
         }
         let (digest, operands) = self.own_part(id);
@@ -88,7 +91,8 @@ impl<'a> Digests<'a> {
     }
 
     fn own_part(&self, id: Id) -> (Digest, Vec<Id>) {
-        let node = self.module.context().node(id);
+        let cx = self.module.context();
+        let node = cx.node(id);
         let mut digest = Digest::of(node.tag_number());
         if node.tag() == Tag::Global {
             let Some(entry) = self.module.entry_by_id(id) else { return (digest, Vec::new()) };
@@ -109,7 +113,10 @@ impl<'a> Digests<'a> {
             }
         }
         if node.holds_bytes() {
-            node.bytes().iter().for_each(|&byte| digest.add(byte));
+            digest.value.add_bytes(node.bytes());
+        }
+        if node.is_distinct() && DebugKind::of(node.tag()).is_some() {
+            operands.retain(|&operand| !operand.is_node() || cx.node(operand).tag() == Tag::String);
         }
         (digest, operands)
     }

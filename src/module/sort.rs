@@ -1,5 +1,7 @@
 //! An order for a module that does not depend on the order in which it was built.
 
+use std::cmp::Ordering::Equal;
+
 use ahash::RandomState;
 use hashbrown::HashSet;
 
@@ -17,29 +19,38 @@ impl ModuleRef<'_> {
     ///
     /// Named symbols are sorted by name. The others follow by first use, and then by content.
     /// Comdats follow their members. Lists of named metadata are sorted by name, flags by key, and
-    /// `!llvm.dbg.cu` and `!llvm.ident` by content. Other lists, and assembly, keep their order.
+    /// `!llvm.dbg.cu`, `!llvm.ident` and a variable's `!dbg` attachments by content. Other lists, and
+    /// assembly, keep their order.
     #[track_caller]
     pub fn sort_symbols(&self) -> Result<()> {
         let _caller = self.cx.store.caller_scope();
-        let snapshot = self.snapshot()?;
+        self.sort_descriptions()?;
         let listed = self.sort_named_metadata()?;
-        let (mut named, mut unnamed): (Vec<_>, Vec<_>) =
-            snapshot.all_symbols().partition(|entry| !entry.record.name.is_none());
-        named.sort_unstable_by_key(|entry| entry.name());
-
-        let mut uses = FirstUses::new(&snapshot, unnamed.len());
-        let global_of = |entry: &SymbolEntry<'_>| entry.record.global;
-        uses.walk(named.iter().map(global_of).chain(listed));
-        unnamed.retain(|entry| !uses.seen.contains(&global_of(entry)));
-        let mut digests = Digests::new(&snapshot);
-        unnamed.sort_by_cached_key(|entry| digests.of(global_of(entry)));
-        uses.walk(unnamed.iter().map(global_of));
-
+        let order = self.snapshot()?.symbol_order(listed);
         let mut data = self.lock()?;
-        for global in named.iter().map(global_of).chain(uses.unnamed) {
+        for global in order {
             if let Some((index, _)) = self.cx.symbol_in(&data, global) {
                 data.symbol_mut(index).rank = data.next_rank();
             }
+        }
+        Ok(())
+    }
+
+    /// Sorts the `!dbg` attachments of each variable, since threads may share a private constant.
+    fn sort_descriptions(&self) -> Result<()> {
+        let (cx, dbg) = (self.cx, self.cx.intern_name(b"dbg")?);
+        let (mut data, mut order) = (self.lock()?, cx.content_order());
+        let is_description = |attachment: &&(Id, Id)| attachment.0 == dbg;
+        let shared = data.symbols().filter(|(_, record)| {
+            record.attachments().iter().filter(is_description).nth(1).is_some()
+        });
+        for index in shared.map(|(index, _)| index).collect::<Vec<_>>() {
+            let attachments = &mut data.symbol_mut(index).rare.get_or_insert_default().attachments;
+            let descriptions = attachments.as_slice().iter().filter(is_description);
+            let mut nodes: Vec<_> = descriptions.map(|(_, node)| *node).collect();
+            nodes.sort_by(|a, b| order.compare(*a, *b));
+            attachments.remove_kind(dbg);
+            nodes.into_iter().for_each(|node| attachments.push(dbg, node));
         }
         Ok(())
     }
@@ -60,6 +71,32 @@ impl ModuleRef<'_> {
         }
         data.named_lists_mut().extend(lists);
         Ok(operands)
+    }
+}
+
+impl ModuleSnapshot<'_> {
+    /// Every global, in the order of `sort_symbols`. `listed` is walked after the named symbols.
+    pub(crate) fn symbol_order(&self, listed: Vec<Id>) -> Vec<Id> {
+        let (mut named, mut unnamed): (Vec<_>, Vec<_>) =
+            self.all_symbols().partition(|entry| !entry.record.name.is_none());
+        named.sort_unstable_by_key(|entry| entry.name());
+
+        let mut uses = FirstUses::new(self, unnamed.len());
+        let global_of = |entry: &SymbolEntry<'_>| entry.record.global;
+        uses.walk(named.iter().map(global_of).chain(listed));
+        unnamed.retain(|entry| !uses.seen.contains(&global_of(entry)));
+
+        let (mut digests, mut order) = (Digests::new(self), self.context().content_order());
+        let mut unused: Vec<_> =
+            unnamed.iter().map(|entry| (digests.of(global_of(entry)), entry.record)).collect();
+        // A digest sees little of debug info, so attachments break ties.
+        unused.sort_by(|(a_digest, a), (b_digest, b)| {
+            let pairs = a.attachments().iter().zip(b.attachments());
+            let mut orders = pairs.map(|(a, b)| order.compare(a.1, b.1));
+            a_digest.cmp(b_digest).then_with(|| orders.find(|it| it.is_ne()).unwrap_or(Equal))
+        });
+        uses.walk(unused.iter().map(|(_, record)| record.global));
+        named.iter().map(global_of).chain(uses.unnamed).collect()
     }
 }
 

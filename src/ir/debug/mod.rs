@@ -4,6 +4,7 @@
 //! printer and the bitcode writer all follow it.
 
 mod code;
+mod defaults;
 pub mod dwarf;
 pub(crate) mod expression;
 mod flags;
@@ -13,6 +14,7 @@ mod table;
 
 pub(crate) use code::CodeSet;
 pub use code::DebugCode;
+pub(crate) use defaults::{DebugDefaults, DebugFormat};
 pub(crate) use flags::FlagNames;
 pub use flags::{DebugFlags, SubprogramFlags};
 pub(crate) use layout::{Accepts, FieldSpec, FieldType, Integers, Layout, MAX_WORDS, Printed};

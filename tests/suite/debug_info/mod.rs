@@ -1,9 +1,13 @@
 //! The debug-info builder.
 
+mod order;
+mod sample;
+mod targets;
+
 use llvm_context::{
-    DataLayout, DebugEnum, DebugFlags, DebugFunction, DebugGlobal, DebugInfo, DebugMember,
-    DebugStruct, DebugUnit, DebugVariable, ErrorKind, Linkage, LlvmContext, ModuleRef, Result,
-    Symbol, dwarf,
+    DataLayout, DebugEnum, DebugField, DebugFlags, DebugFunction, DebugGlobal, DebugInfo,
+    DebugKind, DebugMember, DebugStruct, DebugUnit, DebugVariable, ErrorKind, Global, LlvmContext,
+    Metadata, ModuleRef, Result, Symbol, dwarf,
 };
 
 use crate::checks::text_of;
@@ -15,6 +19,17 @@ fn start(cx: &LlvmContext, is_optimized: bool) -> Result<(ModuleRef<'_>, DebugIn
     let unit = DebugUnit::new(dwarf::DW_LANG_C11, "demo.c", "/src");
     let info = module.add_debug_info(&DebugUnit { is_optimized, ..unit })?;
     Ok((module, info))
+}
+
+/// Gives `function` a body that returns 0 from a line of `scope`.
+fn define(module: &ModuleRef<'_>, function: Global, scope: Metadata) -> Result<()> {
+    let cx = module.context();
+    let mut b = cx.build_function(function)?;
+    let entry = b.add_block("entry")?;
+    b.position_at_end(entry)?;
+    b.set_location(Some(cx.debug_location(4, 1, scope, None)?))?;
+    b.ret(cx.const_int(cx.i32_type(), 0)?)?;
+    module.attach_body(function, b.finish()?)
 }
 
 fn message<T>(result: Result<T>) -> String {
@@ -118,27 +133,68 @@ fn an_unfinished_unit_stops_the_module_from_being_written() -> Result<()> {
 }
 
 #[test]
-fn the_order_of_calls_does_not_show() -> Result<()> {
-    let build = |order: [usize; 4]| {
-        let cx = LlvmContext::new();
-        let (module, info) = start(&cx, false)?;
-        let di = info.builder(&cx)?;
-        for n in order {
-            // The enums differ only in their enumerators, and the globals only in their symbols.
-            let int = di.basic_type("int", 32, dwarf::DW_ATE_signed)?;
-            di.enum_type(&DebugEnum::new("e", int, &[("a", 1), ("b", n as i128 % 3)]))?;
-            let name = format!("g{n}");
-            let initializer = Some(cx.const_zero(cx.i32_type())?);
-            let symbol = Symbol::variable(&name, cx.i32_type());
-            let global =
-                module.add(&Symbol { linkage: Linkage::Internal, initializer, ..symbol })?;
-            di.global(global, &DebugGlobal::new("g", int, 1))?;
-        }
-        info.finish(&cx)?;
-        module.sort_symbols()?;
-        text_of(&module)
-    };
-    assert_eq!(build([0, 1, 2, 3])?, build([2, 3, 1, 0])?);
+fn a_variable_is_retained_from_a_scope_that_was_built_by_hand() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, info) = start(&cx, true)?;
+    let di = info.builder(&cx)?;
+    let function = module.add_function("f", cx.function_type(cx.i32_type(), &[])?)?;
+    let scope = di.function(function, &DebugFunction::new("f", 1))?;
+    define(&module, function, scope)?;
+    let mut included = cx.debug_node(DebugKind::LexicalBlockFile);
+    included.set(DebugField::Scope, scope)?.set(DebugField::Discriminator, 0)?;
+    let int = di.basic_type("int", 32, dwarf::DW_ATE_signed)?;
+    di.variable(&DebugVariable::new("unused", int, included.build()?, 2))?;
+    info.finish(&cx)?;
+    assert!(text_of(&module)?.contains("\"unused\""));
+    Ok(())
+}
+
+#[test]
+fn a_method_that_its_struct_does_not_list_gets_a_declaration() -> Result<()> {
+    let text = unlisted_method()?;
+    assert!(text.contains("declaration: !") && text.contains("spFlags: 0)"), "{text}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_keeps_a_method_that_its_struct_does_not_list() -> Result<()> {
+    let text = unlisted_method()?;
+    for (tool, arguments) in [("opt-22", ["-S", "-O2"]), ("llvm-link-22", ["-S", "-"])] {
+        let kept = crate::llvm::output_of(tool, &arguments, text.as_bytes());
+        assert!(String::from_utf8_lossy(&kept).contains("distinct !DISubprogram(name: \"get\""));
+    }
+    Ok(())
+}
+
+/// A method of a struct that has an identifier, and whose scope is given as the unit.
+fn unlisted_method() -> Result<String> {
+    let cx = LlvmContext::new();
+    let (module, info) = start(&cx, false)?;
+    let di = info.builder(&cx)?;
+    let about = DebugStruct::new("S", cx.i8_type());
+    let about = DebugStruct { identifier: "_ZTS1S", scope: Some(di.unit()), ..about };
+    let scope = Some(di.struct_type(&about, |_| Ok(Vec::new()))?);
+    let get = module.add_function("main", cx.function_type(cx.i32_type(), &[])?)?;
+    let scope = di.function(get, &DebugFunction { scope, ..DebugFunction::new("get", 3) })?;
+    define(&module, get, scope)?;
+    info.finish(&cx)?;
+    text_of(&module)
+}
+
+#[test]
+fn an_enum_takes_any_value_of_128_bits_and_a_typedef_as_its_base() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, info) = start(&cx, false)?;
+    let di = info.builder(&cx)?;
+    let unsigned = di.typedef("u128", di.basic_type("u", 128, dwarf::DW_ATE_unsigned)?)?;
+    let signed = di.basic_type("i128", 128, dwarf::DW_ATE_signed)?;
+    di.enum_type(&DebugEnum::new("u", unsigned, &[("MAX", u128::MAX as i128)]))?;
+    di.enum_type(&DebugEnum::new("i", signed, &[("MIN", i128::MIN)]))?;
+    info.finish(&cx)?;
+    let text = text_of(&module)?;
+    assert!(text.contains(&format!("value: {}, isUnsigned: true", u128::MAX)), "{text}");
+    assert!(text.contains(&format!("value: {})", i128::MIN)), "{text}");
     Ok(())
 }
 
@@ -170,7 +226,18 @@ fn mistakes_are_errors_at_the_call() -> Result<()> {
     let byte = di.basic_type("byte", 8, dwarf::DW_ATE_unsigned)?;
     let signature = di.function_type(None, &[], false)?;
     let wide = DebugMember { bits: Some(0..9), ..DebugMember::new("m", char) };
+    let function = module.add_function("f", cx.function_type(cx.i8_type(), &[])?)?;
+    let about = DebugFunction::new("f", 1);
+    let twice = DebugFunction { declaration: Some(di.function(function, &about)?), ..about };
+    let union =
+        DebugStruct { tag: dwarf::DW_TAG_union_type, ..DebugStruct::new("u", cx.i8_type()) };
+    let in_union = |member: DebugMember<'_>| message(di.struct_type(&union, |_| Ok(vec![member])));
+    let int = di.basic_type("int", 32, dwarf::DW_ATE_signed)?;
     let cases = [
+        (message(di.function(function, &twice)), "a declaration, not a definition"),
+        (in_union(DebugMember::nested(char)), "declarations of methods"),
+        (in_union(DebugMember::new("m", int)), "within the 8 bits"),
+        (in_union(DebugMember::new("m", cx.md_reserve("later")?)), "has no size yet"),
         (message(info.builder(&LlvmContext::new())), "another context"),
         (message(di.function(variable, &DebugFunction::new("f", 1))), "a function, not a variable"),
         (message(di.pointer_type(Some(file))), "must be a type"),
