@@ -86,8 +86,14 @@ pub enum ErrorKind {
     // Constant expressions and data layouts
     #[error("`{specification}` in the data layout is wrong: {reason}")]
     InvalidDataLayout { specification: String, reason: &'static str },
-    #[error("there is no data layout preset for `{triple}`")]
+    #[error(
+        "there is no data layout preset for `{triple}`: give the layout string that clang writes for it"
+    )]
     NoLayoutPreset { triple: String },
+    #[error(
+        "the data layout cannot change from {old} to {new}, since {dependent} depends on it: set the triple or the layout first"
+    )]
+    LayoutInUse { dependent: String, old: String, new: String },
     #[error("the size of {ty} does not fit 64 bits")]
     TypeTooLarge { ty: String },
     #[error("{ty} has no field {index}")]

@@ -16,7 +16,7 @@ use std::num::NonZero;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use llvm_context::{DataLayout, DebugUnit, LlvmContext, ModuleRef, Opcode, PicLevel, dwarf};
+use llvm_context::{DebugUnit, LlvmContext, ModuleRef, Opcode, PicLevel, dwarf};
 
 use self::declare::{Declarations, Ty};
 use self::lower::Worker;
@@ -72,10 +72,9 @@ fn generate(
 ) -> Result<(), Fault> {
     let declaring = cx.phase("declarations");
     let module = cx.module(cx.add_module(&options.path))?;
-    let layout = DataLayout::for_target(&options.triple)?;
     module.set_source_filename(&options.path)?;
     module.set_triple(&options.triple)?;
-    module.set_data_layout(layout.as_str())?;
+    let layout = module.layout()?;
     module.set_pic_level(PicLevel::Big)?;
     // Debuggers know nothing of Tiny, and C is close enough.
     let unit = DebugUnit::new(dwarf::DW_LANG_C11, &options.path, ".");

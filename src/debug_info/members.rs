@@ -259,9 +259,9 @@ impl<'a> DebugInfoBuilder<'a> {
 
     fn field_bits(self, storage: Type, index: usize) -> Result<Range<u64>> {
         let cx = self.cx;
-        let offset = self.info.layout.field_offset(cx, storage, index)?;
+        let offset = self.layout()?.field_offset(cx, storage, index)?;
         let fields = cx.struct_fields(cx.id(storage)?).unwrap_or_default();
-        let size = self.info.layout.alloc_size(cx, cx.handle(Id::from_word(fields[index])))?;
+        let size = self.layout()?.alloc_size(cx, cx.handle(Id::from_word(fields[index])))?;
         Ok(offset.saturating_mul(8)..offset.saturating_add(size).saturating_mul(8))
     }
 

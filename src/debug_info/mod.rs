@@ -126,7 +126,8 @@ pub struct DebugInfo {
     format: DebugFormat,
     /// Whether CodeView is the format, or can still be added by a module flag.
     may_be_code_view: bool,
-    layout: DataLayout,
+    /// `None` under a triple that has no preset, where line tables can still be described.
+    layout: Option<DataLayout>,
     lists: Mutex<lists::Lists>,
     structs: Mutex<structs::Structs>,
     chains: Mutex<reading::Chains>,
@@ -175,7 +176,7 @@ impl ModuleRef<'_> {
             .set(Field::SplitDebugInlining, false)?
             .set(Field::NameTableKind, unit.name_table.unwrap_or(defaults.name_table))?
             .build_distinct()?;
-        let layout = cx.parsed_layout(self.data_layout()?)?;
+        let layout = self.layout().ok();
         let format_flag = match format {
             DebugFormat::Dwarf(version) => (FlagBehavior::Max, DWARF_VERSION, version.into()),
             DebugFormat::CodeView => (FlagBehavior::Warning, CODE_VIEW, 1),
@@ -224,6 +225,13 @@ impl ModuleRef<'_> {
                 flagged.or(Some(DebugFormat::Dwarf(version)))
             }
         })
+    }
+}
+
+impl DebugInfoBuilder<'_> {
+    fn layout(self) -> Result<DataLayout> {
+        let ask = || self.cx.module(self.info.module)?.layout();
+        self.info.layout.clone().map_or_else(ask, Ok)
     }
 }
 

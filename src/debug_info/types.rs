@@ -52,7 +52,7 @@ impl<'a> DebugInfoBuilder<'a> {
     pub fn pointer_type(self, pointee: Option<Metadata>) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
         let mut node = self.derived_type(dwarf::DW_TAG_pointer_type, pointee)?;
-        node.set(Field::Size, self.info.layout.pointer_bits(0))?.build()
+        node.set(Field::Size, self.layout()?.pointer_bits(0))?.build()
     }
 
     /// `ty` with a qualifier, such as `DW_TAG_const_type`. `None` is `void`.
@@ -159,7 +159,7 @@ impl<'a> DebugInfoBuilder<'a> {
     }
 
     pub(super) fn bits_of(self, storage: Type) -> Result<i128> {
-        Ok(8 * i128::from(self.info.layout.alloc_size(self.cx, storage)?))
+        Ok(8 * i128::from(self.layout()?.alloc_size(self.cx, storage)?))
     }
 
     /// The bits of a basic type, and whether it is unsigned.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::attachments::AttachmentIndex;
 use super::block_address::LabelIndex;
-use super::memory::{Alignments, RECENT_TYPES};
+use super::memory::{Alignments, BuilderLayout, RECENT_TYPES};
 use super::per_thread::{fresh_stamp, grow_heap_ahead};
 use super::uses::OpenBody;
 use super::variables::Variables;
@@ -20,7 +20,6 @@ use crate::ir::handles::{Global, Type};
 use crate::ir::opcode::{OpFlags, Opcode};
 use crate::limits::MAX_BODY_VALUES;
 use crate::store::Id;
-use crate::types::DataLayout;
 
 /// Builds or edits one function body.
 ///
@@ -47,7 +46,7 @@ use crate::types::DataLayout;
 pub struct FunctionBuilder<'cx> {
     pub(super) cx: &'cx LlvmContext,
     pub(super) body: OpenBody,
-    pub(super) layout: DataLayout,
+    pub(super) layout: BuilderLayout,
     pub(super) recent_alignments: [Alignments; RECENT_TYPES],
     pub(super) return_type: Id,
     /// Where instructions go: into this block, before this instruction or at the end.
@@ -65,7 +64,7 @@ pub struct FunctionBuilder<'cx> {
 impl LlvmContext {
     /// Starts a new body for `function`, with no blocks.
     ///
-    /// Default alignments come from the data layout that its module has now.
+    /// Default alignments come from its module's [layout](crate::ModuleRef::layout).
     pub fn build_function(&self, function: Global) -> Result<FunctionBuilder<'_>> {
         let (function_type, layout) = self.function_type_and_layout(function)?;
         let (_, parameters, _) = self.signature(function_type)?;
@@ -89,6 +88,7 @@ impl LlvmContext {
             attachments: Vec::new(),
             address_labels: Vec::new(),
             needs_personality: false,
+            relies_on_layout: false,
         };
         FunctionBuilder::new(self, data.stamp, data, layout)
     }
@@ -104,12 +104,14 @@ impl LlvmContext {
         FunctionBuilder::new(self, fresh_stamp(), data, layout)
     }
 
-    fn function_type_and_layout(&self, function: Global) -> Result<(Id, DataLayout)> {
+    fn function_type_and_layout(&self, function: Global) -> Result<(Id, BuilderLayout)> {
         let id = self.global_id(function)?;
         let global = self.global_node(id);
         let read = |module: &SharedModule| {
             let data = self.store.lock(module);
-            Some((data.symbol_if_still(global.index, id)?.value_type, data.header.data_layout))
+            let (record, target) = (data.symbol_if_still(global.index, id)?, &data.header.target);
+            let space = target.has_default_alloca.then_some(target.choice.alloca_address_space);
+            Some((record.value_type, self.layout_text(target), target.is_relied_on, space))
         };
         let mut home = self.recent_home.borrow_mut();
         let found = home.as_ref().and_then(read).or_else(|| {
@@ -118,8 +120,9 @@ impl LlvmContext {
         });
         let missing =
             if home.is_some() { ErrorKind::ErasedGlobal } else { ErrorKind::RemovedModule };
-        let (ty, layout) = found.ok_or(missing)?;
-        Ok((ty, self.parsed_layout(self.name(layout))?))
+        let (ty, text, is_settled, alloca_address_space) = found.ok_or(missing)?;
+        let rules = self.parsed_layout(text.unwrap_or_default())?;
+        Ok((ty, BuilderLayout { rules, is_settled, alloca_address_space }))
     }
 
     /// The result, the parameters and whether more may follow.
@@ -134,7 +137,7 @@ impl<'cx> FunctionBuilder<'cx> {
         cx: &'cx LlvmContext,
         session: BodyStamp,
         data: BodyData,
-        layout: DataLayout,
+        layout: BuilderLayout,
     ) -> Result<Self> {
         Ok(Self {
             cx,

@@ -60,6 +60,9 @@ impl ModuleRef<'_> {
         let cx = self.context();
         let (mut data, id) = (body.into_data(cx)?, cx.id(function)?);
         if data.function != id {
+            if data.relies_on_layout {
+                self.share_layout_with(data.function)?;
+            }
             Arc::make_mut(&mut data).function = id;
         }
         if data.needs_personality

@@ -8,7 +8,9 @@ use crate::ir::body::{Instruction, MemoryBits, Operand, Value};
 use crate::ir::handles::Type;
 use crate::ir::opcode::{AtomicOrdering, Opcode, RmwOp};
 use crate::limits::MAX_ALIGNMENT;
+use crate::module::ModuleRef;
 use crate::store::Id;
+use crate::types::DataLayout;
 
 /// How an atomic operation is ordered, and with which threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,16 @@ pub struct Allocation {
 /// How many types a builder remembers the alignments of.
 pub(super) const RECENT_TYPES: usize = 8;
 
+/// The layout of a builder's module.
+pub(super) struct BuilderLayout {
+    /// LLVM's generic layout if none is known.
+    pub(super) rules: DataLayout,
+    /// Whether the module knows that it is relied on, so that it can no longer change.
+    pub(super) is_settled: bool,
+    /// Known once the module knows that this is relied on.
+    pub(super) alloca_address_space: Option<u32>,
+}
+
 /// What the data layout says of one type.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Alignments {
@@ -77,7 +89,7 @@ impl FunctionBuilder<'_> {
             };
             b.require("the count", count, Class::Int)?;
             let align = given_or(options.align, || Ok(b.default_alignments(ty_id)?.preferred))?;
-            let space = options.address_space.unwrap_or_else(|| b.layout.alloca_address_space());
+            let space = options.address_space.map_or_else(|| b.alloca_address_space(), Ok)?;
             let mut head = b.head(cx.id(cx.ptr_type_in(space)?)?);
             head.immediate = MemoryBits::new(align, 0, 0).0;
             b.push_id(ty_id);
@@ -201,14 +213,57 @@ impl FunctionBuilder<'_> {
         Ok(self.recent_alignments[slot])
     }
 
-    fn look_up_alignments(&self, ty: Id) -> Result<Alignments> {
-        let (cx, layout) = (self.cx, &self.layout);
+    /// The layout, for a default that depends on what it says of `ty`.
+    #[inline]
+    fn rely_on_layout(&mut self, ty: Id) -> Result<&DataLayout> {
+        if !self.layout.is_settled {
+            self.settle_layout(ty)?;
+        }
+        self.body.data.relies_on_layout |= self.layout.is_settled;
+        Ok(&self.layout.rules)
+    }
+
+    #[cold]
+    fn settle_layout(&mut self, ty: Id) -> Result<()> {
+        let settled = self.home()?.layout_for_aligning(ty)?;
+        if let Some(rules) = settled {
+            (self.layout.rules, self.layout.is_settled) = (rules, true);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn alloca_address_space(&mut self) -> Result<u32> {
+        match self.layout.alloca_address_space {
+            Some(space) => Ok(space),
+            None => {
+                let space = self.home()?.rely_on_alloca_address_space()?;
+                Ok(*self.layout.alloca_address_space.insert(space))
+            }
+        }
+    }
+
+    fn home(&self) -> Result<ModuleRef<'_>> {
+        self.cx.home_of(self.cx.handle(self.body.data.function))
+    }
+
+    fn look_up_alignments(&mut self, ty: Id) -> Result<Alignments> {
+        let (cx, layout) = (self.cx, self.rely_on_layout(ty)?);
         let abi = layout.abi_align(cx, cx.handle(ty))?;
         Ok(Alignments { ty, abi, preferred: layout.preferred_align(cx, cx.handle(ty))? })
     }
 
+    /// The alignment of a `cmpxchg` or an `atomicrmw` of `ty`.
+    fn atomic_alignment(&mut self, ty: Id, given: Option<u64>) -> Result<u64> {
+        // Only a pointer's size depends on the target.
+        if given.is_none() && Class::of(ty) == Class::Pointer {
+            self.rely_on_layout(ty)?;
+        }
+        checked(given.unwrap_or(self.atomic_size(ty)?))
+    }
+
     fn atomic_size(&self, ty: Id) -> Result<u64> {
-        let bits = self.layout.size_in_bits(self.cx, self.cx.handle(ty))?;
+        let bits = self.layout.rules.size_in_bits(self.cx, self.cx.handle(ty))?;
         if bits < 8 || !bits.is_power_of_two() {
             return Err(self.wrong_type("an atomic value", "a power of two bytes in size", ty));
         }
@@ -299,9 +354,9 @@ impl FunctionBuilder<'_> {
             }
             refuse_ordering(success.ordering, &[Unordered])?;
             refuse_ordering(failure, &[Unordered, Release, AcqRel])?;
-            let size = b.atomic_size(ty)?;
+            let align = b.atomic_alignment(ty, align)?;
             let result = b.cx.id(b.cx.struct_type(&[b.cx.handle(ty), b.cx.handle(Id::I1)])?)?;
-            b.finish_atomic(b.head(result), checked(align.unwrap_or(size))?, success, Some(failure))
+            b.finish_atomic(b.head(result), align, success, Some(failure))
         });
         built.map(Value::from)
     }
@@ -335,7 +390,7 @@ impl FunctionBuilder<'_> {
                 _ => b.require("the value", ty, Class::Int)?,
             }
             refuse_ordering(atomic.ordering, &[AtomicOrdering::Unordered])?;
-            let align = checked(align.unwrap_or(b.atomic_size(ty)?))?;
+            let align = b.atomic_alignment(ty, align)?;
             b.finish_atomic(b.head(ty).with_detail(op as u8), align, atomic, None)
         });
         built.map(Value::from)

@@ -18,4 +18,5 @@ pub(crate) mod module;
 mod nearby_ids;
 pub(crate) mod opcode;
 pub(crate) mod tag;
+pub(crate) mod target;
 pub(crate) mod triple;

@@ -16,6 +16,7 @@ use super::linkage::{
     Visibility,
 };
 use super::nearby_ids::NearbyIds;
+use super::target::Target;
 use crate::store::{ARC_BYTES, Id, capacity_bytes};
 
 /// The four kinds of global, in the order in which a module lists them.
@@ -92,8 +93,7 @@ impl FlagIndex {
 pub(crate) struct Header {
     pub(crate) name: Id,
     pub(crate) source_filename: Id,
-    pub(crate) triple: Id,
-    pub(crate) data_layout: Id,
+    pub(crate) target: Target,
     pub(crate) asm: Vec<u8>,
 }
 
@@ -312,8 +312,9 @@ impl ModuleData {
 
     /// Reaches every id that the module keeps, absent ones too, and lets `visit` change it.
     pub(crate) fn visit_references(&mut self, visit: &mut impl FnMut(&mut Id)) {
-        let Header { name, source_filename, triple, data_layout, asm: _ } = &mut self.header;
-        [name, source_filename, triple, data_layout].into_iter().for_each(&mut *visit);
+        let Header { name, source_filename, target, asm: _ } = &mut self.header;
+        [name, source_filename].into_iter().for_each(&mut *visit);
+        target.visit_references(visit);
         for record in self.slots.iter_mut().filter(|record| !record.global.is_none()) {
             record.visit_references(visit);
         }
@@ -338,6 +339,7 @@ impl ModuleData {
         let lists = self.named_metadata.values().map(|list| capacity_bytes(&list.operands));
         size_of::<Self>()
             + capacity_bytes(&self.header.asm)
+            + self.header.target.guessed_types.allocation_size()
             + capacity_bytes(&self.slots)
             + capacity_bytes(&self.vacant)
             + self.by_name.allocation_size()

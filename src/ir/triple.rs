@@ -190,6 +190,7 @@ const SYSTEMS: &[(&str, Os)] = &[
 /// A part names the first of these that it starts with. Some names of Windows imply one.
 const ENVIRONMENTS: &[(&str, Environment)] = &[
     ("android", Environment::Android),
+    ("coreclr", Environment::Other),
     ("cygnus", Environment::Cygnus),
     ("cygwin", Environment::Cygnus),
     ("eabi", Environment::Eabi),
@@ -253,6 +254,20 @@ impl Triple {
             environment: environment.unwrap_or(usual_environment),
             object_format,
         }
+    }
+
+    /// As LLVM reads the triple of a module: only the third part names a system, and only what
+    /// follows it an environment or a format.
+    pub(crate) fn parse_by_position(text: &[u8]) -> Self {
+        let mut parts = str::from_utf8(text).unwrap_or_default().splitn(4, '-');
+        let [architecture, _, system, rest] = std::array::from_fn(|_| parts.next().unwrap_or(""));
+        let is_system = |part: &&str| by_prefix(SYSTEMS, part).is_some();
+        // A name that implies an environment, such as `mingw32`, is only clang's shorthand.
+        let system =
+            Some(system).filter(|it| is_system(it) && by_prefix(ENVIRONMENTS, it).is_none());
+        let rest = rest.split('-').filter(|part| !is_system(part));
+        let kept: Vec<&str> = [architecture].into_iter().chain(system).chain(rest).collect();
+        Self::parse(kept.join("-").as_bytes())
     }
 
     /// The machine that this program was compiled for.

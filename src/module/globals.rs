@@ -8,6 +8,7 @@ use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
 use crate::ir::tag::{Node, Tag};
+use crate::ir::target::TargetChoice;
 use crate::store::{Id, NO_TAIL, Words};
 use crate::sync::MutexGuard;
 use crate::{
@@ -109,13 +110,13 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn add(&self, symbol: &Symbol<'_>) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
-        self.add_record(self.cx.record_of(symbol)?, symbol.address_space)
+        self.add_record(self.cx.record_of(symbol)?, |target| target.address_space_of(symbol))
     }
 
     /// [`Self::reserve`], for a name that is interned and holds no NUL.
     pub(crate) fn reserve_interned(&self, name: Id, address_space: u32) -> Result<Global> {
         let record = SymbolRecord { name, value_type: Id::I8, ..SymbolRecord::default() };
-        self.add_record(record, address_space)
+        self.add_record(record, |_| address_space)
     }
 
     /// [`Self::define`], for a symbol whose name is interned as `name`.
@@ -130,8 +131,13 @@ impl<'cx> ModuleRef<'cx> {
         self.overwrite(&mut data, index, symbol, record)
     }
 
-    fn add_record(&self, record: SymbolRecord, address_space: u32) -> Result<Global> {
+    fn add_record(
+        &self,
+        record: SymbolRecord,
+        address_space: impl FnOnce(&TargetChoice) -> u32,
+    ) -> Result<Global> {
         let mut data = self.lock()?;
+        let address_space = address_space(&data.header.target.choice);
         if data.named(record.name).is_some() {
             let symbol = symbol_label(self.cx.name(record.name));
             return Err(ErrorKind::DuplicateSymbol { symbol }.into());
@@ -144,7 +150,8 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn reserve(&self, name: impl AsRef<[u8]>, address_space: u32) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
-        self.add(&Symbol { address_space, ..Symbol::variable(&name, self.cx.i8_type()) })
+        let record = self.cx.record_of(&Symbol::variable(&name, self.cx.i8_type()))?;
+        self.add_record(record, |_| address_space)
     }
 
     /// Adds an external variable with no initializer. Fails if the name is taken.
@@ -173,14 +180,15 @@ impl<'cx> ModuleRef<'cx> {
         let (name, value_type) =
             (self.cx.intern_name(symbol.name)?, self.cx.id(symbol.value_type)?);
         let mut data = self.lock()?;
+        let usual_space = data.header.target.choice.address_space_of(symbol);
         let Some(existing) = data.named(name) else {
-            return self.push(&mut data, self.cx.record_named(name, symbol)?, symbol.address_space);
+            return self.push(&mut data, self.cx.record_named(name, symbol)?, usual_space);
         };
         self.cx.check_handles_of(symbol)?;
         let space = self.cx.global_node(existing.global).address_space;
         let had = (existing.traits.kind, existing.value_type, space);
-        let wanted = (symbol.kind, value_type, symbol.address_space);
-        if had == wanted {
+        let wanted = (symbol.kind, value_type, usual_space);
+        if had == wanted || had == (symbol.kind, value_type, symbol.address_space) {
             return Ok(self.cx.handle(existing.global));
         }
         drop(data);
@@ -225,7 +233,8 @@ impl<'cx> ModuleRef<'cx> {
         };
         let (initializer, empty) = (content_id, SymbolRecord::default());
         let record = SymbolRecord { value_type, initializer, traits, per_content: true, ..empty };
-        self.push(&mut data, record, 0)
+        let address_space = data.header.target.choice.globals_address_space;
+        self.push(&mut data, record, address_space)
     }
 
     /// A copy of everything about `global`.
@@ -409,7 +418,8 @@ impl<'cx> ModuleRef<'cx> {
         if new.name != data.symbol_at(index).name && data.named(new.name).is_some() {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
-        if self.cx.global_node(global).address_space != symbol.address_space {
+        let spaces = [symbol.address_space, data.header.target.choice.address_space_of(symbol)];
+        if !spaces.contains(&self.cx.global_node(global).address_space) {
             return Err(invalid_symbol(symbol.name, "its address space cannot change"));
         }
         let old = data.symbol_at(index);

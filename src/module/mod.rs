@@ -15,6 +15,7 @@ pub(crate) mod numbering;
 mod snapshot;
 mod sort;
 mod symbol;
+mod target;
 
 pub use attributes::{AttributeIter, AttributeSets};
 pub use flags::{FlagBehavior, PicLevel};
@@ -123,35 +124,6 @@ impl<'cx> ModuleRef<'cx> {
         self.cx.store.note_caller();
         let name = self.cx.optional_name_id(name.as_ref())?;
         self.lock()?.header.source_filename = name;
-        Ok(())
-    }
-
-    /// The target triple; empty if unset.
-    pub fn triple(&self) -> Result<&'cx [u8]> {
-        self.header_text(|header| header.triple)
-    }
-
-    /// Sets the target triple.
-    #[track_caller]
-    pub fn set_triple(&self, triple: impl AsRef<[u8]>) -> Result<()> {
-        self.cx.store.note_caller();
-        let triple = self.cx.optional_name_id(triple.as_ref())?;
-        self.lock()?.header.triple = triple;
-        Ok(())
-    }
-
-    /// The data layout string; empty if unset.
-    pub fn data_layout(&self) -> Result<&'cx [u8]> {
-        self.header_text(|header| header.data_layout)
-    }
-
-    /// Sets the data layout string, which must be well formed.
-    #[track_caller]
-    pub fn set_data_layout(&self, layout: impl AsRef<[u8]>) -> Result<()> {
-        self.cx.store.note_caller();
-        self.cx.parsed_layout(layout.as_ref())?;
-        let text = self.cx.optional_name_id(layout.as_ref())?;
-        self.lock()?.header.data_layout = text;
         Ok(())
     }
 

@@ -106,12 +106,12 @@ impl<'cx> ModuleSnapshot<'cx> {
 
     /// The target triple; empty if unset.
     pub fn triple(&self) -> &'cx [u8] {
-        self.cx.name(self.header.triple)
+        self.cx.name(self.header.target.choice.triple)
     }
 
-    /// The data layout string; empty if unset.
+    /// The data layout string, as [`ModuleRef::data_layout`] gives it.
     pub fn data_layout(&self) -> &'cx [u8] {
-        self.cx.name(self.header.data_layout)
+        self.cx.stated_layout(&self.header.target)
     }
 
     /// The module-level assembly. Each line ends in a newline.

@@ -33,7 +33,9 @@ pub struct Symbol<'a> {
     pub name: &'a [u8],
     /// The type of what the global points to; a function type for a function.
     pub value_type: Type,
-    /// The address space of the global's pointer type. It can never change.
+    /// The address space of the global's pointer type. It can never change. For a new function or
+    /// variable, 0 stands for the one that the data layout gives to its kind, such as 1 for a
+    /// function on AVR; [`ModuleRef::reserve`](crate::ModuleRef::reserve) takes 0 as it is.
     pub address_space: u32,
     /// The linkage.
     pub linkage: Linkage,

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -9,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Pass, PassRegistry};
-use crate::{DataLayout, ErrorKind, Result};
+use crate::{DataLayout, ErrorKind, ModuleRef, Result};
 
 /// A pass that describes itself, so that [`PassRegistry::initialize`] can register it.
 pub trait DeclaredPass: Pass {
@@ -261,7 +262,9 @@ pub struct PassSetup<'a> {
     pub(super) info: &'a PassInfo,
     pub(super) options: &'a [(String, String)],
     pub(super) triple: &'a [u8],
-    pub(super) layout: &'a DataLayout,
+    pub(super) module: &'a ModuleRef<'a>,
+    /// Filled when the constructor asks, with the error if there is no layout to give.
+    pub(super) layout: OnceCell<(DataLayout, Result<()>)>,
 }
 
 impl PassSetup<'_> {
@@ -270,9 +273,14 @@ impl PassSetup<'_> {
         self.triple
     }
 
-    /// The module's data layout.
+    /// The module's [layout](ModuleRef::layout). If it has none, because its triple has no preset,
+    /// the pass fails with that error as soon as its constructor returns.
     pub fn layout(&self) -> &DataLayout {
-        self.layout
+        let ask = || match self.module.layout() {
+            Ok(layout) => (layout, Ok(())),
+            Err(error) => (DataLayout::default(), Err(error)),
+        };
+        &self.layout.get_or_init(ask).0
     }
 
     /// The value that the pipeline gives to an option, or else its default.

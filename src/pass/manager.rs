@@ -187,10 +187,11 @@ impl PassContext<'_> {
         }
         let (start, counted_before) = (Instant::now(), self.times.total());
         let mut pass = {
-            let module = self.module()?;
-            let (triple, layout) =
-                (module.triple()?, &self.cx.parsed_layout(module.data_layout()?)?);
-            (info.constructor)(&PassSetup { info, options, triple, layout })?
+            let module = &self.module()?;
+            let (triple, layout) = (module.triple()?, Default::default());
+            let setup = PassSetup { info, options, triple, module, layout };
+            let pass = (info.constructor)(&setup);
+            setup.layout.into_inner().map_or(Ok(()), |(_, outcome)| outcome).and(pass)?
         };
         self.running.push(info.clone());
         let outcome = pass.run(self);

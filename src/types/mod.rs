@@ -9,7 +9,7 @@ mod traits;
 mod view;
 
 pub use layout::DataLayout;
-pub(crate) use layout::Measures;
+pub(crate) use layout::{Measures, presets};
 pub(crate) use traits::Traits;
 pub(crate) use view::VectorShape;
 pub use view::{StructType, TypeKind};

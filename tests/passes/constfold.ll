@@ -1,3 +1,5 @@
+target datalayout = "e-i64:64"
+
 @table = constant { i8, [3 x i32], ptr } { i8 1, [3 x i32] [i32 10, i32 20, i32 30], ptr @scale }
 @scale = constant double 2.5
 @replaceable = weak constant i32 1

@@ -119,7 +119,11 @@ fn recorded_answers_are_what_llvm_prints() {
 #[ignore = "needs LLVM 22"]
 fn llvm_reads_our_text_as_it_reads_the_input() {
     for (path, text) in inputs("equivalent") {
-        assert_same_code(&llvm::reprint(reprint(&text)), &llvm::reprint(text), path);
+        // We state the layout of a triple, as `opt` does and `llvm-as` does not.
+        let ours = reprint(&text);
+        let layout = ours.lines().find(|line| line.starts_with("target datalayout")).unwrap_or("");
+        let text = [layout.as_bytes(), b"\n", &text].concat();
+        assert_same_code(&llvm::reprint(ours), &llvm::reprint(text), path);
     }
 }
 

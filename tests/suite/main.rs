@@ -21,11 +21,13 @@ mod metadata_text;
 mod modules;
 mod mutations;
 mod passes;
+mod presets;
 mod profile;
 #[cfg(feature = "cli")]
 mod profile_command;
 mod random_expressions;
 mod rewrite;
 mod round_trip;
+mod targets;
 mod text;
 mod verifier;

@@ -39,6 +39,8 @@ struct Form {
 
 impl LlvmContext {
     /// `getelementptr`: the address of a part of a `source_type` at `base`.
+    ///
+    /// Only an instruction can step over a scalable type, whose size is not a constant.
     #[inline]
     #[track_caller]
     pub fn const_gep(
@@ -115,6 +117,10 @@ impl LlvmContext {
         };
         let base_type = self.type_id_of(base);
         self.intern_unless(Tag::GetElementPtr, head(base_type), indices, move || {
+            if self.is_scalable(form.source) {
+                let place = "what a constant `getelementptr` steps over";
+                return Err(self.unsuitable_type(place, form.source));
+            }
             let ids = || indices.iter().map(|index| Id::from_word(index.to_word()));
             let typed = ids().map(|index| (self.type_id_of(index), index));
             let ty = self.gep_type(form.source, self.operand_type(base)?, typed)?;

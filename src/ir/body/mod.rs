@@ -256,6 +256,8 @@ pub(crate) struct BodyData {
     pub(crate) address_labels: Vec<(NameRef, u32)>,
     /// Whether an exception pad or `resume` was built, for which LLVM wants a personality.
     pub(crate) needs_personality: bool,
+    /// Whether a default in it came from the data layout of `function`'s module.
+    pub(crate) relies_on_layout: bool,
 }
 
 impl BodyData {

@@ -21,17 +21,14 @@ const FULL_ROUNDS: usize = 6;
 
 /// The pass `constmerge`. As in LLVM, it first erases the [`UnusedVariables`]. It needs the
 /// context's only owner.
-pub struct ConstMerge {
-    layout: DataLayout,
-}
+#[non_exhaustive]
+pub struct ConstMerge;
 
 impl DeclaredPass for ConstMerge {
     fn info() -> PassInfo {
-        PassInfo::transform("constmerge", "Merge constants with equal initializers", |setup| {
-            Ok(Self { layout: setup.layout().clone() })
-        })
-        .requires::<UnusedVariables>()
-        .build()
+        PassInfo::transform("constmerge", "Merge constants with equal initializers", |_| Ok(Self))
+            .requires::<UnusedVariables>()
+            .build()
     }
 }
 
@@ -43,7 +40,7 @@ impl Pass for ConstMerge {
         let mut pending: Vec<usize> = (0..merger.candidates.len()).collect();
         let mut rounds = 0;
         loop {
-            let merges = merger.choose(run.context(), pending);
+            let merges = merger.choose(&run.module()?, pending);
             if merges.is_empty() {
                 let has_changed = rounds > 0 || !unused.variables().is_empty();
                 return Ok(if has_changed { keeping_functions() } else { Preserved::all() });
@@ -57,7 +54,7 @@ impl Pass for ConstMerge {
             let module = run.module()?;
             let mut pairs = Vec::with_capacity(merges.len());
             for (old, new) in merges {
-                merger.absorb(&module, &self.layout, old, new)?;
+                merger.absorb(&module, old, new)?;
                 pairs.push((merger.candidates[old].global, merger.candidates[new].global));
             }
             let id = module.id;
@@ -146,7 +143,8 @@ impl Merger {
     }
 
     /// Each of `pending` that is to be merged, with the candidate that it becomes.
-    fn choose(&mut self, cx: &LlvmContext, pending: Vec<usize>) -> Vec<(usize, usize)> {
+    fn choose(&mut self, module: &ModuleRef<'_>, pending: Vec<usize>) -> Vec<(usize, usize)> {
+        let cx = module.context();
         let mut losers = Vec::new();
         for index in pending {
             let initializer = &mut self.candidates[index].initializer;
@@ -166,11 +164,14 @@ impl Merger {
         for old in losers {
             let this = self.candidates[old];
             let new = self.survivors[&this.initializer] as usize;
+            // Only the layout can tell whether a stated alignment is more than an unstated one.
+            let needs_layout = this.align.is_some() != self.candidates[new].align.is_some();
             // Two addresses that both matter must stay apart.
             if old != new
                 && this.is_local
                 && !this.is_merged
                 && (this.is_unnamed || self.candidates[new].is_unnamed)
+                && (!needs_layout || module.layout_for_folding().is_some())
             {
                 self.candidates[new].is_unnamed &= this.is_unnamed;
                 self.candidates[old].is_merged = true;
@@ -204,19 +205,12 @@ impl Merger {
     }
 
     /// Gives `new` what the users of `old` rely on.
-    fn absorb(
-        &mut self,
-        module: &ModuleRef<'_>,
-        layout: &DataLayout,
-        old: usize,
-        new: usize,
-    ) -> Result<()> {
+    fn absorb(&mut self, module: &ModuleRef<'_>, old: usize, new: usize) -> Result<()> {
         let (cx, old, new) = (module.context(), self.candidates[old], &mut self.candidates[new]);
-        let mut align = new.align;
-        if old.align != new.align {
-            let unstated =
-                layout.preferred_variable_align(cx, cx.handle(cx.type_id_of(old.initializer)))?;
-            align = Some(old.align.unwrap_or(unstated).max(new.align.unwrap_or(unstated)));
+        let mut align = old.align.max(new.align);
+        if old.align.is_some() != new.align.is_some() {
+            let ty = cx.handle(cx.type_id_of(old.initializer));
+            align = align.max(Some(module.layout()?.preferred_variable_align(cx, ty)?));
         }
         if align != new.align || !old.is_unnamed {
             new.align = align;

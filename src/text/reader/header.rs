@@ -2,6 +2,7 @@
 
 use super::Reader;
 use crate::text::lexer::Token;
+use crate::types::presets;
 use crate::{ComdatSelection, Result};
 
 impl Reader<'_> {
@@ -33,10 +34,12 @@ impl Reader<'_> {
         self.expect(Token::Equal)?;
         let text = self.read_string()?;
         if is_triple {
-            return self.module.set_triple(text);
+            self.module.set_triple_with(&text, presets::for_triple_in_text(&text))?;
+        } else {
+            self.module.set_data_layout(text)?;
         }
-        self.layout = self.cx.parsed_layout(&text)?;
-        self.module.set_data_layout(text)
+        self.layout = self.module.provisional_layout()?;
+        Ok(())
     }
 
     fn read_comdat(&mut self) -> Result<()> {

@@ -36,6 +36,7 @@ use self::names::Names;
 use self::outline::{Outline, Section};
 use self::qualifiers::LastQualifiers;
 use super::lexer::{Lexer, Token};
+use crate::ir::target::Origin;
 use crate::limits::MAX_FOLD_STEPS;
 use crate::{
     Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type,
@@ -93,7 +94,9 @@ impl<'a> Reader<'a> {
 
     /// Reads the whole source into the module, which must be empty.
     pub(super) fn into_module(mut self) -> Result<()> {
-        self.placing_errors(Self::read_module)
+        self.module.set_origin(Origin::BeingRead)?;
+        self.placing_errors(Self::read_module)?;
+        self.module.set_origin(Origin::Text)
     }
 
     /// Reads a source that is one type, in terms of what the module holds.
@@ -125,7 +128,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_fragment<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.layout = self.cx.parsed_layout(self.module.data_layout()?)?;
+        self.layout = self.module.provisional_layout()?;
         self.names = Names::of_existing_module();
         self.placing_errors(|reader| {
             let value = read(reader)?;

@@ -1,7 +1,7 @@
 //! Data layouts: how large a target makes each type, and how it aligns them.
 
 mod measure;
-mod presets;
+pub(crate) mod presets;
 mod rules;
 
 use std::fmt;
@@ -56,13 +56,13 @@ impl DataLayout {
         Ok(Self(Arc::new(Parsed { text: text.into(), rules })))
     }
 
-    /// The layout that LLVM 22 uses for a target triple.
+    /// The layout that clang 22 uses for a target triple, in clang's spelling or in Rust's.
     ///
-    /// There are presets for x86, x86-64, Arm, AArch64, RISC-V, LoongArch64, `powerpc64le`, `s390x`,
-    /// `wasm32` and `nvptx64`. For other targets, [`parse`](Self::parse) the string that clang writes.
+    /// There are presets for all of Rust's targets. For others, [`parse`](Self::parse) the string
+    /// that clang writes. [`ModuleRef::layout`](crate::ModuleRef::layout) gives a module's.
     pub fn for_target(triple: &str) -> Result<Self> {
-        let unknown = || ErrorKind::NoLayoutPreset { triple: triple.escape_debug().to_string() };
-        Self::parse(presets::layout_string(triple).ok_or_else(unknown)?)
+        let triple = triple.as_bytes();
+        Self::parse(presets::for_triple(triple).ok_or_else(|| presets::missing(triple))?)
     }
 
     /// The string that this was parsed from.
@@ -149,6 +149,11 @@ impl DataLayout {
             return Err(ErrorKind::NoSuchField { ty: cx.type_name(ty), index: field as u64 }.into());
         }
         narrow(cx, ty, self.offset_of(cx, ty, field)?)
+    }
+
+    /// Whether the two agree in all sizes, alignments and address spaces, and in byte order.
+    pub(crate) fn measures_like(&self, other: &Self) -> bool {
+        self.rules() == other.rules()
     }
 
     #[inline]

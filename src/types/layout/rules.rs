@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::limits::MAX_ADDRESS_SPACE;
 
 /// In bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Alignment {
     pub abi: u64,
     pub preferred: u64,
@@ -17,13 +17,14 @@ impl Alignment {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct PointerRule {
     pub bits: u32,
     pub index_bits: u32,
     pub alignment: Alignment,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Rules {
     pub big_endian: bool,
     pub alloca_address_space: u32,

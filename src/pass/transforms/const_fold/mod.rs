@@ -9,20 +9,22 @@ use std::collections::VecDeque;
 use super::{FixedConstants, after_editing, edit_bodies};
 use crate::pass::{DeclaredPass, DominatorTrees, Pass, PassContext, PassInfo, Preserved};
 use crate::{
-    BodyView, Constant, ConstantKind, DataLayout, FunctionBuilder, GepOptions, Instruction,
-    InstructionKind, InstructionView, LlvmContext, ModuleRef, OpFlags, Opcode, Result, Value,
+    BodyView, Constant, ConstantKind, FunctionBuilder, GepOptions, Instruction, InstructionKind,
+    InstructionView, LlvmContext, ModuleRef, OpFlags, Opcode, Result, Value,
 };
 
 /// The pass `constfold`. It changes no branch, and leaves alone what would be undefined.
+///
+/// In text that names no target, and under a triple with no preset, it folds only what is the same
+/// under every data layout.
 pub struct ConstFold {
-    layout: DataLayout,
     folds_loads: bool,
 }
 
 impl DeclaredPass for ConstFold {
     fn info() -> PassInfo {
         PassInfo::transform("constfold", "Fold instructions on constants", |setup| {
-            Ok(Self { layout: setup.layout().clone(), folds_loads: setup.option("loads")? })
+            Ok(Self { folds_loads: setup.option("loads")? })
         })
         .option("loads", "true", "also fold loads from constant globals")
         .requires::<DominatorTrees>()
