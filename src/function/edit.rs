@@ -6,6 +6,9 @@ use crate::ir::body::{Block, Instruction, NIL, Operand, Place, Value};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 
+/// Searching this many operands is not worth indexing a body's uses for.
+const MOST_SLOTS_SEARCHED: usize = 64;
+
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Use {
@@ -198,12 +201,25 @@ impl FunctionBuilder<'_> {
         self.attempt("remove_incoming", |b| {
             let phi = b.instruction_with(Opcode::Phi, phi)?;
             let block = Operand::block(b.view().block_index(block)?);
-            let slot =
-                b.body.data.value(phi).slots().find(|&slot| b.body.data.words[slot] == block.0);
+            let slot = b.first_slot_with(phi, block);
             let slot = slot.ok_or_else(|| invalid("the phi has no edge from that block"))?;
             b.body.swap_remove_incoming(phi, slot - 1);
             Ok(())
         })
+    }
+
+    /// Searches the operands of `user` or the uses of `operand`, whichever are fewer.
+    fn first_slot_with(&mut self, user: u32, operand: Operand) -> Option<usize> {
+        let mut slots = self.body.data.value(user).slots();
+        if slots.len() > MOST_SLOTS_SEARCHED {
+            let mut uses = self.body.uses_of(operand).1;
+            let own = uses.by_ref().take(slots.len()).filter(|(other, _)| *other == user);
+            let first = own.map(|(_, slot)| slot).min();
+            if uses.next().is_none() {
+                return first;
+            }
+        }
+        slots.find(|&slot| self.body.data.words[slot] == operand.0)
     }
 
     fn known_operand(&mut self, what: &'static str, value: Value) -> Result<Operand> {

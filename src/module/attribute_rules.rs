@@ -143,7 +143,7 @@ impl LlvmContext {
         if set.is_none() {
             return Ok(());
         }
-        let mut attributes = self.attributes_of(set);
+        let attributes = self.attributes_of(set);
         let scalar = self.scalar_type(ty);
         let classes = [
             (const { KindMask::fitting(Fits::Any) }, true),
@@ -163,7 +163,8 @@ impl LlvmContext {
                 }
                 _ => false,
             };
-            misfit = misfit.or(attributes.any(is_misfit).then_some(AttributeKind::Range));
+            misfit =
+                misfit.or(attributes.with_kinds().any(is_misfit).then_some(AttributeKind::Range));
         }
         misfit.map_or(Ok(()), |kind| {
             let reason = format!("does not apply to a value of type {}", self.type_name(ty));
@@ -200,7 +201,7 @@ impl LlvmContext {
         if sets.parameter_count() > parameters.len() {
             return refuse("it has attributes for a parameter that it lacks");
         }
-        let mut own = self.attributes_of(sets.function_id());
+        let own = self.attributes_of(sets.function_id());
         if own.contains(JumpTable) && function.unnamed_addr != UnnamedAddr::Global {
             return refuse("`jumptable` needs `unnamed_addr`");
         }
@@ -215,7 +216,7 @@ impl LlvmContext {
             }
             _ => false,
         };
-        if own.contains(AllocSize) && own.any(names_no_integer) {
+        if own.contains(AllocSize) && own.with_kinds().any(names_no_integer) {
             return refuse("`allocsize` must name integer parameters");
         }
         self.check_attributes_fit(sets.result_id(), result)?;

@@ -194,11 +194,16 @@ impl AttributeSetBuilder {
     }
 }
 
-impl AttributeIter<'_> {
+impl<'a> AttributeIter<'a> {
     /// Whether an attribute of this kind is still to come, in constant time.
     #[inline]
     pub fn contains(&self, kind: AttributeKind) -> bool {
         self.kinds.contains(kind)
+    }
+
+    /// Leaves out the string attributes, of which there may be any number.
+    pub(crate) fn with_kinds(self) -> impl Iterator<Item = Attribute<'a>> {
+        self.take_while(|attribute| attribute.kind().is_some())
     }
 
     pub(crate) fn kinds(&self) -> KindMask {

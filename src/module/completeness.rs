@@ -192,7 +192,7 @@ fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
     let sets = cx.attribute_sets_of(record.attributes);
     let parameter_flaw = |(index, ty)| {
         use AttributeKind::*;
-        let mut attributes = cx.attributes_of(sets.parameter_id(index));
+        let attributes = cx.attributes_of(sets.parameter_id(index));
         let are_vectors = || [ty, result].iter().all(|ty| cx.vector_shape(*ty).is_some());
         if attributes.contains(Returned) && ty != result && !are_vectors() {
             return Some("a `returned` parameter must have the type of the result");
@@ -203,7 +203,7 @@ fn function_flaw(function: SymbolEntry<'_>) -> Option<&'static str> {
             AttributeArgument::Type(ty) => cx.id(ty).is_ok_and(|ty| !cx.is_sized(ty)),
             _ => false,
         };
-        (is_passed_in_memory && attributes.any(is_unsized))
+        (is_passed_in_memory && attributes.with_kinds().any(is_unsized))
             .then_some("what a parameter passes in memory needs a type that has a size")
     };
     Some(if is_intrinsic && record.body.is_some() {

@@ -184,3 +184,17 @@ fn a_string_attribute_with_a_value_is_read_in_every_place() -> Result<()> {
     assert!(lines.iter().all(|line| text.contains(line)), "{text}");
     Ok(())
 }
+
+#[test]
+fn a_group_means_the_same_each_time_beside_whatever_it_is_named() -> Result<()> {
+    let grouped = ["cold #0", "#0 #1", "#1 #0", "align 8 #0", "\"k\"=\"own\" #0 #9"];
+    let written_out =
+        ["cold \"k\"=\"0\"", "\"k\"=\"1\"", "\"k\"=\"0\"", "\"k\"=\"0\" align 8", "\"k\"=\"0\""];
+    let module_with = |lists: [&str; 5]| {
+        let declare = |(n, list)| format!("declare void @f{n}() {list}\n");
+        let text: String = lists.iter().chain(&lists).enumerate().map(declare).collect();
+        reprint(&(text + "attributes #0 = { \"k\"=\"0\" }\nattributes #1 = { \"k\"=\"1\" }"))
+    };
+    assert_eq!(module_with(grouped)?, module_with(written_out)?);
+    Ok(())
+}

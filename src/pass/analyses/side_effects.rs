@@ -87,7 +87,7 @@ impl Promises {
             Attribute::WillReturn => Self::RETURNS,
             _ => Self::empty(),
         };
-        attributes.map(promise).collect()
+        attributes.with_kinds().map(promise).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ahash::{AHashMap, AHashSet};
+use smallvec::SmallVec;
 
 use super::Reader;
 use crate::ir::attribute::AttributeShape;
@@ -27,6 +28,12 @@ pub(super) struct AttributeState<'a> {
     open_groups: BTreeMap<u32, (usize, AttributeSetBuilder)>,
     /// What each run of text that stood between a type and a local name meant.
     spellings: AHashMap<&'a [u8], Option<Attributes>>,
+    /// What a list of sets came to when merged. This and the next two tables keep a large group
+    /// from being copied each time that it is named.
+    merged: AHashMap<SmallVec<[Id; 3]>, Id>,
+    /// By set: the rest of it, and its alignment.
+    without_alignment: AHashMap<Id, (Id, Option<u64>)>,
+    without_inferred: AHashMap<Attributes, Attributes>,
 }
 
 impl Reader<'_> {
@@ -96,7 +103,7 @@ impl Reader<'_> {
     /// Reads the attributes of a whole call or a variable, if there are any.
     pub(super) fn read_function_attributes(&mut self) -> Result<Option<Attributes>> {
         let mut set = AttributeSetBuilder::default();
-        let mut groups = smallvec::SmallVec::<[Id; 2]>::new();
+        let mut groups = SmallVec::<[Id; 3]>::new();
         loop {
             if self.token() == Token::AttributeGroup {
                 groups.push(self.attribute_group(self.number()));
@@ -105,24 +112,30 @@ impl Reader<'_> {
                 break;
             }
         }
-        match groups[..] {
-            [] if set.is_empty() => return Ok(None),
-            [group] if set.is_empty() => return Ok(self.cx.handle(group)),
-            _ => self.merge_groups(&mut set, &groups)?,
+        if !set.is_empty() {
+            groups.insert(0, set.intern(self.cx)?);
         }
-        Ok(self.cx.handle(set.intern(self.cx)?))
+        Ok(match groups[..] {
+            [] => None,
+            [only] => self.cx.handle(only),
+            _ => self.cx.handle(self.merge_sets(groups)?),
+        })
     }
 
     /// Reads a function's own attributes, among which its alignment may stand.
     pub(super) fn read_header_attributes(&mut self) -> Result<(Option<Attributes>, Option<u64>)> {
         let start = self.offset();
         let set = self.read_function_attributes()?;
-        let attributes = self.cx.attributes_of(self.cx.id(set)?);
+        let id = self.cx.id(set)?;
+        let attributes = self.cx.attributes_of(id);
         if attributes.contains(AttributeKind::Builtin) {
             return Err(self.error_at(start, "`builtin` applies to a call, not to a function"));
         }
         if !attributes.contains(AttributeKind::Align) {
             return Ok((set, None));
+        }
+        if let Some(&(rest, align)) = self.attributes.without_alignment.get(&id) {
+            return Ok((self.cx.handle(rest), align));
         }
         let (mut rest, mut align) = (AttributeSetBuilder::default(), None);
         for attribute in attributes {
@@ -131,12 +144,17 @@ impl Reader<'_> {
                 _ => rest.add(self.cx, &attribute)?,
             }
         }
-        Ok((self.cx.handle(rest.intern(self.cx)?), align))
+        let rest = rest.intern(self.cx)?;
+        self.attributes.without_alignment.insert(id, (rest, align));
+        Ok((self.cx.handle(rest), align))
     }
 
     /// LLVM's optimiser gives an intrinsic the attributes that its others imply, and LLVM's reader
     /// takes those off again. One that says `nocallback` has `nofree` and `nosync` of its own.
-    pub(super) fn without_inferred_attributes(&self, set: Attributes) -> Result<Attributes> {
+    pub(super) fn without_inferred_attributes(&mut self, set: Attributes) -> Result<Attributes> {
+        if let Some(&rest) = self.attributes.without_inferred.get(&set) {
+            return Ok(rest);
+        }
         let attributes = self.cx.attributes(set)?;
         let has = |kind| attributes.contains(kind);
         let memory = attributes.clone().find_map(|attribute| match attribute {
@@ -151,7 +169,10 @@ impl Reader<'_> {
             }
             _ => false,
         };
-        self.cx.attribute_set(&attributes.clone().filter(|it| !is_inferred(it)).collect::<Vec<_>>())
+        let kept: Vec<_> = attributes.clone().filter(|it| !is_inferred(it)).collect();
+        let rest = self.cx.attribute_set(&kept)?;
+        self.attributes.without_inferred.insert(set, rest);
+        Ok(rest)
     }
 
     /// Reads a calling convention, which is C if there is none.
@@ -197,12 +218,17 @@ impl Reader<'_> {
     }
 
     /// The last attribute of a kind wins, so a repeated group counts only where it stands last.
-    fn merge_groups(&self, set: &mut AttributeSetBuilder, groups: &[Id]) -> Result<()> {
-        let mut seen = AHashSet::new();
-        let last_uses: Vec<_> = groups.iter().rev().filter(|group| seen.insert(**group)).collect();
-        let mut attributes =
-            last_uses.iter().rev().flat_map(|group| self.cx.attributes_of(**group));
-        attributes.try_for_each(|attribute| set.add(self.cx, &attribute))
+    fn merge_sets(&mut self, sets: SmallVec<[Id; 3]>) -> Result<Id> {
+        if let Some(&merged) = self.attributes.merged.get(&sets) {
+            return Ok(merged);
+        }
+        let (mut seen, mut merged) = (AHashSet::new(), AttributeSetBuilder::default());
+        let last_uses: Vec<_> = sets.iter().rev().filter(|set| seen.insert(**set)).collect();
+        let mut attributes = last_uses.iter().rev().flat_map(|set| self.cx.attributes_of(**set));
+        attributes.try_for_each(|attribute| merged.add(self.cx, &attribute))?;
+        let merged = merged.intern(self.cx)?;
+        self.attributes.merged.insert(sets, merged);
+        Ok(merged)
     }
 
     /// Reads one attribute into `set`, and says whether there was one.

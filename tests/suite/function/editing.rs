@@ -232,3 +232,27 @@ fn a_new_callee_must_suit_its_call_site() -> Result<()> {
     assert_refused(b.set_operand(jump, jump_slot, function), "inline assembly or an intrinsic");
     b.set_operand(jump, jump_slot, jumping)
 }
+
+#[test]
+fn a_wide_phi_loses_its_first_edge_from_the_block() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (_, mut b) = start(&cx, "void ()");
+    let (phi, other) = (b.phi(cx.i32_type())?, b.phi(cx.i32_type())?);
+    let from = blocks(&mut b, [""; 50]);
+    let mut edges = Vec::from_iter((0..150).map(|n| (int(&cx, n), from[n as usize % 50])));
+    for &(value, block) in &edges {
+        b.add_incoming(phi, value, block)?;
+        // One block has more uses than the phi has operands.
+        (0..3).try_for_each(|_| b.add_incoming(other, value, from[7]))?;
+    }
+    let Value::Instruction(instruction) = phi else { panic!("a phi is an instruction") };
+    for step in 0..150 {
+        let block = from[step * 7 % 50];
+        b.remove_incoming(phi, block)?;
+        edges.swap_remove(edges.iter().position(|edge| edge.1 == block).unwrap());
+        let expected = edges.iter().flat_map(|&(value, block)| [value, block.into()]);
+        assert!(b.view().instruction(instruction)?.operands().iter().eq(expected));
+    }
+    assert_refused(b.remove_incoming(other, from[0]), "no edge from that block");
+    Ok(())
+}
