@@ -74,7 +74,8 @@ fn building(criterion: &mut Criterion) {
     let build = || -> Result<Duration> {
         let cx = LlvmContext::new();
         let module = cx.module(cx.add_module("functions"))?;
-        let functions = frontend::Functions::declare(&module, FUNCTIONS)?;
+        let mut functions = frontend::Functions::declare(&module, FUNCTIONS)?;
+        functions.describe(&module)?;
         let start = Instant::now();
         (0..FUNCTIONS).try_for_each(|index| functions.define(&module, index))?;
         Ok(start.elapsed())

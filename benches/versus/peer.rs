@@ -15,6 +15,10 @@ pub fn work_folder() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("versus")
 }
 
+pub fn program() -> PathBuf {
+    work_folder().join("peer")
+}
+
 /// The path of the program. Only what has changed is compiled.
 pub fn build() -> Result<PathBuf> {
     if !llvm_config(&["--version"])?.concat().starts_with("22.") {
@@ -44,7 +48,7 @@ pub fn build() -> Result<PathBuf> {
             objects.push(object);
         }
     }
-    let program = work_folder().join("peer");
+    let program = program();
     if objects.iter().any(|object| changed(&program) < changed(object)) {
         let libraries =
             llvm_config(&[&["--link-static", "--ldflags", "--libs"], &COMPONENTS[..]].concat())?;

@@ -15,7 +15,8 @@ static void writeBody(Function *function, Function *callee, DISubprogram *scope)
   IRBuilder<> b(cx);
   unsigned line = 0;
   auto next = [&]() -> IRBuilder<> & {
-    b.SetCurrentDebugLocation(DILocation::get(cx, ++line, 3, scope));
+    if (scope)
+      b.SetCurrentDebugLocation(DILocation::get(cx, ++line, 3, scope));
     return b;
   };
   auto block = [&] { return BasicBlock::Create(cx, "", function); };
@@ -57,21 +58,25 @@ static void writeBody(Function *function, Function *callee, DISubprogram *scope)
   next().CreateRet(result);
 }
 
-static Job build("build", [](const Arguments &) -> Figures {
+static Job build("build", [](const Arguments &arguments) -> Figures {
   LLVMContext cx;
   Module module("functions", cx);
   Type *integer = Type::getInt64Ty(cx);
   FunctionType *type = FunctionType::get(integer, {PointerType::get(cx, 0), integer}, false);
   DIBuilder debug(module);
-  debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C11), debug.createFile("a.c", ""), "", false, "", 0);
+  bool hasLocations = arguments[0] == "locations";
+  if (hasLocations)
+    debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C11), debug.createFile("a.c", ""), "", false, "", 0);
   std::vector<Function *> functions;
-  std::vector<DISubprogram *> scopes;
+  std::vector<DISubprogram *> scopes(Functions);
   for (size_t index = 0; index < Functions; ++index) {
     std::string name = "f" + std::to_string(index);
-    scopes.push_back(debug.createFunction(nullptr, name, "", nullptr, 0, nullptr, 0, DINode::FlagZero,
-                                          DISubprogram::SPFlagDefinition));
     functions.push_back(Function::Create(type, GlobalValue::ExternalLinkage, name, module));
-    functions.back()->setSubprogram(scopes.back());
+    if (hasLocations) {
+      scopes[index] = debug.createFunction(nullptr, name, "", nullptr, 0, nullptr, 0, DINode::FlagZero,
+                                           DISubprogram::SPFlagDefinition);
+      functions.back()->setSubprogram(scopes[index]);
+    }
   }
   debug.finalize();
 

@@ -1,4 +1,5 @@
-//! Building functions as an unoptimising frontend does, each instruction with its own location.
+//! Building functions as an unoptimising frontend does, with a location for each instruction and
+//! with no debug info.
 //!
 //! The functions and their subprograms exist before the clock starts. Our side also checks each
 //! body, which `IRBuilder` leaves to the verifier.
@@ -22,24 +23,34 @@ pub const SECTION: Section = Section {
 
 fn add_rows(bench: &mut Bench) -> Result<()> {
     let [ours, llvm, two] = bench.in_turn([
-        Run::Ours(&["build", "1"]),
-        Run::Llvm(&["build"]),
-        Run::Ours(&["build", "2"]),
+        Run::Ours(&["build", "locations", "1"]),
+        Run::Llvm(&["build", "locations"]),
+        Run::Ours(&["build", "locations", "2"]),
     ])?;
     assert_eq!(ours[2], llvm[2], "both sides build as many instructions");
     let label = format!("10,000 functions of {} instructions with locations", ours[2]);
     bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(3.0));
     bench.add(Row::bytes("the memory that they take", ours[1], llvm[1]));
     bench.add(Row::seconds("on two threads, against our one", two[0], ours[0]).aiming_at(1.7));
+
+    let [ours, llvm] = bench.both(&["build", "plain", "1"])?;
+    assert_eq!(ours[2], llvm[2], "both sides build as many instructions");
+    let label = "the same functions with no debug info";
+    bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(3.0));
+    bench.add(Row::bytes("the memory that those take", ours[1], llvm[1]));
     Ok(())
 }
 
-/// Seconds, bytes, and instructions per function. The argument is the number of threads.
+/// Seconds, bytes, and instructions per function. The arguments are `locations` or `plain`, and
+/// the number of threads.
 fn build(arguments: &[String]) -> Result<Vec<f64>> {
-    let threads: usize = arguments[0].parse()?;
+    let threads: usize = arguments[1].parse()?;
     let cx = LlvmContext::new();
     let module = cx.module(cx.add_module("functions"))?;
-    let functions = &Functions::declare(&module, FUNCTIONS)?;
+    let mut functions = Functions::declare(&module, FUNCTIONS)?;
+    if arguments[0] == "locations" {
+        functions.describe(&module)?;
+    }
     let build_share = |module: &ModuleRef<'_>, share: usize| {
         (share * FUNCTIONS / threads..(share + 1) * FUNCTIONS / threads)
             .try_for_each(|index| functions.define(module, index))

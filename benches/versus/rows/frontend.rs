@@ -11,20 +11,27 @@ use crate::Result;
 
 const STATEMENTS: u32 = 4;
 
-/// Functions of one type, each with its subprogram.
+/// Functions of one type, each perhaps with its subprogram.
 pub struct Functions {
     ty: Type,
-    declared: Vec<(Global, Metadata)>,
+    declared: Vec<(Global, Option<Metadata>)>,
 }
 
 impl Functions {
     pub fn declare(module: &ModuleRef<'_>, count: usize) -> Result<Self> {
         let cx = module.context();
         let ty = cx.function_type(cx.i64_type(), &[cx.ptr_type(), cx.i64_type()])?;
+        let declare = |index| Ok((module.add_function(format!("f{index}"), ty)?, None));
+        Ok(Self { ty, declared: (0..count).map(declare).collect::<Result<_>>()? })
+    }
+
+    /// Gives each function a subprogram, so that its instructions get locations.
+    pub fn describe(&mut self, module: &ModuleRef<'_>) -> Result<()> {
+        let cx = module.context();
         let unit = module.parse_metadata(
         r#"!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !DIFile(filename: "a.c", directory: ""))"#,
     )?;
-        let declare = |index| {
+        for (index, (function, subprogram)) in self.declared.iter_mut().enumerate() {
             let name = format!("f{index}");
             let scope = cx
                 .debug_node(DebugKind::Subprogram)
@@ -32,11 +39,10 @@ impl Functions {
                 .set(DebugField::SubprogramFlags, SubprogramFlags::DEFINITION)?
                 .set(DebugField::Unit, unit)?
                 .build_distinct()?;
-            let function = module.add_function(name, ty)?;
-            module.add_attachment(function, "dbg", scope)?;
-            Ok((function, scope))
-        };
-        Ok(Self { ty, declared: (0..count).map(declare).collect::<Result<_>>()? })
+            module.add_attachment(*function, "dbg", scope)?;
+            *subprogram = Some(scope);
+        }
+        Ok(())
     }
 
     /// Gives one function a body, which calls the next.
@@ -52,16 +58,18 @@ impl Functions {
 
 struct Frontend<'cx> {
     builder: FunctionBuilder<'cx>,
-    scope: Metadata,
+    scope: Option<Metadata>,
     line: u32,
 }
 
 impl<'cx> Frontend<'cx> {
-    /// The builder, at a new location.
+    /// The builder, at a new location if there is debug info.
     fn next(&mut self) -> llvm_context::Result<&mut FunctionBuilder<'cx>> {
-        self.line += 1;
-        let location = self.builder.context().debug_location(self.line, 3, self.scope, None)?;
-        self.builder.set_location(Some(location))?;
+        if let Some(scope) = self.scope {
+            self.line += 1;
+            let location = self.builder.context().debug_location(self.line, 3, scope, None)?;
+            self.builder.set_location(Some(location))?;
+        }
         Ok(&mut self.builder)
     }
 
