@@ -22,8 +22,18 @@ fn settle_heap() {
 
 /// The process's resident memory, less the pages of files.
 pub fn resident_bytes() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/smaps_rollup")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("Anonymous:"));
+    bytes_in("/proc/self/smaps_rollup", "Anonymous:")
+}
+
+/// The most that [`resident_bytes`] has been.
+pub fn peak_resident_bytes() -> Result<f64> {
+    let status = "/proc/self/status";
+    Ok((bytes_in(status, "VmHWM:")? - bytes_in(status, "RssFile:")?).max(resident_bytes()?))
+}
+
+fn bytes_in(file: &str, field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(file)?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field));
     let kibibytes =
         line.and_then(|line| line.split_whitespace().next()).ok_or("no memory figure")?;
     Ok(kibibytes.parse::<f64>()? * 1024.0)

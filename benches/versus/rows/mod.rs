@@ -6,6 +6,7 @@ mod bulk;
 mod calls;
 mod command_line;
 mod frontend;
+mod growth;
 mod interning;
 mod lifetime;
 mod passes;
@@ -25,6 +26,7 @@ pub const SECTIONS: &[Section] = &[
     interning::SLICE,
     replay::SECTION,
     lifetime::SECTION,
+    growth::SECTION,
     passes::SECTION,
     building::SECTION,
     text::READING,
