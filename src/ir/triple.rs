@@ -3,9 +3,6 @@
 //! Both clang's spellings and Rust's are understood. As in clang, the parts after the architecture
 //! may be left out or come in any order, and a word that means nothing is passed over.
 
-// The debug builder's defaults read the rest.
-#![allow(dead_code)]
-
 /// What a triple says about its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Triple {

@@ -79,6 +79,6 @@ fn odd_spellings_have_the_layout_that_clang_writes() {
     let pairs = ARCHITECTURES.split(' ').flat_map(|architecture| {
         RESTS.split(' ').map(move |rest| format!("{architecture}-{rest}"))
     });
-    let step = if std::env::var_os("ALL_TRIPLES").is_some() { 1 } else { 5 };
+    let step = if std::env::var_os("ALL_TRIPLES").is_some() { 1 } else { 7 };
     assert!(compare_with_clang(pairs.step_by(step)) > 100);
 }

@@ -1,10 +1,12 @@
 //! Which data layout a module has, what follows it, and when it may change.
 
-use llvm_context::dwarf::DW_LANG_C11;
-use llvm_context::pass::{PassManager, PassRegistry};
+use llvm_context::dwarf::{DW_ATE_signed, DW_LANG_C11};
+use llvm_context::pass::{
+    DeclaredPass, Pass, PassContext, PassInfo, PassManager, PassRegistry, Preserved,
+};
 use llvm_context::{
-    Access, Allocation, AtomicOrdering, Body, DataLayout, DebugUnit, ErrorKind, Global,
-    LlvmContext, Module, ModuleRef, Result, RmwOp, Symbol, Type,
+    Access, Allocation, AtomicOrdering, Body, DataLayout, DebugMember, DebugStruct, DebugUnit,
+    ErrorKind, Global, LlvmContext, Module, ModuleRef, Result, RmwOp, Symbol, Type,
 };
 
 use crate::checks::text_of;
@@ -52,6 +54,7 @@ fn add_loader(module: &ModuleRef<'_>, ty: Type) -> Result<()> {
 fn run_passes(cx: &mut LlvmContext, module: Module, pipeline: &str) -> Result<String> {
     let registry = PassRegistry::new();
     registry.initialize_builtins()?;
+    registry.initialize::<Measurer>()?;
     let mut manager = PassManager::new(&registry);
     manager.add_pipeline(pipeline)?;
     manager.run(cx, module)?;
@@ -105,10 +108,17 @@ fn sizes_alignments_debug_info_and_folds_all_follow_the_triple() -> Result<()> {
         module.attach_body(function, b.finish()?)?;
 
         let info = module.add_debug_info(&DebugUnit::new(DW_LANG_C11, "a.c", "/"))?;
-        let described = info.builder(&cx)?.pointer_type(None)?;
-        let bits = layout.pointer_bits(0);
-        assert_has(&cx.display(described).to_string(), &[&format!("size: {bits}")]);
+        let di = info.builder(&cx)?;
+        let described = di.struct_type(&DebugStruct::new("pair", pair), |_| {
+            let member = |name, bits| -> Result<_> {
+                Ok(DebugMember::new(name, di.basic_type(name, bits, DW_ATE_signed)?))
+            };
+            Ok(vec![member("int", 32)?, member("long", 64)?])
+        })?;
+        let (pointer, bits) = (di.pointer_type(Some(described))?, layout.pointer_bits(0));
         info.finish(&cx)?;
+        let (size, start) = (format!("size: {bits})"), format!("offset: {})", 8 * offset));
+        assert_has(&cx.display(pointer).to_string(), &[&size, &start]);
 
         let handle = module.handle();
         drop(module);
@@ -117,6 +127,36 @@ fn sizes_alignments_debug_info_and_folds_all_follow_the_triple() -> Result<()> {
         let exchange = format!("seq_cst, align {}", bits / 8);
         assert_has(&text, &[&layout_line(triple), &store, &exchange, "ret i64 7"]);
     }
+    Ok(())
+}
+
+/// A pass that only asks for the layout.
+struct Measurer;
+
+impl Pass for Measurer {
+    fn run(&mut self, _: &mut PassContext<'_>) -> Result<Preserved> {
+        Ok(Preserved::all())
+    }
+}
+
+impl DeclaredPass for Measurer {
+    fn info() -> PassInfo {
+        PassInfo::transform("measure", "Measure", |setup| {
+            setup.layout();
+            Ok(Self)
+        })
+        .build()
+    }
+}
+
+#[test]
+fn a_pass_that_asks_for_the_layout_depends_on_it() -> Result<()> {
+    let mut cx = LlvmContext::new();
+    let (known, unknown) = (module_for(&cx, I686)?.handle(), module_for(&cx, UNKNOWN)?.handle());
+    run_passes(&mut cx, unknown, "constfold,constmerge,dce")?;
+    assert_no_preset(run_passes(&mut cx, unknown, "measure"));
+    run_passes(&mut cx, known, "measure")?;
+    assert_in_use(cx.module(known)?.set_triple(LINUX));
     Ok(())
 }
 
@@ -319,6 +359,11 @@ fn text_takes_its_alignments_from_its_triple() {
     let text = reprint(ALIGNMENT_FROM_TRIPLE);
     let layout = layout_line("armv7-unknown-linux-gnueabihf");
     assert_has(&text, &[&layout, "load ptr, ptr %p, align 4", "ptr @g, align 4"]);
+    // `opt` sees no system in these, and clang does, but their sizes agree.
+    for triple in ["powerpc64le-linux-gnu", "x86_64-w64-mingw32"] {
+        let text = reprint(ALIGNMENT_FROM_TRIPLE.replace("armv7-unknown-linux-gnueabihf", triple));
+        assert_has(&text, &["datalayout = \"e-m:e-", "ptr @g, align 8"]);
+    }
 }
 
 #[test]
@@ -385,6 +430,18 @@ fn no_constant_steps_over_a_scalable_type() -> Result<()> {
     Ok(())
 }
 
+const TILE: &str = "declare void @llvm.x86.tilestored64.internal(i16, i16, ptr, i64, x86_amx)
+    define void @f(ptr %p) {
+      %tile = bitcast <256 x i32> zeroinitializer to x86_amx
+      call void @llvm.x86.tilestored64.internal(i16 8, i16 8, ptr %p, i64 64, x86_amx %tile)
+      ret void
+    }";
+
+#[test]
+fn no_tile_becomes_a_constant() {
+    assert_has(&after("constfold", TILE), &["x86_amx %tile"]);
+}
+
 fn optimized(text: &str) -> String {
     String::from_utf8(llvm::output_of("opt-22", &["-O2", "-S"], text.as_bytes())).unwrap()
 }
@@ -396,6 +453,7 @@ fn llvm_agrees_with_what_was_read_and_folded() -> Result<()> {
     assert_has(&optimized(TRIPLE_WITHOUT_LAYOUT), &["ret i32 7"]);
     assert_has(&optimized(&after("constfold", TRIPLE_WITHOUT_LAYOUT)), &["ret i32 7"]);
     llvm::reprint(after("constfold", SCALABLE_GEP));
+    llvm::reprint(after("constfold", TILE));
     for triple in ["avr", "amdgcn-amd-amdhsa"] {
         llvm::output_of("llc-22", &[], module_with_address_spaces(triple)?.as_bytes());
     }

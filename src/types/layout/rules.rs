@@ -127,7 +127,12 @@ impl Rules {
                     "f" => &mut self.floats,
                     _ => &mut self.vectors,
                 };
-                rules.insert(bits.into(), alignment);
+                // Leaving out what goes without saying lets layouts that agree compare equal.
+                if letter != "i" && alignment == natural_alignment(bits.into()) {
+                    rules.remove(&bits.into());
+                } else {
+                    rules.insert(bits.into(), alignment);
+                }
             }
             ("i" | "f" | "v", _) => {
                 return Err("expected `<size>:<abi>[:<preferred>]` after the letter");
@@ -200,7 +205,11 @@ impl Rules {
 }
 
 fn stated_or_natural(rules: &BTreeMap<u64, Alignment>, bits: u64) -> Alignment {
-    rules.get(&bits).copied().unwrap_or(Alignment::both(bits.div_ceil(8).next_power_of_two()))
+    rules.get(&bits).copied().unwrap_or(natural_alignment(bits))
+}
+
+fn natural_alignment(bits: u64) -> Alignment {
+    Alignment::both(bits.div_ceil(8).next_power_of_two())
 }
 
 fn number(field: &str) -> Option<u32> {

@@ -102,6 +102,8 @@ impl Folder<'_> {
                 })
             }
             InstructionKind::Unary(value) => floats::negate(cx, constant(value)?),
+            // LLVM refuses a constant tile as an argument, which is all that a tile is for.
+            InstructionKind::Cast(_) if instruction.ty() == cx.x86_amx_type() => None,
             InstructionKind::Cast(value) => {
                 let (value, ty) = (constant(value)?, instruction.ty());
                 integers::extend(cx, opcode, value, ty)
