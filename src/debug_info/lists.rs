@@ -2,12 +2,16 @@
 //!
 //! They are written at the end, sorted by content, so the order in which threads ran does not show.
 
+use std::cmp::Ordering;
+
 use ahash::{AHashMap, AHashSet};
 
 use super::DebugInfoBuilder;
 use crate::DebugField as Field;
+use crate::metadata::ContentOrder;
+use crate::module::digest::Digests;
 use crate::store::Id;
-use crate::{Global, LlvmContext, Metadata, Result};
+use crate::{Global, Metadata, Result};
 
 #[derive(Default)]
 pub(super) struct Lists {
@@ -22,17 +26,19 @@ pub(super) struct Lists {
     pub variables: Vec<Metadata>,
 }
 
-impl DebugInfoBuilder<'_> {
+impl<'a> DebugInfoBuilder<'a> {
     /// Fills every node that was reserved until the end.
     pub(super) fn write_lists(self) -> Result<()> {
         let cx = self.cx;
         let lists = std::mem::take(&mut *self.info.lists.lock());
         self.define_static_members(&lists.static_members)?;
         // All is sorted before a list is filled, since a comparison would walk into it.
-        let globals = self.sorted_globals(&lists.globals)?;
-        let mut enums = unique_ids(cx, &lists.enums)?;
-        cx.sort_by_content(&mut enums);
-        let variables = self.variables_by_function(&lists.variables)?;
+        let order = &mut Order { digests: Digests::new(cx, None), content: cx.content_order() };
+        let globals = self.sorted_globals(order, &lists.globals)?;
+        let mut enums = self.unique_entries(&lists.enums)?;
+        enums.sort_by(|a, b| order.compare(a, b));
+        let enums: Vec<_> = enums.into_iter().map(|entry| entry.node).collect();
+        let variables = self.variables_by_function(order, &lists.variables)?;
 
         for (function, list) in lists.functions {
             cx.md_fill_tuple(list, variables.get(&function).map_or(&[][..], Vec::as_slice))?;
@@ -41,8 +47,7 @@ impl DebugInfoBuilder<'_> {
         // For CodeView, LLVM passes over the list of enums.
         let retained = if self.info.may_be_code_view { enums.clone() } else { Vec::new() };
         let fields = [Field::Enums, Field::RetainedTypes, Field::Globals];
-        for (field, ids) in fields.into_iter().zip([enums, retained, globals]) {
-            let nodes: Vec<Metadata> = ids.into_iter().map(|id| cx.handle(id)).collect();
+        for (field, nodes) in fields.into_iter().zip([enums, retained, globals]) {
             if !nodes.is_empty() {
                 unit.set(field, cx.md_tuple(&nodes)?)?;
             }
@@ -51,61 +56,99 @@ impl DebugInfoBuilder<'_> {
     }
 
     /// Sorts by description, then by the symbol's name, its initializer, and lastly its users.
-    fn sorted_globals(self, globals: &[(Metadata, Global)]) -> Result<Vec<Id>> {
+    fn sorted_globals(
+        self,
+        order: &mut Order<'_>,
+        globals: &[(Metadata, Global)],
+    ) -> Result<Vec<Metadata>> {
         let (cx, module) = (self.cx, self.cx.module(self.info.module)?);
         let mut rows = Vec::with_capacity(globals.len());
         for &(node, global) in globals {
+            let variable = self.view(node)?.node(Field::Variable).unwrap_or(node);
+            let entry = Entry { node, ..self.entry(variable)? };
             // The description of a symbol that was erased stays, as in LLVM.
             let (name, initializer, global) = match module.symbol(global) {
                 Ok(symbol) => (symbol.name, cx.id(symbol.initializer)?, cx.id(global)?),
                 Err(_) => (&b""[..], Id::NONE, Id::NONE),
             };
-            rows.push((cx.id(node)?, name, initializer, global));
+            rows.push(Described { entry, name, initializer, global });
         }
-        let mut order = cx.content_order();
-        let mut compare = |a: &(Id, &[u8], Id, Id), b: &(Id, &[u8], Id, Id)| {
-            order.compare(a.0, b.0).then(a.1.cmp(b.1)).then_with(|| match a.3 == b.3 {
-                true => std::cmp::Ordering::Equal,
-                false => order.compare(a.2, b.2),
-            })
+        let mut compare = |a: &Described<'_>, b: &Described<'_>| {
+            let first = order.compare(&a.entry, &b.entry).then(a.name.cmp(b.name));
+            first.then_with(|| order.content.compare(a.initializer, b.initializer))
         };
         rows.sort_by(&mut compare);
         // Ordering the symbols reads the whole module, so it is done only if all else is equal.
-        if rows.array_windows().any(|[a, b]| a.3 != b.3 && compare(a, b).is_eq()) {
+        if rows.array_windows().any(|[a, b]| a.global != b.global && compare(a, b).is_eq()) {
             let places: AHashMap<Id, usize> =
                 module.snapshot()?.symbol_order(Vec::new()).into_iter().zip(0..).collect();
-            rows.sort_by(|a, b| compare(a, b).then(places.get(&a.3).cmp(&places.get(&b.3))));
+            let place = |row: &Described<'_>| places.get(&row.global);
+            rows.sort_by(|a, b| compare(a, b).then(place(a).cmp(&place(b))));
         }
-        Ok(rows.into_iter().map(|row| row.0).collect())
+        Ok(rows.into_iter().map(|row| row.entry.node).collect())
     }
 
     fn variables_by_function(
         self,
+        order: &mut Order<'_>,
         variables: &[Metadata],
     ) -> Result<AHashMap<Metadata, Vec<Metadata>>> {
-        let cx = self.cx;
         let mut by_function = AHashMap::<_, Vec<_>>::new();
-        for id in unique_ids(cx, variables)? {
-            let variable = self.view(cx.handle(id))?;
-            if let Some(scope) = variable.node(Field::Scope) {
-                let place = self.outside_blocks(scope)?;
+        for entry in self.unique_entries(variables)? {
+            if let Some(scope) = self.view(entry.node)?.node(Field::Scope) {
                 // The fingerprint spares a comparison the walk up through nested blocks.
-                let key = (variable.number(Field::Line), variable.name(), place.fingerprint);
-                by_function.entry(place.node).or_default().push((key, id));
+                let end = self.outside_blocks(scope)?;
+                by_function.entry(end.node).or_default().push((end.fingerprint, entry));
             }
         }
-        let mut order = cx.content_order();
         let sorted = by_function.into_iter().map(|(function, mut rows)| {
-            rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| order.compare(a.1, b.1)));
-            (function, rows.into_iter().map(|(_, id)| cx.handle(id)).collect())
+            rows.sort_by(|(a_block, a), (b_block, b)| {
+                (a.place, a_block).cmp(&(b.place, b_block)).then_with(|| order.compare(a, b))
+            });
+            (function, rows.into_iter().map(|(_, entry)| entry.node).collect())
         });
         Ok(sorted.collect())
     }
+
+    fn unique_entries(self, nodes: &[Metadata]) -> Result<Vec<Entry<'a>>> {
+        let mut seen = AHashSet::with_capacity(nodes.len());
+        nodes.iter().filter(|node| seen.insert(**node)).map(|node| self.entry(*node)).collect()
+    }
+
+    fn entry(self, node: Metadata) -> Result<Entry<'a>> {
+        let (id, view) = (self.cx.id(node)?, self.view(node)?);
+        let chains = [self.cx.id(view.node(Field::Type))?, self.cx.id(view.node(Field::Scope))?];
+        Ok(Entry { node, id, place: (view.number(Field::Line), view.name()), chains })
+    }
 }
 
-fn unique_ids(cx: &LlvmContext, nodes: &[Metadata]) -> Result<Vec<Id>> {
-    let mut ids = nodes.iter().map(|node| cx.id(*node)).collect::<Result<Vec<Id>>>()?;
-    let mut seen = AHashSet::with_capacity(ids.len());
-    ids.retain(|id| seen.insert(*id));
-    Ok(ids)
+/// A node of a list, with what it is sorted by.
+struct Entry<'a> {
+    node: Metadata,
+    id: Id,
+    /// Its line and its name.
+    place: (u64, &'a [u8]),
+    /// Its type and its scope, each of which may start a long chain.
+    chains: [Id; 2],
+}
+
+/// The description of a global, with its symbol.
+struct Described<'a> {
+    entry: Entry<'a>,
+    name: &'a [u8],
+    initializer: Id,
+    global: Id,
+}
+
+struct Order<'a> {
+    digests: Digests<'a>,
+    content: ContentOrder<'a>,
+}
+
+impl Order<'_> {
+    fn compare(&mut self, a: &Entry<'_>, b: &Entry<'_>) -> Ordering {
+        let mut digests = |entry: &Entry<'_>| entry.chains.map(|id| self.digests.of(id));
+        let first = a.place.cmp(&b.place).then_with(|| digests(a).cmp(&digests(b)));
+        first.then_with(|| self.content.compare(a.id, b.id))
+    }
 }

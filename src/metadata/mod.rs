@@ -9,5 +9,5 @@ mod view;
 pub(crate) use debug::without_trailing_zeros;
 pub use debug::{DebugNode, DebugNodeBuilder, DebugValue};
 pub use draft::{CommittedDraft, DraftNode, DraftOperand, MetadataDraft};
-pub(crate) use order::Fingerprint;
+pub(crate) use order::{ContentOrder, Fingerprint};
 pub use view::MetadataKind;

@@ -1,8 +1,8 @@
-//! A number for a symbol's content, the same in every run and on every machine. It orders the
-//! symbols that have neither a name nor a user.
+//! A number for the content of a symbol or a node, the same in every run and on every machine. It
+//! orders the symbols that have neither a name nor a user, and debug nodes that share a name.
 //!
-//! Metadata is ordered by comparing it instead, which sees into cycles. That would not do here: two
-//! links of one long chain of symbols differ only at its end.
+//! Comparing two nodes sees into cycles, but would not do alone: two links of one long chain differ
+//! only at its end.
 //!
 //! An operand that leads to a cycle counts only as being there: its digest would otherwise depend
 //! on where the walk entered the cycle. Nearly all debug info leads to one, so a distinct debug
@@ -12,14 +12,16 @@ use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::ModuleSnapshot;
-use crate::DebugKind;
 use crate::ir::module::SymbolRecord;
 use crate::ir::tag::Tag;
 use crate::metadata::Fingerprint;
 use crate::store::Id;
+use crate::{DebugKind, LlvmContext};
 
-pub(super) struct Digests<'a> {
-    module: &'a ModuleSnapshot<'a>,
+pub(crate) struct Digests<'a> {
+    cx: &'a LlvmContext,
+    /// Without it, all globals are alike.
+    module: Option<&'a ModuleSnapshot<'a>>,
     known: HashMap<Id, Digest, RandomState>,
 }
 
@@ -53,11 +55,11 @@ impl Digest {
 }
 
 impl<'a> Digests<'a> {
-    pub(super) fn new(module: &'a ModuleSnapshot<'a>) -> Self {
-        Self { module, known: HashMap::default() }
+    pub(crate) fn new(cx: &'a LlvmContext, module: Option<&'a ModuleSnapshot<'a>>) -> Self {
+        Self { cx, module, known: HashMap::default() }
     }
 
-    pub(super) fn of(&mut self, root: Id) -> u64 {
+    pub(crate) fn of(&mut self, root: Id) -> u64 {
         let mut path = Vec::new();
         let mut finished = self.enter(root, &mut path);
         while let Some(visit) = path.last_mut() {
@@ -76,7 +78,7 @@ impl<'a> Digests<'a> {
 
     /// The digest of `id` if it is known; otherwise `id` joins the path.
     fn enter(&mut self, id: Id, path: &mut Vec<Visit>) -> Option<Digest> {
-        let id = self.module.context().current_id(id);
+        let id = self.cx.current_id(id);
         if !id.is_node() {
             return Some(Digest::of(id.word()));
         }
@@ -91,11 +93,13 @@ impl<'a> Digests<'a> {
     }
 
     fn own_part(&self, id: Id) -> (Digest, Vec<Id>) {
-        let cx = self.module.context();
+        let cx = self.cx;
         let node = cx.node(id);
         let mut digest = Digest::of(node.tag_number());
         if node.tag() == Tag::Global {
-            let Some(entry) = self.module.entry_by_id(id) else { return (digest, Vec::new()) };
+            let Some(entry) = self.module.and_then(|module| module.entry_by_id(id)) else {
+                return (digest, Vec::new());
+            };
             if !entry.record.name.is_none() {
                 return (digest, vec![entry.record.name]);
             }

@@ -7,7 +7,7 @@ mod attribute_rules;
 mod attributes;
 mod check;
 mod completeness;
-mod digest;
+pub(crate) mod digest;
 mod flags;
 mod globals;
 mod metadata;

@@ -86,7 +86,8 @@ impl ModuleSnapshot<'_> {
         uses.walk(named.iter().map(global_of).chain(listed));
         unnamed.retain(|entry| !uses.seen.contains(&global_of(entry)));
 
-        let (mut digests, mut order) = (Digests::new(self), self.context().content_order());
+        let cx = self.context();
+        let (mut digests, mut order) = (Digests::new(cx, Some(self)), cx.content_order());
         let mut unused: Vec<_> =
             unnamed.iter().map(|entry| (digests.of(global_of(entry)), entry.record)).collect();
         // A digest sees little of debug info, so attachments break ties.
