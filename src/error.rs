@@ -94,6 +94,8 @@ pub enum ErrorKind {
         "the data layout cannot change from {old} to {new}, since {dependent} depends on it: set the triple or the layout first"
     )]
     LayoutInUse { dependent: String, old: String, new: String },
+    #[error("the module's debug info does not suit the triple `{triple}`: {reason}")]
+    DebugInfoUnsuited { triple: String, reason: String },
     #[error("the size of {ty} does not fit 64 bits")]
     TypeTooLarge { ty: String },
     #[error("{ty} has no field {index}")]

@@ -15,7 +15,7 @@ pub use structs::DebugStruct;
 pub use types::DebugEnum;
 
 use crate::DebugField as Field;
-use crate::ir::debug::{DebugDefaults, DebugFormat};
+use crate::ir::debug::{DebugDefaults, DebugFormat, DebugNeeds};
 use crate::sync::Mutex;
 use crate::{
     DataLayout, DebugCode, DebugKind, Error, ErrorKind, FlagBehavior, LlvmContext, Metadata,
@@ -160,11 +160,6 @@ impl ModuleRef<'_> {
         let defaults = DebugDefaults::of(triple);
         let chosen = self.chosen_debug_format(unit)?;
         let format = chosen.unwrap_or(defaults.format);
-        if format == DebugFormat::CodeView && !defaults.allows_code_view {
-            let triple = triple.escape_ascii();
-            let expected = format!("DWARF for {triple}, where LLVM emits no CodeView");
-            return Err(invalid(DebugKind::CompileUnit, Field::EmissionKind, expected));
-        }
         let draft = cx
             .debug_node(DebugKind::CompileUnit)
             .set(Field::Language, unit.language)?
@@ -176,6 +171,11 @@ impl ModuleRef<'_> {
             .set(Field::SplitDebugInlining, false)?
             .set(Field::NameTableKind, unit.name_table.unwrap_or(defaults.name_table))?
             .build_distinct()?;
+        self.rely_on_debug_defaults(DebugNeeds {
+            format: chosen.is_none().then_some(format),
+            name_table: unit.name_table.is_none().then_some(defaults.name_table),
+            code_view: format == DebugFormat::CodeView,
+        })?;
         let layout = self.layout().ok();
         let format_flag = match format {
             DebugFormat::Dwarf(version) => (FlagBehavior::Max, DWARF_VERSION, version.into()),

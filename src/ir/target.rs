@@ -3,6 +3,7 @@
 use ahash::RandomState;
 use hashbrown::HashSet;
 
+use super::debug::DebugNeeds;
 use crate::store::Id;
 
 #[derive(Clone, Default)]
@@ -14,6 +15,7 @@ pub(crate) struct Target {
     pub(crate) is_relied_on: bool,
     /// An `alloca` took the default address space, which is all that it needed of the layout.
     pub(crate) has_default_alloca: bool,
+    pub(crate) debug_needs: DebugNeeds,
     /// The types that text, with no layout to go by, gave LLVM's generic alignment.
     pub(crate) guessed_types: HashSet<Id, RandomState>,
 }

@@ -4,6 +4,7 @@
 //! relied on it, it can change only to one that gives the same answers.
 
 use super::{ModuleRef, Symbol};
+use crate::ir::debug::DebugNeeds;
 use crate::ir::module::{ModuleData, SymbolKind};
 use crate::ir::target::{Origin, Target, TargetChoice};
 use crate::store::Id;
@@ -18,7 +19,8 @@ impl<'cx> ModuleRef<'cx> {
 
     /// Sets the target triple. Unless a data layout is set, the module has the triple's.
     ///
-    /// Fails if that changes a [layout](Self::layout) that something has depended on.
+    /// Fails if that changes a [layout](Self::layout) that something has depended on, or the
+    /// defaults that a [debug unit](Self::add_debug_info) has taken.
     #[track_caller]
     pub fn set_triple(&self, triple: impl AsRef<[u8]>) -> Result<()> {
         self.cx.store.note_caller();
@@ -117,6 +119,14 @@ impl<'cx> ModuleRef<'cx> {
         Ok(())
     }
 
+    /// Holds the triple, and any later one, to what a debug unit needs of it.
+    pub(crate) fn rely_on_debug_defaults(&self, needs: DebugNeeds) -> Result<()> {
+        let target = &mut self.lock()?.header.target;
+        check_debug_needs(needs, self.cx.name(target.choice.triple))?;
+        target.debug_needs = target.debug_needs.join(needs);
+        Ok(())
+    }
+
     fn rely_on_layout(&self, target: &mut Target) -> Result<DataLayout> {
         let Some(text) = self.cx.layout_text(target) else {
             return Err(match self.cx.name(target.choice.triple) {
@@ -142,6 +152,7 @@ impl<'cx> ModuleRef<'cx> {
         if let Some(dependent) = self.dependent(&data, new.choice, layout.as_ref())? {
             return Err(layout_in_use(dependent, cx.stated_layout(old), layout.as_ref()));
         }
+        check_debug_needs(old.debug_needs, cx.name(new.choice.triple))?;
         data.header.target.choice = new.choice;
         Ok(())
     }
@@ -226,6 +237,11 @@ impl LlvmContext {
         let is_named = !target.choice.triple.is_none() || !target.choice.data_layout.is_none();
         self.layout_text(target).filter(|_| is_named || target.is_relied_on).unwrap_or_default()
     }
+}
+
+fn check_debug_needs(needs: DebugNeeds, triple: &[u8]) -> Result<()> {
+    let Some(reason) = needs.unmet_by(triple) else { return Ok(()) };
+    Err(ErrorKind::DebugInfoUnsuited { triple: triple.escape_ascii().to_string(), reason }.into())
 }
 
 fn layout_in_use(dependent: String, old: &[u8], new: Option<&DataLayout>) -> Error {

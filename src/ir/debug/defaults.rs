@@ -1,5 +1,7 @@
 //! The form of debug info that each target's tools expect, which is the one clang 22 gives it.
 
+use std::fmt;
+
 use super::{DebugCode, dwarf};
 use crate::ir::triple::{Architecture, Environment, ObjectFormat, Os, Triple, Vendor};
 
@@ -16,6 +18,47 @@ pub(crate) struct DebugDefaults {
     pub(crate) name_table: DebugCode,
     /// Elsewhere LLVM emits nothing for a module that asks for CodeView.
     pub(crate) allows_code_view: bool,
+}
+
+/// What the units of a module took from its triple, and so need of any later one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct DebugNeeds {
+    pub(crate) format: Option<DebugFormat>,
+    pub(crate) name_table: Option<DebugCode>,
+    pub(crate) code_view: bool,
+}
+
+impl DebugNeeds {
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self {
+            format: self.format.or(other.format),
+            name_table: self.name_table.or(other.name_table),
+            code_view: self.code_view || other.code_view,
+        }
+    }
+
+    /// Why `triple` will not do, if it will not.
+    pub(crate) fn unmet_by(self, triple: &[u8]) -> Option<String> {
+        const REMEDY: &str = "set the triple before `add_debug_info`";
+        let target = DebugDefaults::of(triple);
+        if let Some(format) = self.format.filter(|format| *format != target.format) {
+            Some(format!("it is {format}, where the target has {}; {REMEDY}", target.format))
+        } else if self.name_table.is_some_and(|table| table != target.name_table) {
+            Some(format!("the target has another name table; {REMEDY}"))
+        } else {
+            let is_lost = self.code_view && !target.allows_code_view;
+            is_lost.then(|| "LLVM emits CodeView only for Windows and UEFI".into())
+        }
+    }
+}
+
+impl fmt::Display for DebugFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dwarf(version) => write!(f, "DWARF {version}"),
+            Self::CodeView => f.write_str("CodeView"),
+        }
+    }
 }
 
 impl DebugDefaults {

@@ -14,7 +14,7 @@ mod table;
 
 pub(crate) use code::CodeSet;
 pub use code::DebugCode;
-pub(crate) use defaults::{DebugDefaults, DebugFormat};
+pub(crate) use defaults::{DebugDefaults, DebugFormat, DebugNeeds};
 pub(crate) use flags::FlagNames;
 pub use flags::{DebugFlags, SubprogramFlags};
 pub(crate) use layout::{Accepts, FieldSpec, FieldType, Integers, Layout, MAX_WORDS, Printed};

@@ -5,9 +5,9 @@ mod sample;
 mod targets;
 
 use llvm_context::{
-    DataLayout, DebugEnum, DebugField, DebugFlags, DebugFunction, DebugGlobal, DebugInfo,
-    DebugKind, DebugMember, DebugStruct, DebugUnit, DebugVariable, ErrorKind, Global, LlvmContext,
-    Metadata, ModuleRef, Result, Symbol, dwarf,
+    DebugEnum, DebugField, DebugFlags, DebugFunction, DebugGlobal, DebugInfo, DebugKind,
+    DebugMember, DebugStruct, DebugUnit, DebugVariable, ErrorKind, Global, LlvmContext, Metadata,
+    ModuleRef, Result, Symbol, dwarf,
 };
 
 use crate::checks::text_of;
@@ -15,7 +15,7 @@ use crate::examples::{debug, link};
 
 fn start(cx: &LlvmContext, is_optimized: bool) -> Result<(ModuleRef<'_>, DebugInfo)> {
     let module = cx.module(cx.add_module("demo"))?;
-    module.set_data_layout(DataLayout::for_target("x86_64-pc-linux-gnu")?.as_str())?;
+    module.set_triple("x86_64-pc-linux-gnu")?;
     let unit = DebugUnit::new(dwarf::DW_LANG_C11, "demo.c", "/src");
     let info = module.add_debug_info(&DebugUnit { is_optimized, ..unit })?;
     Ok((module, info))

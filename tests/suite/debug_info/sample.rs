@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use llvm_context::{
-    DataLayout, DebugEnum, DebugField as Field, DebugFlags, DebugFunction, DebugGlobal,
-    DebugInfoBuilder, DebugKind, DebugMember, DebugStruct, DebugUnit, DebugValue, Global, Linkage,
-    LlvmContext, Metadata, MetadataKind, ModuleRef, Result, Symbol, dwarf,
+    DebugEnum, DebugField as Field, DebugFlags, DebugFunction, DebugGlobal, DebugInfoBuilder,
+    DebugKind, DebugMember, DebugStruct, DebugUnit, DebugValue, Global, Linkage, LlvmContext,
+    Metadata, MetadataKind, ModuleRef, Result, Symbol, dwarf,
 };
 
 use super::define;
@@ -168,7 +168,6 @@ fn build(triple: &str, is_main: bool) -> Result<String> {
     let cx = LlvmContext::new();
     let module = cx.module(cx.add_module("sample"))?;
     module.set_triple(triple)?;
-    module.set_data_layout(DataLayout::for_target(triple)?.as_str())?;
     let filename = if is_main { "sample.cpp" } else { "other.cpp" };
     let unit = DebugUnit::new(dwarf::DW_LANG_C_plus_plus_14, filename, "/src");
     let info = module.add_debug_info(&unit)?;

@@ -1,8 +1,8 @@
 //! What a unit takes from the module's triple, and what CodeView needs.
 
 use llvm_context::{
-    DataLayout, DebugGlobal, DebugMember, DebugStruct, DebugUnit, FlagBehavior, LlvmContext,
-    ModuleRef, Result, Symbol, dwarf,
+    DebugGlobal, DebugMember, DebugStruct, DebugUnit, FlagBehavior, LlvmContext, ModuleRef, Result,
+    Symbol, dwarf,
 };
 
 use crate::checks::{assert_refused, text_of};
@@ -112,15 +112,34 @@ fn a_choice_in_the_unit_or_in_the_flags_wins() -> Result<()> {
     flagged.set_flag(FlagBehavior::Max, "Dwarf Version", cx.const_int(cx.i32_type(), 3)?)?;
     assert_eq!(summary_with(&flagged, &unit())?, "DWARF 3, None");
     let linux = module_for(&cx, "x86_64-unknown-linux-gnu")?;
-    assert_refused(linux.add_debug_info(&code_view), "LLVM emits no CodeView");
+    assert_refused(linux.add_debug_info(&code_view), "CodeView only for Windows");
     Ok(())
+}
+
+#[test]
+fn a_later_triple_must_give_the_defaults_that_a_unit_took() -> Result<()> {
+    let cx = LlvmContext::new();
+    let module = module_for(&cx, "x86_64-unknown-linux-gnu")?;
+    let info = module.add_debug_info(&unit())?;
+    assert_refused(module.set_triple(MSVC), "it is DWARF 5, where the target has CodeView");
+    info.finish(&cx)?;
+    assert_refused(module.set_triple("x86_64-linux-android"), "before `add_debug_info`");
+    assert_refused(module.set_triple("x86_64-apple-macosx15"), "another name table");
+    assert_eq!(module.triple()?, b"x86_64-unknown-linux-gnu");
+    module.set_triple("x86_64-unknown-linux-musl")?;
+
+    let chosen = module_for(&cx, "")?;
+    let name_table = Some(dwarf::NAME_TABLE_NONE);
+    summary_with(&chosen, &DebugUnit { dwarf_version: None, name_table, ..unit() })?;
+    assert_refused(chosen.set_triple("x86_64-unknown-linux-gnu"), "CodeView only for Windows");
+    chosen.set_triple("x86_64-pc-windows-gnu")
 }
 
 /// Unnamed structs that point to themselves, directly or from an inner one, and one that does not.
 fn unnamed_structs(triple: &str) -> Result<String> {
     let cx = LlvmContext::new();
-    let module = module_for(&cx, triple)?;
-    module.set_data_layout(DataLayout::for_target(triple)?.as_str())?;
+    let module = cx.module(cx.add_module("demo"))?;
+    module.set_triple(triple)?;
     let info = module.add_debug_info(&unit())?;
     let di = info.builder(&cx)?;
     let storage = cx.struct_type(&[cx.ptr_type()])?;
