@@ -71,6 +71,7 @@ pub(crate) enum Vendor {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "the systems are called so")]
 pub(crate) enum Os {
     /// None, or one on which nothing here depends.
     Other,
