@@ -14,6 +14,7 @@ mod profiler;
 mod replay;
 mod text;
 mod threads;
+mod variables;
 mod workloads;
 
 use crate::Section;
@@ -29,6 +30,7 @@ pub const SECTIONS: &[Section] = &[
     growth::SECTION,
     passes::SECTION,
     building::SECTION,
+    variables::SECTION,
     text::READING,
     text::PRINTING,
     bitcode::SECTION,
