@@ -90,12 +90,15 @@ pub struct LlvmContext {
     pub(crate) fold_steps: Cell<Option<u64>>,
     /// The module that this owner last started a body for. Finding it again writes nothing shared.
     pub(crate) recent_home: RefCell<Option<SharedModule>>,
+    pub(crate) known_callees: RefCell<crate::function::KnownCallees>,
 }
 
 /// What a context holds besides nodes.
 #[derive(Default)]
 pub(crate) struct Records {
     pub(crate) modules: ModuleTable,
+    /// Counts the edits of symbols that calls must follow. Not loom's: it orders nothing.
+    pub(crate) callee_changes: std::sync::atomic::AtomicU32,
     pub(crate) value_cells: value_cells::ValueCells,
     /// Made when users are first asked for, and dropped by a collection.
     pub(crate) uses: Mutex<Option<Box<UseIndex>>>,
@@ -123,6 +126,7 @@ impl LlvmContext {
             measures: RefCell::default(),
             fold_steps: Cell::new(None),
             recent_home: RefCell::default(),
+            known_callees: RefCell::default(),
         }
     }
 
@@ -133,6 +137,7 @@ impl LlvmContext {
             self.store.bookkeeping_bytes(),
             self.type_traits.borrow().allocation_size(),
             self.measures.borrow().heap_bytes(),
+            self.known_callees.borrow().heap_bytes(),
             records.value_cells.heap_bytes(),
             records.keyed_structs.heap_bytes(),
             records.keyed_metadata.heap_bytes(),
@@ -145,6 +150,7 @@ impl LlvmContext {
     /// Empties this owner's caches, which are keyed by id.
     pub(crate) fn forget_type_facts(&self) {
         self.type_traits.take();
+        self.known_callees.take();
     }
 
     #[inline(always)]

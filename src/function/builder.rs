@@ -1,5 +1,6 @@
 //! The builder's state, its position, and the one path by which every instruction is added.
 
+use std::cell::OnceCell;
 use std::fmt::Display;
 
 use super::attachments::AttachmentIndex;
@@ -8,8 +9,8 @@ use super::memory::{Alignments, BuilderLayout, RECENT_TYPES};
 use super::per_thread::{fresh_stamp, grow_heap_ahead};
 use super::uses::OpenBody;
 use super::variables::Variables;
-use super::verify::verify;
-use super::{Body, BodyView, invalid, too_large};
+use super::verify::verify_with;
+use super::{Body, BodyView, Dominators, invalid, too_large};
 use crate::context::{LlvmContext, SharedModule};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
@@ -17,6 +18,7 @@ use crate::ir::body::{
     Value, ValueData,
 };
 use crate::ir::handles::{Global, Type};
+use crate::ir::module::ModuleData;
 use crate::ir::opcode::{OpFlags, Opcode};
 use crate::limits::MAX_BODY_VALUES;
 use crate::store::Id;
@@ -56,6 +58,8 @@ pub struct FunctionBuilder<'cx> {
     /// Unlike the body's stamp, this differs between two edits of one body.
     pub(super) session: BodyStamp,
     pub(super) variables: Option<Box<Variables>>,
+    /// Whether calls take nothing from their callees, as in a text.
+    pub(super) keeps_calls_as_written: bool,
     pub(super) new_names: usize,
     pub(super) labels: Option<Box<LabelIndex>>,
     pub(super) long_attachment_lists: Option<Box<AttachmentIndex>>,
@@ -89,6 +93,7 @@ impl LlvmContext {
             address_labels: Vec::new(),
             needs_personality: false,
             relies_on_layout: false,
+            callees_seen: Default::default(),
         };
         FunctionBuilder::new(self, data.stamp, data, layout)
     }
@@ -106,23 +111,40 @@ impl LlvmContext {
 
     fn function_type_and_layout(&self, function: Global) -> Result<(Id, BuilderLayout)> {
         let id = self.global_id(function)?;
-        let global = self.global_node(id);
-        let read = |module: &SharedModule| {
-            let data = self.store.lock(module);
-            let (record, target) = (data.symbol_if_still(global.index, id)?, &data.header.target);
+        let read = |module: &mut ModuleData| {
+            let target = &module.header.target;
             let space = target.has_default_alloca.then_some(target.choice.alloca_address_space);
-            Some((record.value_type, self.layout_text(target), target.is_relied_on, space))
+            (self.value_type_in(module, id), self.layout_text(target), target.is_relied_on, space)
+        };
+        let (ty, text, is_settled, alloca_address_space) = self.in_home_of(id, read)?;
+        let rules = self.parsed_layout(text.unwrap_or_default())?;
+        Ok((ty, BuilderLayout { rules, is_settled, alloca_address_space }))
+    }
+
+    /// Runs `work` on the module of `global`, under its lock.
+    pub(super) fn in_home_of<T>(
+        &self,
+        global: Id,
+        mut work: impl FnMut(&mut ModuleData) -> T,
+    ) -> Result<T> {
+        let node = self.global_node(global);
+        let mut attempt = |module: &SharedModule| {
+            let mut data = self.store.lock(module);
+            data.symbol_if_still(node.index, global)?;
+            Some(work(&mut data))
         };
         let mut home = self.recent_home.borrow_mut();
-        let found = home.as_ref().and_then(read).or_else(|| {
-            *home = self.records().modules.get(global.module);
-            home.as_ref().and_then(read)
+        let found = home.as_ref().and_then(&mut attempt).or_else(|| {
+            *home = self.records().modules.get(node.module);
+            home.as_ref().and_then(attempt)
         });
         let missing =
             if home.is_some() { ErrorKind::ErasedGlobal } else { ErrorKind::RemovedModule };
-        let (ty, text, is_settled, alloca_address_space) = found.ok_or(missing)?;
-        let rules = self.parsed_layout(text.unwrap_or_default())?;
-        Ok((ty, BuilderLayout { rules, is_settled, alloca_address_space }))
+        Ok(found.ok_or(missing)?)
+    }
+
+    pub(super) fn value_type_in(&self, module: &ModuleData, global: Id) -> Id {
+        self.symbol_in(module, global).map_or(Id::NONE, |(_, record)| record.value_type)
     }
 
     /// The result, the parameters and whether more may follow.
@@ -150,6 +172,7 @@ impl<'cx> FunctionBuilder<'cx> {
             location: Id::NONE,
             session,
             variables: None,
+            keeps_calls_as_written: false,
             new_names: 0,
             labels: None,
             long_attachment_lists: None,
@@ -317,12 +340,18 @@ impl<'cx> FunctionBuilder<'cx> {
     pub fn finish(mut self) -> Result<Body> {
         let _caller = self.cx.store.caller_scope();
         let flow = self.view().control_flow();
+        let dominators = OnceCell::new();
         self.attempt("finish", |b| {
-            b.place_phis(&flow)?;
+            if let Some(variables) = b.variables.take().and_then(|all| all.into_unresolved())
+                && flow.entry != NIL
+            {
+                b.place_phis(variables, &flow, dominators.get_or_init(|| Dominators::new(&flow)))?;
+            }
             b.make_names_unique()
         })?;
         self.body.patch_stand_ins();
-        verify(self.view(), &flow)?;
+        self.follow_callees()?;
+        verify_with(self.view(), &flow, dominators)?;
         self.body.data.shrink_to_fit();
         grow_heap_ahead(self.body.data.heap_bytes());
         Ok(Body::new(self.cx, self.body.data.into()))

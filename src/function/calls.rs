@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::builder::Head;
+use super::call_abi::{Abi, Site};
 use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
 use crate::constants::asm_constraints::Role;
@@ -17,6 +18,9 @@ use crate::store::Id;
 /// All about a call site. `tail` and the fast-math words are [flags](FunctionBuilder::set_flags).
 ///
 /// Start from [`Call::new`], and set other fields with `Call { attributes, ..Call::new(..) }`.
+///
+/// A call of a function, or of an alias of one, takes the function's convention and its ABI
+/// attributes, such as `byval`, `sret` and `zeroext`. It follows them if they change later.
 #[derive(Clone, Copy, Debug)]
 pub struct Call<'a> {
     /// The type to call the callee with.
@@ -25,9 +29,11 @@ pub struct Call<'a> {
     pub callee: Value,
     /// The arguments.
     pub arguments: &'a [Value],
-    /// It must be the callee's, or the call's behaviour is undefined.
+    /// Needed only if the callee is not a known function. If it is, any other than its own or
+    /// [`OF_CALLEE`](CallingConvention::OF_CALLEE) is an error.
     pub calling_convention: CallingConvention,
-    /// The attributes of the call, its result and its arguments.
+    /// The attributes of the call, its result and its arguments. An ABI attribute that a known
+    /// callee lacks is an error.
     pub attributes: Option<AttributeList>,
     /// The operand bundles.
     pub bundles: &'a [Bundle<'a>],
@@ -43,14 +49,14 @@ pub struct Bundle<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// A call with the C convention, no attributes and no bundles.
+    /// A call with no convention, attributes or bundles of its own.
     #[inline]
     pub fn new(function_type: Type, callee: impl Into<Value>, arguments: &'a [Value]) -> Self {
         Self {
             function_type,
             callee: callee.into(),
             arguments,
-            calling_convention: CallingConvention::C,
+            calling_convention: CallingConvention::OF_CALLEE,
             attributes: None,
             bundles: &[],
         }
@@ -58,7 +64,8 @@ impl<'a> Call<'a> {
 }
 
 impl FunctionBuilder<'_> {
-    /// Calls `callee` with the C convention. The result has type `void` if the function's does.
+    /// Calls `callee`: a known function with its convention and ABI attributes, and anything else
+    /// with the C convention. The result has type `void` if the function's does.
     #[inline]
     pub fn call(
         &mut self,
@@ -69,16 +76,20 @@ impl FunctionBuilder<'_> {
         self.call_with(&Call::new(function_type, callee, arguments))
     }
 
-    /// Calls a function with the type and calling convention that it was declared with.
+    /// Calls a function with the type, convention and ABI attributes that it was declared with.
     ///
-    /// This reads the declaration under the module's lock, which [`call`](Self::call) avoids.
+    /// This reads the type under the module's lock, which [`call`](Self::call) avoids.
     pub fn call_function(&mut self, function: Global, arguments: &[Value]) -> Result<Value> {
-        let symbol = self.attempt("call", |b| b.cx.symbol(function))?;
-        let calling_convention = symbol.calling_convention;
-        self.call_with(&Call {
-            calling_convention,
-            ..Call::new(symbol.value_type, function, arguments)
-        })
+        let ty = self.attempt("call", |b| {
+            let id = b.cx.global_id(function)?;
+            b.cx.in_home_of(id, |module| b.cx.value_type_in(module, id))
+        })?;
+        self.call(self.cx.handle(ty), function, arguments)
+    }
+
+    /// Makes calls take nothing from their callees, for a reader.
+    pub(crate) fn keep_calls_as_written(&mut self) {
+        self.keeps_calls_as_written = true;
     }
 
     /// Builds a `call`.
@@ -143,11 +154,19 @@ impl FunctionBuilder<'_> {
         let callee = self.callee(call.callee, function_type, attributes, jumps)?;
         self.body.data.words.push(callee.0);
 
-        let mut head = self.head(result);
-        head.immediate = call.calling_convention.number() as u16;
-        self.body.data.words.extend([function_type.word(), attributes.word(), given as u32]);
+        let convention = call.calling_convention.number() as u16;
+        let abi = Abi { function_type, convention, attributes };
+        let Site { abi, detail } = if self.keeps_calls_as_written {
+            Site { abi, detail: 0 }
+        } else {
+            let states_convention = call.calling_convention != CallingConvention::OF_CALLEE;
+            self.site_calling(Site::stating(self.cx, abi, states_convention), callee)?
+        };
+        let mut head = self.head(result).with_detail(detail);
+        head.immediate = abi.convention;
+        self.body.data.words.extend([function_type.word(), abi.attributes.word(), given as u32]);
         if !call.bundles.is_empty() {
-            head.detail = DETAIL_HAS_BUNDLES;
+            head.detail |= DETAIL_HAS_BUNDLES;
             self.body.data.words.push(call.bundles.len() as u32);
             for bundle in call.bundles {
                 self.push_id(self.cx.intern_name(bundle.tag)?);

@@ -3,6 +3,8 @@
 //! That takes O(edges × log blocks) on every graph. The simpler iterative and nearest-common-
 //! ancestor methods are quadratic on a long chain of blocks that a `switch` also enters.
 
+use std::ops::Range;
+
 use super::ControlFlow;
 use crate::ir::body::{Block, BodyStamp, NIL};
 
@@ -80,6 +82,19 @@ impl Dominators {
 
     pub(super) fn index_is_reachable(&self, block: u32) -> bool {
         self.nodes[block as usize].size > 0
+    }
+
+    /// The positions, in a preorder walk of the tree, of a block and of all that it dominates.
+    /// They start at [`NIL`] if it is unreachable.
+    #[inline]
+    pub(super) fn subtree(&self, block: u32) -> Range<u32> {
+        let TreeNode { position, size, .. } = self.nodes[block as usize];
+        position..position + size
+    }
+
+    /// The position of a block's immediate dominator, or [`NIL`].
+    pub(super) fn parent_position(&self, block: u32) -> u32 {
+        self.nodes.get(self.nodes[block as usize].parent as usize).map_or(NIL, |it| it.position)
     }
 
     fn node(&self, block: Block) -> TreeNode {

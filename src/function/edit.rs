@@ -1,8 +1,9 @@
 //! Editing a body through its use lists.
 
+use super::call_abi::Site;
 use super::{FunctionBuilder, invalid};
 use crate::error::{ErrorKind, Result};
-use crate::ir::body::{Block, Instruction, NIL, Operand, Place, Value};
+use crate::ir::body::{Block, DETAIL_FOLLOWS_CALLEE, Instruction, NIL, Operand, Place, Value};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 
@@ -60,7 +61,8 @@ impl FunctionBuilder<'_> {
         Ok(terminator.into_iter().flat_map(|found| found.successors()).collect())
     }
 
-    /// Changes one operand to another value of its type.
+    /// Changes one operand to another value of its type. A call takes the convention and the ABI
+    /// attributes of a new callee, and it is an error if it was given others.
     pub fn set_operand(
         &mut self,
         instruction: impl Into<Value>,
@@ -71,8 +73,22 @@ impl FunctionBuilder<'_> {
         let user = self.attempt("set_operand", |b| b.view().instruction_index(instruction))?;
         let new = self.replacement(user, operand, value);
         let new = new.map_err(|cause| self.view().error_at(user, cause))?;
-        self.body.set_slot(user, self.body.data.value(user).start as usize + operand, new);
+        let slot = self.body.data.value(user).start as usize + operand;
+        if self.body.data.value(user).has_callee_at(slot) {
+            self.redirected(user, new)?.store(&mut self.body.data, user);
+        }
+        self.body.set_slot(user, slot, new);
         Ok(())
+    }
+
+    /// What a call must become to call `callee` instead.
+    fn redirected(&self, call: u32, callee: Operand) -> Result<Site> {
+        let mut site = Site::of(&self.body.data, call);
+        if site.detail & DETAIL_FOLLOWS_CALLEE == 0 {
+            // A text that leaves the convention out has the C one, which is zero.
+            site.detail |= Site::stating(self.cx, site.abi, site.abi.convention != 0).detail;
+        }
+        self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))
     }
 
     /// Checks that `value` can be operand `number` of `user`.
@@ -120,6 +136,16 @@ impl FunctionBuilder<'_> {
                 let checked = self.replacement(user, found.operand, new);
                 checked.map_err(|cause| self.view().error_at(user, cause))?;
             }
+        }
+        let (body, uses) = self.body.uses_of(old);
+        let calls = uses.filter(|&(user, slot)| {
+            let user = body.value(user);
+            user.has_callee_at(slot) && user.detail & DETAIL_FOLLOWS_CALLEE != 0
+        });
+        let calls: Vec<u32> = calls.map(|(call, _)| call).collect();
+        let sites = calls.iter().map(|&call| self.redirected(call, operand));
+        for (site, call) in sites.collect::<Result<Vec<_>>>()?.into_iter().zip(calls) {
+            site.store(&mut self.body.data, call);
         }
         self.body.replace_uses(old, operand);
         Ok(())

@@ -64,6 +64,7 @@ impl ModuleRef<'_> {
                 self.share_layout_with(data.function)?;
             }
             Arc::make_mut(&mut data).function = id;
+            data.callees_seen.forget();
         }
         if data.needs_personality
             && self.symbol(function)?.personality.is_none()

@@ -88,6 +88,11 @@ impl OpenBody {
         Self { data, uses: None, has_stale_operands: false }
     }
 
+    /// Drops the lists, so that operands may be written directly. The next need makes them again.
+    pub(super) fn forget_uses(&mut self) {
+        self.uses = None;
+    }
+
     /// Each use of `operand`, latest first, as its user and its slot in `words`.
     pub(super) fn uses_of(
         &mut self,
@@ -126,9 +131,7 @@ impl OpenBody {
         block: u32,
         next: u32,
     ) -> u32 {
-        let index = self.data.values.len() as u32;
-        let previous = std::mem::replace(self.data.backward_link(block, next), index);
-        *self.data.forward_link(block, previous) = index;
+        let previous = self.data.splice(self.data.values.len() as u32, block, next);
         (value.place, value.previous, value.next) = (Place(block), previous, next);
         self.push_value(value)
     }

@@ -16,6 +16,15 @@ use crate::ir::tag::Tag;
 use crate::store::Id;
 
 pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
+    verify_with(view, flow, OnceCell::new())
+}
+
+/// For a caller that may have the dominator tree already.
+pub(super) fn verify_with(
+    view: BodyView<'_>,
+    flow: &ControlFlow,
+    dominators: OnceCell<Dominators>,
+) -> Result<()> {
     let body = view.data;
     if body.first_block == NIL {
         return Err(view.error_in("its body".into(), None, invalid("it has no blocks")));
@@ -33,7 +42,7 @@ pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
         view,
         body,
         flow,
-        dominators: OnceCell::new(),
+        dominators,
         passed_in: vec![NIL; body.values.len()],
         edges: Vec::new(),
         has_one_way_in: Vec::new(),

@@ -5,6 +5,10 @@
 pub struct CallingConvention(u16);
 
 impl CallingConvention {
+    /// What a [`Call`](crate::Call) starts with: the convention of the function that it calls. Where
+    /// no function is known, it stands for [`Self::C`].
+    pub const OF_CALLEE: Self = Self(Self::MAX_NUMBER as u16 + 1);
+
     /// LLVM keeps ten bits.
     const MAX_NUMBER: u32 = 1023;
 
@@ -15,7 +19,7 @@ impl CallingConvention {
 
     /// The number, as in `cc <number>` and in bitcode.
     pub const fn number(self) -> u32 {
-        self.0 as u32
+        self.0 as u32 & Self::MAX_NUMBER
     }
 }
 
@@ -26,7 +30,7 @@ macro_rules! calling_conventions {
 
             /// The spelling in text, or `None` for one that is written `cc<number>`.
             pub const fn keyword(self) -> Option<&'static str> {
-                match self.0 {
+                match self.number() {
                     $($number => Some($keyword),)*
                     _ => None,
                 }

@@ -57,6 +57,8 @@ pub(crate) struct ModuleData {
     pub(crate) flag_index: Option<Box<FlagIndex>>,
     /// Set when the module leaves its context, for the threads that still hold it.
     pub(crate) is_removed: bool,
+    /// Whether a call has looked its callee up here, so that an edit of a symbol may outdate it.
+    pub(crate) has_known_callees: bool,
     /// The context's count of forwarded ids when those held here were last all current.
     pub(crate) forwards_seen: u64,
     /// The same, for the keys of `by_content` and `flag_index` alone.

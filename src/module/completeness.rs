@@ -25,7 +25,8 @@ impl ModuleSnapshot<'_> {
     pub(crate) fn flawed_symbol(&self) -> Option<(Global, Error)> {
         let flaw = self.all_symbols().find_map(|entry| Some((entry, self.flaw(entry)?)));
         let Some((entry, reason)) = flaw.or_else(|| self.flawed_alias()) else {
-            return crate::function::misuse_of_intrinsic(self);
+            let contradiction = self.contradiction.as_ref().and_then(|it| it.explain(self));
+            return contradiction.or_else(|| crate::function::misuse_of_intrinsic(self));
         };
         Some((entry.global(), invalid_symbol(entry.name(), reason)))
     }

@@ -299,7 +299,7 @@ impl<'cx> ModuleRef<'cx> {
             pointer_type,
             value,
         )?;
-        data.edit_symbol(index, |record| {
+        self.cx.edit_callee(&mut data, index, |record| {
             record.per_content &= self.cx.current_id(record.initializer) == value;
             record.initializer = value;
         });
@@ -357,11 +357,13 @@ impl<'cx> ModuleRef<'cx> {
 
     pub(crate) fn remove_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
         let (mut data, index) = self.lock_symbol(function)?;
+        self.cx.follow_callees_of(&mut data, index);
         Ok(data.body_mut(index).take())
     }
 
     pub(crate) fn shared_body(&self, function: Global) -> Result<Option<Arc<BodyData>>> {
-        let (data, index) = self.lock_symbol(function)?;
+        let (mut data, index) = self.lock_symbol(function)?;
+        self.cx.follow_callees_of(&mut data, index);
         Ok(data.symbol_at(index).body.clone())
     }
 
@@ -435,7 +437,7 @@ impl<'cx> ModuleRef<'cx> {
         new.per_content = old.per_content
             && self.cx.current_id(old.initializer) == new.initializer
             && is_shareable(symbol);
-        data.edit_symbol(index, |old| {
+        self.cx.edit_callee(data, index, |old| {
             if let Some(rare) = old.rare.take().filter(|_| has_attachments) {
                 new.rare.get_or_insert_default().attachments = rare.attachments;
             }

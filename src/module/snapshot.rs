@@ -38,6 +38,7 @@ pub struct ModuleSnapshot<'cx> {
     positions: Vec<u32>,
     comdats: HashMap<Id, ComdatSelection, RandomState>,
     named_metadata: Vec<(Id, NamedMetadata)>,
+    pub(super) contradiction: Option<crate::function::Contradiction>,
 }
 
 /// One symbol of a [`ModuleSnapshot`].
@@ -56,6 +57,7 @@ impl<'cx> ModuleRef<'cx> {
         if std::mem::replace(&mut data.forwards_seen, forwards) != forwards {
             data.visit_references(&mut |id| *id = self.cx.current_id(*id));
         }
+        let contradiction = self.cx.follow_callees(&mut data);
         let mut by_kind: [Vec<(u32, &SymbolRecord)>; 4] = Default::default();
         data.symbols().for_each(|symbol| by_kind[symbol.1.traits.kind as usize].push(symbol));
         let mut positions = vec![u32::MAX; data.index_bound()];
@@ -79,6 +81,7 @@ impl<'cx> ModuleRef<'cx> {
             positions,
             comdats,
             named_metadata,
+            contradiction,
         })
     }
 }

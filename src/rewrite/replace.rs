@@ -48,6 +48,7 @@ impl LlvmContext {
         if self.constant_holds(new, old) {
             return Err(invalid_replacement("the replacement holds the global itself"));
         }
+        self.note_replaced_callee(old, new);
         self.rewrite(|rewrite| {
             rewrite.check_wrappers(old, new)?;
             rewrite.cx.remove_symbol(old);
@@ -84,6 +85,7 @@ impl LlvmContext {
     pub(crate) fn merge_globals(&mut self, module: Id, pairs: &[(Id, Id)]) -> Result<()> {
         self.exclusive()?;
         let Some(&(first, _)) = pairs.first() else { return Ok(()) };
+        self.outdate_callees();
         let home = self.module_by_id(module)?;
         let mut data = home.lock()?;
         pairs.iter().for_each(|&(old, _)| _ = data.remove_symbol(self.global_node(old).index));

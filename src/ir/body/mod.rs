@@ -17,10 +17,12 @@
 //!
 //! Indexes are never reused, so the handle of an erased instruction stays refused.
 
+mod callees_seen;
 mod value;
 
 use std::ops::Range;
 
+pub(crate) use callees_seen::CalleesSeen;
 pub use value::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub(crate) use value::{BodyStamp, Operand, OperandKind};
 
@@ -89,6 +91,12 @@ pub(crate) const DETAIL_HAS_ROOM: u8 = 1;
 pub(crate) const DETAIL_HAS_BUNDLES: u8 = 2;
 /// A `catchswitch` unwinds to a block.
 pub(crate) const DETAIL_HAS_UNWIND: u8 = 4;
+/// A call has its callee's ABI, whatever that becomes. One without this stays as a text wrote it.
+pub(crate) const DETAIL_FOLLOWS_CALLEE: u8 = 8;
+/// A call was given its convention, so that a callee with another is an error.
+pub(crate) const DETAIL_STATES_CONVENTION: u8 = 16;
+/// A call was given ABI attributes, so that a callee that lacks one of those it has is an error.
+pub(crate) const DETAIL_STATES_ATTRIBUTES: u8 = 32;
 
 impl ValueData {
     #[inline]
@@ -128,6 +136,12 @@ impl ValueData {
     #[inline]
     pub(crate) fn is_call_site(&self) -> bool {
         matches!(self.opcode, Opcode::Call | Opcode::Invoke | Opcode::CallBr)
+    }
+
+    /// Whether it is a call, and `slot` is where `words` has its callee.
+    #[inline]
+    pub(crate) fn has_callee_at(&self, slot: usize) -> bool {
+        self.is_call_site() && slot + 1 == self.trailer_start()
     }
 
     #[inline]
@@ -258,6 +272,7 @@ pub(crate) struct BodyData {
     pub(crate) needs_personality: bool,
     /// Whether a default in it came from the data layout of `function`'s module.
     pub(crate) relies_on_layout: bool,
+    pub(crate) callees_seen: CalleesSeen,
 }
 
 impl BodyData {
@@ -289,6 +304,12 @@ impl BodyData {
     #[inline]
     pub(crate) fn operands(&self, value: &ValueData) -> impl Iterator<Item = Operand> {
         self.operand_words(value).iter().map(|&word| Operand(word))
+    }
+
+    /// What a `call`, `invoke` or `callbr` calls.
+    #[inline]
+    pub(crate) fn callee(&self, call: u32) -> Operand {
+        Operand(self.words[self.value(call).trailer_start() - 1])
     }
 
     /// The words from a value's trailer on.
@@ -357,6 +378,21 @@ impl BodyData {
             operand = Operand(self.value(index).start);
         }
         operand
+    }
+
+    /// Puts a value that is in no block into `block`, before `next` or, given [`NIL`], at the end.
+    pub(crate) fn link_instruction(&mut self, index: u32, block: u32, next: u32) {
+        let previous = self.splice(index, block, next);
+        let value = self.value_mut(index);
+        (value.place, value.previous, value.next) = (Place(block), previous, next);
+    }
+
+    /// Points the neighbours of a new instruction at it, and gives the one before it.
+    #[inline]
+    pub(crate) fn splice(&mut self, index: u32, block: u32, next: u32) -> u32 {
+        let previous = std::mem::replace(self.backward_link(block, next), index);
+        *self.forward_link(block, previous) = index;
+        previous
     }
 
     /// Takes an instruction out of its block and drops its operands.

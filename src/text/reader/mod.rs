@@ -164,6 +164,7 @@ impl<'a> Reader<'a> {
         }
         self.read_section(&outline, Section::UseListOrders, Self::skip_use_list_order)?;
         self.finish_bodies()?;
+        self.module.tie_calls_to_callees()?;
         self.check_module(&outline)
     }
 

@@ -1,6 +1,7 @@
 //! Function bodies: building, variables, editing, checks and text.
 
 mod building;
+mod calls;
 mod compiled;
 mod editing;
 mod random_programs;

@@ -1,6 +1,6 @@
 //! Variables and dominators on arbitrary graphs, irreducible ones included, against plain models.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use llvm_context::*;
 use proptest::collection::vec;
@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use super::{int, start};
 
-const VARIABLES: usize = 3;
+const VARIABLES: usize = 8;
 
 /// A block: assignments `target = left * 3 + right` or copies, then a branch to two others.
 #[derive(Clone, Debug)]
@@ -18,10 +18,19 @@ struct Step {
 }
 
 fn programs() -> impl Strategy<Value = Vec<Step>> {
-    (1..12usize).prop_flat_map(|count| {
+    (1..40usize, 0..4usize).prop_flat_map(|(count, assignments)| {
         let assignment = (0..VARIABLES, 0..VARIABLES, proptest::option::of(0..VARIABLES));
-        let step = (vec(assignment, 0..3), [0..count, 0..count]);
-        vec(step.prop_map(|(assignments, next)| Step { assignments, next }), count)
+        // Short hops make deep dominator trees and nested loops, and far ones make tangles.
+        let hop =
+            prop_oneof![6 => Just(1), 3 => 0..4usize, 2 => 4 * count - 4..4 * count, 1 => 0..count];
+        let step = (vec(assignment, 0..assignments + 2), [hop.clone(), hop]);
+        vec(step, count).prop_map(move |steps| {
+            let step = |(at, (assignments, hops)): (usize, (_, [usize; 2]))| Step {
+                assignments,
+                next: hops.map(|hop| (at + hop) % count),
+            };
+            steps.into_iter().enumerate().map(step).collect()
+        })
     })
 }
 
@@ -51,7 +60,8 @@ fn build(cx: &LlvmContext, program: &[Step]) -> Result<(Body, Vec<Block>)> {
 
 /// The result of each `add` along the path that `choices` pick.
 fn run_model(program: &[Step], choices: &[bool]) -> Vec<i32> {
-    let (mut values, mut at, mut sums) = ([1i32, 2, 3], 0, Vec::new());
+    let (mut values, mut at, mut sums) =
+        ((1..=VARIABLES as i32).collect::<Vec<_>>(), 0, Vec::new());
     for &choice in choices {
         for &(target, left, right) in &program[at].assignments {
             values[target] = right.map_or(values[left], |right| {
@@ -66,7 +76,7 @@ fn run_model(program: &[Step], choices: &[bool]) -> Vec<i32> {
 
 fn run_body(cx: &LlvmContext, body: BodyView<'_>, first: Block, choices: &[bool]) -> Vec<i32> {
     let (mut from, mut at, mut sums) = (body.blocks().next().unwrap(), first, Vec::new());
-    let mut values: HashMap<Value, i32> = (1..=3).map(|n| (int(cx, n), n)).collect();
+    let mut values: HashMap<Value, i32> = (1..=VARIABLES as i32).map(|n| (int(cx, n), n)).collect();
     for &choice in choices {
         let on_entry = values.clone();
         for instruction in body.instructions(at).unwrap() {
@@ -103,9 +113,37 @@ fn reaches(program: &[Step], goal: usize, avoided: Option<usize>) -> bool {
     seen[goal]
 }
 
+/// The block that reads and assigns is found to need a phi only after several other blocks.
+#[test]
+fn a_read_waits_for_a_meeting_that_is_found_late() -> Result<()> {
+    let next = [[1, 4], [2, 2], [6, 3], [4, 4], [7, 5], [6, 3], [1, 7], [0, 0]];
+    let mut program = next.map(|next| Step { assignments: Vec::new(), next });
+    program[4].assignments.push((3, 0, Some(3)));
+    let cx = LlvmContext::new();
+    let (body, blocks) = build(&cx, &program)?;
+    assert_eq!(run_body(&cx, body.view(&cx)?, blocks[0], &[true; 8]), [7, 10, 13]);
+    Ok(())
+}
+
 proptest! {
     #[test]
-    fn phis_carry_what_the_variables_held(program in programs(), choices in vec(any::<bool>(), 40)) {
+    fn every_phi_merges_two_values(program in programs()) {
+        let cx = LlvmContext::new();
+        let (body, _) = build(&cx, &program)?;
+        let body = body.view(&cx)?;
+        let dominators = Dominators::new(&body.control_flow());
+        for instruction in body.all_instructions() {
+            if let InstructionKind::Phi(edges) = instruction.kind() {
+                let taken = edges.iter().filter(|edge| dominators.is_reachable(edge.1));
+                let mut values: HashSet<_> = taken.map(|edge| edge.0).collect();
+                values.remove(&instruction.handle().into());
+                prop_assert!(values.len() >= 2);
+            }
+        }
+    }
+
+    #[test]
+    fn phis_carry_what_the_variables_held(program in programs(), choices in vec(any::<bool>(), 200)) {
         let cx = LlvmContext::new();
         let (body, blocks) = build(&cx, &program)?;
         prop_assert_eq!(run_body(&cx, body.view(&cx)?, blocks[0], &choices), run_model(&program, &choices));

@@ -97,3 +97,82 @@ fn a_read_reaches_back_through_a_long_chain_without_recursion() -> Result<()> {
     assert!(finished(&module, b).ends_with("  ret i32 42\n}\n"));
     Ok(())
 }
+
+#[test]
+fn a_block_that_is_returned_to_keeps_its_values() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "i32 ()");
+    let (entry, [exit]) = (b.current_block().unwrap(), blocks(&mut b, ["exit"]));
+    let v = b.variable(cx.i32_type(), "v")?;
+    b.set_variable(v, int(&cx, 1))?;
+    b.position_at_end(exit)?;
+    let read = b.get_variable(v)?;
+    b.position_at_end(entry)?;
+    assert_eq!(b.get_variable(v)?, int(&cx, 1));
+    b.set_variable(v, int(&cx, 2))?;
+    b.br(exit)?;
+    b.position_at_end(exit)?;
+    assert_eq!(b.get_variable(v)?, read);
+    b.ret(read)?;
+    assert!(b.is_used(read)?);
+    assert!(finished(&module, b).contains("ret i32 2"));
+    Ok(())
+}
+
+#[test]
+fn a_block_that_cannot_be_reached_causes_no_phi() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "i32 (i32)");
+    let [dead, exit] = blocks(&mut b, ["dead", "exit"]);
+    let v = b.variable(cx.i32_type(), "v")?;
+    b.set_variable(v, b.argument(0)?)?;
+    b.br(exit)?;
+    b.position_at_end(dead)?;
+    let stale = b.get_variable(v)?;
+    let next = b.binary(Opcode::Add, stale, int(&cx, 1))?;
+    b.set_variable(v, next)?;
+    b.br(exit)?;
+    b.position_at_end(exit)?;
+    let result = b.get_variable(v)?;
+    b.ret(result)?;
+    let text = finished(&module, b);
+    assert!(text.contains("add i32 undef, 1") && text.contains("exit:\n  ret i32 %0"), "{text}");
+    Ok(())
+}
+
+#[test]
+fn a_read_that_is_its_own_source_gives_undef() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "i32 ()");
+    let [exit] = blocks(&mut b, ["exit"]);
+    let (v, later) = (b.variable(cx.i32_type(), "v")?, b.placeholder(cx.i32_type())?);
+    b.set_variable(v, later)?;
+    b.br(exit)?;
+    b.position_at_end(exit)?;
+    let read = b.get_variable(v)?;
+    b.resolve(later, read)?;
+    b.ret(read)?;
+    assert!(finished(&module, b).contains("ret i32 undef"));
+    Ok(())
+}
+
+#[test]
+fn thousands_of_variables_live_across_thousands_of_blocks_get_one_phi_each() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "void (i1)");
+    let mut variables = Vec::new();
+    for value in 0..4000 {
+        let (variable, [side, join]) = (b.variable(cx.i32_type(), "")?, blocks(&mut b, ["", ""]));
+        variables.push(variable);
+        b.set_variable(variable, int(&cx, value))?;
+        b.cond_br(b.argument(0)?, side, join)?;
+        b.position_at_end(side)?;
+        b.set_variable(variable, int(&cx, -1))?;
+        b.br(join)?;
+        b.position_at_end(join)?;
+    }
+    variables.iter().try_for_each(|&variable| b.get_variable(variable).map(drop))?;
+    b.ret_void()?;
+    assert_eq!(finished(&module, b).matches("phi").count(), 4000);
+    Ok(())
+}

@@ -44,7 +44,8 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let start = self.offset();
         self.expect(Token::OpenBrace)?;
-        let builder = self.at(start, self.cx.build_function(function))?;
+        let mut builder = self.at(start, self.cx.build_function(function))?;
+        builder.keep_calls_as_written();
         let locals = self.bodies.locals.take().unwrap_or_default();
         let mut body = BodyReader { text: self, builder, locals };
         body.define_arguments(parameters)?;
