@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <fstream>
 #include <map>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -47,14 +46,17 @@ static Job command("command", [](const Arguments &arguments) -> Figures {
   for (const std::string &argument : arguments)
     words.push_back(const_cast<char *>(argument.c_str()));
   words.push_back(nullptr);
-  posix_spawn_file_actions_t silenced;
-  posix_spawn_file_actions_init(&silenced);
-  posix_spawn_file_actions_addopen(&silenced, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   int status = 1;
   rusage usage{};
   double time = seconds([&] {
-    pid_t child;
-    if (posix_spawnp(&child, words[0], &silenced, nullptr, words.data(), environ) == 0)
+    // A child of `posix_spawn` would start with all of this program's pages as its peak.
+    pid_t child = fork();
+    if (child == 0) {
+      dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+      execvp(words[0], words.data());
+      _exit(1);
+    }
+    if (child > 0)
       wait4(child, &status, 0, &usage);
   });
   if (status != 0) {
