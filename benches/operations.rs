@@ -35,7 +35,7 @@ struct Interning<'a> {
 impl Experiment for Interning<'_> {
     type Output = Duration;
 
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<Duration> {

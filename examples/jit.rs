@@ -1,4 +1,5 @@
-//! A JIT-style loop: one long-lived context makes a module per request, and its memory stays flat.
+//! A JIT-style server: a pool of workers makes a module per request in one long-lived context. They
+//! share a prelude, and the context's memory stays flat.
 //!
 //! ```sh
 //! cargo run --release --example jit
@@ -6,30 +7,44 @@
 //!
 //! Each module would go to a code generator as bitcode. Here the bytes are only counted.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
 use llvm_context::{
-    CollectReport, IntPredicate, LlvmContext, Module, Opcode, Result, TrackingHandle, Type,
+    CollectReport, IntPredicate, LlvmContext, Module, Opcode, ProfilerOptions, Result,
+    SharedContext, TrackingHandle, Type,
 };
 
-const REQUESTS_PER_COLLECTION: u64 = 1000;
+const WORKERS: usize = 4;
+const REQUESTS: u64 = 20_000;
+const REQUESTS_PER_COLLECTION: u64 = 2_000;
 
 fn main() -> Result<()> {
-    let mut jit = Jit::new()?;
-    for round in 0..10 {
+    let (jit, next) = (Jit::new()?, AtomicU64::new(1));
+    let work = || -> Result<usize> {
         let mut bytes = 0;
-        for request in 0..REQUESTS_PER_COLLECTION {
-            bytes += jit.compile(round * REQUESTS_PER_COLLECTION + request)?.len();
+        while let request @ ..=REQUESTS = next.fetch_add(1, Ordering::Relaxed) {
+            bytes += jit.compile(request)?.len();
+            // Any worker may collect. The others finish their requests, wait, and carry on.
+            if request % REQUESTS_PER_COLLECTION == 0 {
+                let CollectReport { nodes_freed, nodes_kept, bytes_freed, .. } = jit.collect()?;
+                println!("freed {nodes_freed} nodes ({bytes_freed} bytes), kept {nodes_kept}");
+            }
         }
-        let CollectReport { nodes_freed, nodes_kept, bytes_freed, .. } = jit.collect()?;
-        println!(
-            "wrote {bytes} bytes; freed {nodes_freed} nodes ({bytes_freed} bytes), kept {nodes_kept}"
-        );
-    }
+        Ok(bytes)
+    };
+    let bytes = std::thread::scope(|scope| {
+        let workers = [(); WORKERS].map(|()| scope.spawn(work));
+        workers.into_iter().map(|worker| worker.join().expect("no panic")).sum::<Result<usize>>()
+    })?;
+    println!("wrote {bytes} bytes of bitcode\n");
+    print!("{}", jit.context.enter().profile().expect("the context has a profiler"));
     Ok(())
 }
 
-/// Handles have no lifetime, so they live in one struct with their context.
+/// Handles have no lifetime, so they live in one struct with their context. All workers share it.
 pub(crate) struct Jit {
-    cx: LlvmContext,
+    context: SharedContext,
     /// `%Row = type { i64, double }`, which every request uses.
     row: Type,
     /// Keeps `row` valid across collections.
@@ -38,27 +53,28 @@ pub(crate) struct Jit {
 
 impl Jit {
     pub(crate) fn new() -> Result<Self> {
-        let cx = LlvmContext::new();
+        let cx = LlvmContext::with_profiler(ProfilerOptions::default());
         let row = cx.named_struct_with_body("Row", &[cx.i64_type(), cx.f64_type()])?;
-        Ok(Self { _pin: cx.track(row)?, row, cx })
+        Ok(Self { _pin: cx.track(row)?, row, context: cx.into_shared() })
     }
 
     /// The bitcode of `double query(Row *rows, i64 count)`: a weighted sum of the rows with `key`.
     pub(crate) fn compile(&self, key: u64) -> Result<Vec<u8>> {
-        let module = self.cx.add_module(format!("query {key}"));
-        let bitcode = self.build_query(module, key);
+        let cx = self.context.enter();
+        let module = cx.add_module(format!("query {key}"));
+        let bitcode = self.build_query(&cx, module, key);
         // Whether or not that worked, nothing of it is left once the module is gone and collected.
-        self.cx.remove_module(module)?;
+        cx.remove_module(module)?;
         bitcode
     }
 
     /// Frees the constants and names of the modules that were removed.
-    pub(crate) fn collect(&mut self) -> Result<CollectReport> {
-        self.cx.collect()
+    pub(crate) fn collect(&self) -> Result<CollectReport> {
+        self.context.exclusively(Duration::from_secs(60), |cx| cx.collect())
     }
 
-    fn build_query(&self, module: Module, key: u64) -> Result<Vec<u8>> {
-        let (cx, module) = (&self.cx, self.cx.module(module)?);
+    fn build_query(&self, cx: &LlvmContext, module: Module, key: u64) -> Result<Vec<u8>> {
+        let module = cx.module(module)?;
         let (long, double) = (cx.i64_type(), cx.f64_type());
         let query =
             module.add_function("query", cx.function_type(double, &[cx.ptr_type(), long])?)?;

@@ -164,8 +164,12 @@ pub enum ErrorKind {
     MissingBlock { function: String, label: String },
 
     // Replacing, erasing and collecting
-    #[error("this needs the context's only owner, but a clone of it still exists")]
+    #[error(
+        "this needs the context's only owner, but a clone of it or a `SharedContext` still exists"
+    )]
     SharedContext,
+    #[error("the context could not be had exclusively, since {owners} of its owners stayed")]
+    OwnersStayed { owners: usize },
     #[error("{reason}")]
     InvalidReplacement { reason: String },
     #[error("{global} cannot be erased while {user} uses it")]

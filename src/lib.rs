@@ -30,6 +30,7 @@
 //! | Declare globals, and write a module | [`ModuleRef`], [`Symbol`] |
 //! | Build functions and debug info | [`FunctionBuilder`], [`DebugInfoBuilder`] |
 //! | Read LLVM assembly | [`LlvmContext::parse_module`] |
+//! | Serve a pool of workers from one context | [`SharedContext`] |
 //! | Replace values and get memory back | [`LlvmContext::replace_global`], [`LlvmContext::collect`] |
 //! | See what interning costs | [`LlvmContext::stats`], [`LlvmContext::with_profiler`] |
 //! | Register and run passes | [`pass`] |
@@ -58,8 +59,8 @@ pub use constants::{
     IntValue, Integer, Padding, PtrAuth, Relocation,
 };
 pub use context::{
-    ContextView, KindTeardown, List, LlvmContext, TeardownReport, TrackingHandle, ValueEvent,
-    Watcher, WeakHandle,
+    ContextView, KindTeardown, List, LlvmContext, SharedContext, TeardownReport, TrackingHandle,
+    ValueEvent, Watcher, WeakHandle,
 };
 pub use debug_info::{
     DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember,
@@ -99,8 +100,8 @@ pub use module::{
     SymbolEntry,
 };
 pub use profile::{
-    CallSiteCost, Footprint, GrowthPoint, Incidents, KindStats, KindTime, ModuleSharing, Phase,
-    PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
+    CallSiteCost, Footprint, GrowthPoint, Incidents, KindStats, KindTime, ModuleSharing, Pauses,
+    Phase, PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
 };
 pub use rewrite::{CollectReport, Importer, User};
 pub use text::ParseError;

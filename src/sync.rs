@@ -1,4 +1,4 @@
-//! Every lock, atomic and shared cell: from `std` in a normal build, from loom in `loom-tests`.
+//! Every lock, atomic and shared cell: from `std` in a normal build, from loom under `--cfg loom`.
 
 #[cfg(loom)]
 use loom::{cell, sync, thread};
@@ -8,6 +8,7 @@ use std::{cell, sync, thread};
 use std::sync::PoisonError;
 
 pub(crate) use sync::{Arc, MutexGuard, atomic};
+pub(crate) use thread::yield_now;
 
 /// A lock that ignores poisoning: no user code runs under one, so a panic leaves nothing half done.
 #[derive(Debug, Default)]
@@ -37,6 +38,15 @@ pub(crate) struct Condvar(sync::Condvar);
 impl Condvar {
     pub(crate) fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
         self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Under loom the time never runs out.
+    pub(crate) fn wait_timeout<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        timeout: std::time::Duration,
+    ) -> MutexGuard<'a, T> {
+        self.0.wait_timeout(guard, timeout).unwrap_or_else(PoisonError::into_inner).0
     }
 
     pub(crate) fn notify_all(&self) {
@@ -99,8 +109,20 @@ impl RaceCheckedWords {
         Self()
     }
 
+    #[inline(always)]
     pub(crate) fn note_read(&self, _word: usize) {}
 
     #[inline(always)]
     pub(crate) fn note_write(&self, _word: usize) {}
 }
+
+/// A static that is made on first use. Under loom each execution of a model has its own.
+macro_rules! lazy_static {
+    (static $name:ident: $type:ty = $value:expr) => {
+        #[cfg(loom)]
+        loom::lazy_static!(static ref $name: $type = $value;);
+        #[cfg(not(loom))]
+        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
+    };
+}
+pub(crate) use lazy_static;

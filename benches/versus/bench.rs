@@ -57,11 +57,16 @@ impl Bench {
         self.rows.push(row);
     }
 
+    pub fn add_all(&mut self, rows: impl IntoIterator<Item = Row>) {
+        self.rows.extend(rows);
+    }
+
     pub fn take_rows(&mut self) -> Vec<Row> {
         std::mem::take(&mut self.rows)
     }
 
-    fn once(&self, run: Run<'_>) -> Result<Vec<f64>> {
+    /// The figures of a single run.
+    pub fn once(&self, run: Run<'_>) -> Result<Vec<f64>> {
         let (program, first, rest) = match run {
             Run::Ours(job) => (std::env::current_exe()?, Some("--job"), job),
             Run::Llvm(job) => (self.peer.clone(), None, job),

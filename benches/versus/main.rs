@@ -61,9 +61,10 @@ fn run_sections(names: &[String]) -> Result<()> {
     for section in rows::SECTIONS {
         if names.is_empty() || names.iter().any(|name| name == section.name) {
             (section.add_rows)(&mut bench)?;
-            let table = report::Table { title: section.title, rows: bench.take_rows() };
-            println!("{table}");
-            tables.push(table);
+            for table in report::Table::all_of(section.title, bench.take_rows()) {
+                println!("{table}");
+                tables.push(table);
+            }
         }
     }
     let chart = peer::work_folder().join("chart.svg");

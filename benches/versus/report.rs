@@ -7,22 +7,24 @@ use crate::measure::median;
 /// Two costs. Less is better, so the ratio is theirs over ours.
 pub struct Row {
     pub label: String,
-    unit: Unit,
-    ours: f64,
-    theirs: f64,
+    /// Which of its section's tables it is in; empty for the first or only one.
+    pub table: &'static str,
+    pub unit: Unit,
+    pub ours: f64,
+    pub theirs: f64,
     /// The least ratio that is aimed for. A row with none is shown, but counts in no median.
     pub target: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Unit {
+pub enum Unit {
     Seconds,
     Bytes,
 }
 
 impl Row {
     pub fn seconds(label: impl Into<String>, ours: f64, theirs: f64) -> Self {
-        Self { label: label.into(), unit: Unit::Seconds, ours, theirs, target: None }
+        Self { label: label.into(), table: "", unit: Unit::Seconds, ours, theirs, target: None }
     }
 
     pub fn bytes(label: impl Into<String>, ours: f64, theirs: f64) -> Self {
@@ -52,11 +54,27 @@ impl Row {
 }
 
 pub struct Table {
-    pub title: &'static str,
+    pub title: String,
     pub rows: Vec<Row>,
 }
 
 impl Table {
+    /// The tables that a section's rows are in, in the order in which they first come.
+    pub fn all_of(title: &str, rows: Vec<Row>) -> Vec<Self> {
+        let mut tables: Vec<Self> = Vec::new();
+        for row in rows {
+            match tables.iter_mut().find(|table| table.rows[0].table == row.table) {
+                Some(table) => table.rows.push(row),
+                None => {
+                    let separator = if row.table.is_empty() { "" } else { ": " };
+                    let title = [title, row.table].join(separator);
+                    tables.push(Self { title, rows: vec![row] });
+                }
+            }
+        }
+        tables
+    }
+
     /// The ratios of the rows that have a target, and the unit of the first row.
     pub fn ratios(&self) -> Vec<f64> {
         let counts = |row: &&Row| row.target.is_some() && row.unit == self.rows[0].unit;

@@ -1,9 +1,9 @@
 //! Owners that intern, read and fill at the same time.
 
-use loom_tests::{ConstantKind, LlvmContext, MetadataKind, Symbol};
+use loom_tests::{ConstantKind, LlvmContext, MetadataKind, NodeKind, Symbol};
 
 mod model;
-use model::{check, race, spawn};
+use model::{check, check_three_threads, race, spawn};
 
 #[test]
 fn equal_keys_get_one_node() {
@@ -24,7 +24,8 @@ fn a_node_made_alone_is_found_by_both_owners() {
     });
 }
 
-/// Loom's blocks hold a few nodes and its maps have two shards, so these calls grow both.
+/// Loom's blocks hold a few nodes and its first tables are tiny, so these calls grow the map and
+/// outgrow the page table that the reader has.
 #[test]
 fn a_read_races_with_the_growth_of_tables_and_pages() {
     check(|| {
@@ -41,19 +42,94 @@ fn a_read_races_with_the_growth_of_tables_and_pages() {
     });
 }
 
-/// One owner's hits make a snapshot, which it reads while the other adds to the same shards.
+/// A map starts with four slots under loom, so the next new float doubles this one's.
+fn nearly_full() -> ([LlvmContext; 3], [loom_tests::Constant; 3]) {
+    let cx = LlvmContext::new();
+    let owners = [cx.clone(), cx.clone(), cx];
+    let old = [1.0, 2.0, 3.0].map(|number| owners[0].const_f64(number).unwrap());
+    (owners, old)
+}
+
 #[test]
-fn a_snapshot_is_read_while_its_shard_is_extended() {
+fn hits_find_their_nodes_while_the_map_doubles() {
+    check(|| {
+        let ([cx, other, _idle], old) = nearly_full();
+        let writer = spawn(move || (other.const_f64(4.0).unwrap(), other));
+        assert_eq!([1.0, 2.0, 3.0].map(|number| cx.const_f64(number).unwrap()), old);
+        let (new, _other) = writer.join().unwrap();
+        assert_eq!(cx.const_f64(4.0).unwrap(), new);
+        assert!(cx.stats().kind(NodeKind::Float).table_bytes > 0, "the map has not doubled");
+    });
+}
+
+/// One thread doubles the map, while two more add one key, to the old size and to the new.
+#[test]
+fn equal_keys_get_one_node_while_the_map_doubles() {
+    check_three_threads(|| {
+        let ([cx, second, third], old) = nearly_full();
+        let start = |owner: LlvmContext, number| spawn(move || (owner.const_f64(number), owner));
+        let threads = [start(second, 4.0), start(third, 5.0)];
+        let here = cx.const_f64(5.0).unwrap();
+        let [(four, _second), (five, _third)] = threads.map(|thread| thread.join().unwrap());
+        let all = [1.0, 2.0, 3.0, 4.0, 5.0].map(|number| cx.const_f64(number).unwrap());
+        assert_eq!(all, [old[0], old[1], old[2], four.unwrap(), five.unwrap()]);
+        assert_eq!((here, cx.stats().kind(NodeKind::Float).unique), (all[4], 5));
+    });
+}
+
+/// A map that has doubled once has room left, so an entry can go in while it doubles again.
+#[test]
+fn no_entry_is_lost_to_a_doubling() {
+    check(|| {
+        let ([cx, other, _idle], _) = nearly_full();
+        (4..=5).for_each(|number| _ = cx.const_f64(number.into()).unwrap());
+        let intern =
+            |cx: &LlvmContext, numbers: [f64; 2]| numbers.map(|it| cx.const_f64(it).unwrap());
+        let writer = spawn(move || (intern(&other, [6.0, 7.0]), other));
+        let here = intern(&cx, [8.0, 9.0]);
+        let (there, _other) = writer.join().unwrap();
+        assert_eq!([intern(&cx, [6.0, 7.0]), intern(&cx, [8.0, 9.0])], [there, here]);
+    });
+}
+
+#[test]
+fn a_symbol_is_found_while_the_map_of_names_doubles() {
     check(|| {
         let cx = LlvmContext::new();
         let other = cx.clone();
-        let old = other.const_f64(1.0).unwrap();
-        let writer = spawn(move || ([2.0, 3.0].map(|it| other.const_f64(it).unwrap()), other));
-        assert_eq!([(); 2].map(|()| cx.const_f64(1.0).unwrap()), [old; 2]);
-        let new = cx.const_f64(2.0).unwrap();
-        let (made, other) = writer.join().unwrap();
-        assert_eq!((new, cx.const_f64(3.0).unwrap()), (made[0], made[1]));
-        assert_eq!(other.const_f64(1.0).unwrap(), old);
+        let module = cx.module(cx.add_module("")).unwrap();
+        let names = ["a", "b", "c"];
+        let globals = names.map(|name| module.add_variable(name, cx.i8_type()).ok());
+        let writer = spawn(move || (other.md_reserve_by_key("d").unwrap(), other));
+        assert_eq!(names.map(|name| module.get(name).unwrap()), globals);
+        writer.join().unwrap();
+    });
+}
+
+#[test]
+fn a_symbol_that_is_found_by_name_is_whole() {
+    check(|| {
+        let cx = LlvmContext::new();
+        let (other, module) = (cx.clone(), cx.add_module(""));
+        let opened = cx.module(module).unwrap();
+        // The name is there already, so nothing but its link leads to the new global.
+        cx.erase_global(opened.add_variable("g", cx.i8_type()).unwrap()).unwrap();
+        let writer = spawn(move || {
+            other.module(module).unwrap().add_variable("g", other.i8_type()).unwrap();
+            other
+        });
+        if let Some(global) = opened.get("g").unwrap() {
+            assert_eq!(cx.type_of(global).unwrap(), cx.ptr_type());
+        }
+        writer.join().unwrap();
+    });
+}
+
+#[test]
+fn one_of_two_racing_owners_reserves_a_keyed_node() {
+    check(|| {
+        let [here, there] = race(&LlvmContext::new(), |cx, _| cx.md_reserve_by_key("k").unwrap());
+        assert!(here.0 == there.0 && here.1 != there.1);
     });
 }
 
@@ -102,20 +178,5 @@ fn racing_declarations_get_one_global() {
         });
         assert_eq!(here, there);
         assert_eq!(cx.module(module).unwrap().snapshot().unwrap().all_symbols().len(), 1);
-    });
-}
-
-/// Once it is alone, an owner takes the map back and uses it with no lock.
-#[test]
-fn an_owner_that_is_left_alone_sees_what_the_other_interned() {
-    check(|| {
-        let cx = LlvmContext::new();
-        let other = cx.clone();
-        let leaver = spawn(move || other.const_f64(4.0).unwrap());
-        let here = [1.0, 2.0, 3.0, 4.0].map(|number| {
-            loom::thread::yield_now();
-            cx.const_f64(number).unwrap()
-        });
-        assert_eq!(leaver.join().unwrap(), here[3]);
     });
 }

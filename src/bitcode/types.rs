@@ -132,9 +132,9 @@ impl<'a> TypeNumbers<'a> {
     /// Only then is it worth the walk that names the structs as text does.
     fn names_clash(&self) -> bool {
         let structs = self.table.keys().iter().filter(|ty| self.cx.is_named_struct(**ty));
-        let names = structs.map(|ty| self.cx.node(*ty).id_at(0));
+        let names = structs.map(|ty| self.cx.name(self.cx.node(*ty).id_at(0)));
         let mut seen = AHashSet::new();
-        names.filter(|name| !self.cx.name(*name).is_empty()).any(|name| !seen.insert(name))
+        names.filter(|name| !name.is_empty()).any(|name| !seen.insert(name))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Many values in one call. Their cache misses then overlap, and each lock is taken once for many.
+//! Many values in one call. Their cache misses then overlap.
 
 use super::int::number_key;
 use crate::context::LlvmContext;
@@ -6,7 +6,10 @@ use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Metadata, MetadataOperand, Operand};
 use crate::ir::tag::Tag;
-use crate::store::{BATCH, Bytes, Id, Words};
+use crate::store::{Bytes, Id, Key, Words};
+
+/// So many tuples are checked at a time.
+const TUPLES_PER_BATCH: usize = 256;
 
 /// # Bulk calls
 ///
@@ -23,16 +26,10 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_strings<S: AsRef<[u8]>>(&self, strings: &[S]) -> Result<Vec<Metadata>> {
         let _caller = self.store.caller_scope();
-        let one = |string: &S| self.md_string(string);
-        self.in_bulk(Tag::String, strings, one, |batch| {
-            // The caller's `as_ref` must not run under a lock.
-            let strings: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
-            Ok(self.store.intern_batch(&strings, |bytes| Bytes {
-                class: Tag::String.class(),
-                prefix: [],
-                bytes,
-            })?)
-        })
+        let (class, bytes) = (Tag::String.class(), strings.iter().map(AsRef::as_ref));
+        let mut handles = Vec::with_capacity(strings.len());
+        self.intern_all(bytes.map(|bytes| Bytes { class, prefix: [], bytes }), &mut handles)?;
+        Ok(handles)
     }
 
     /// [`md_tuple`](Self::md_tuple) for each of `tuples`.
@@ -42,16 +39,17 @@ impl LlvmContext {
         tuples: &[T],
     ) -> Result<Vec<Metadata>> {
         let _caller = self.store.caller_scope();
-        let one = |operands: &T| self.md_tuple(operands.as_ref());
-        self.in_bulk(Tag::Tuple, tuples, one, |batch| {
-            let checked = batch.iter().map(|operands| self.checked(operands.as_ref()));
-            let tuples = checked.collect::<Result<Vec<_>>>()?;
-            Ok(self.store.intern_batch(&tuples, |tail| Words {
-                class: Tag::Tuple.class(),
-                head: [],
-                tail,
-            })?)
-        })
+        let (class, mut handles) = (Tag::Tuple.class(), Vec::with_capacity(tuples.len()));
+        let mut checked = Vec::with_capacity(tuples.len().min(TUPLES_PER_BATCH));
+        for batch in tuples.chunks(TUPLES_PER_BATCH) {
+            checked.clear();
+            for operands in batch {
+                checked.push(self.checked(operands.as_ref())?);
+            }
+            let keys = checked.iter().map(|tail| Words { class, head: [], tail });
+            self.intern_all(keys, &mut handles)?;
+        }
+        Ok(handles)
     }
 
     /// [`const_f64`](Self::const_f64) for each of `values`.
@@ -61,28 +59,17 @@ impl LlvmContext {
         let key = |value: &f64| {
             number_key(Tag::Float, Id::float_type(FloatFormat::Double), value.to_bits())
         };
-        let one = |value: &f64| self.const_f64(*value);
-        self.in_bulk(Tag::Float, values, one, |batch| Ok(self.store.intern_batch(batch, key)?))
+        let mut handles = Vec::with_capacity(values.len());
+        self.intern_all(values.iter().map(key), &mut handles)?;
+        Ok(handles)
     }
 
     #[inline]
-    fn in_bulk<T, H: Operand>(
+    fn intern_all<H: Operand>(
         &self,
-        tag: Tag,
-        items: &[T],
-        intern_one: impl Fn(&T) -> Result<H>,
-        intern_batch: impl Fn(&[T]) -> Result<Vec<Id>>,
-    ) -> Result<Vec<H>> {
-        let mut handles = Vec::with_capacity(items.len());
-        for batch in items.chunks(BATCH) {
-            if self.store.batches_pay(tag.kind() as usize, batch.len()) {
-                handles.extend(intern_batch(batch)?.into_iter().map(|id| self.handle::<H>(id)));
-                continue;
-            }
-            for item in batch {
-                handles.push(intern_one(item)?);
-            }
-        }
-        Ok(handles)
+        keys: impl ExactSizeIterator<Item: Key> + Clone,
+        handles: &mut Vec<H>,
+    ) -> Result<()> {
+        Ok(self.store.intern_all(keys, |id| handles.push(self.handle(id)))?)
     }
 }

@@ -230,7 +230,7 @@ impl LlvmContext {
     }
 
     fn literal_struct(&self, fields: &[Constant], is_packed: bool) -> Result<Constant> {
-        let ty = self.struct_type_id(&self.types_of(fields)?, is_packed)?;
+        let ty = self.struct_type_id(&self.checked(&self.types_of(fields)?)?, is_packed)?;
         self.const_struct(self.handle(ty), fields)
     }
 

@@ -1,70 +1,43 @@
 //! Nodes that are found by a key of the caller's, since their content cannot identify them.
+//!
+//! A key is a uniqued node of bytes, whose link leads to the node that it stands for.
 
-use std::ops::Range;
-
-use ahash::RandomState;
-use hashbrown::HashTable;
-
+use super::LlvmContext;
 use crate::error::Result;
-use crate::store::{Id, capacity_bytes, hash_bytes, same_bytes, widen_hash};
-use crate::sync::Mutex;
+use crate::ir::kind::NodeKind;
+use crate::ir::tag::Tag;
+use crate::store::{Id, Marks, Scan};
 
-/// A key does not keep its node alive.
-#[derive(Default)]
-pub(crate) struct KeyedNodes {
-    seed: RandomState,
-    table: Mutex<Table>,
-}
-
-#[derive(Default)]
-struct Table {
-    entries: HashTable<Entry>,
-    /// All the keys, end to end.
-    keys: Vec<u8>,
-}
-
-struct Entry {
-    hash: u32,
-    id: Id,
-    key: Range<usize>,
-}
-
-impl KeyedNodes {
-    /// The key's node, and whether this call made it.
-    pub(crate) fn get_or_create(
+impl LlvmContext {
+    /// The node of `key`, and whether this call made it. `create` is given the key's own node.
+    #[inline]
+    pub(crate) fn keyed(
         &self,
+        tag: Tag,
         key: &[u8],
-        create: impl FnOnce() -> Result<Id>,
+        create: impl FnOnce(Id) -> Result<Id>,
     ) -> Result<(Id, bool)> {
-        let hash = hash_bytes(&self.seed, &[], key);
-        let Table { entries, keys } = &mut *self.table.lock();
-        let has_key = |entry: &Entry| same_bytes(&keys[entry.key.clone()], key);
-        if let Some(entry) = entries.find(widen_hash(hash), has_key) {
-            return Ok((entry.id, false));
+        let key = self.intern_bytes(tag, [], key)?;
+        if let [known, _] = self.store.link(key)
+            && !known.is_none()
+        {
+            return Ok((known, false));
         }
-        let entry = Entry { hash, id: create()?, key: append(keys, key) };
-        Ok((entries.insert_unique(widen_hash(hash), entry, hash_of).get().id, true))
+        // Of racing threads each makes a node. Nothing reaches those of the losers.
+        let made = create(key)?;
+        let [winner, _] = self.store.set_link_once(key, [made, Id::NONE]);
+        Ok((winner, winner == made))
     }
 
-    pub(crate) fn heap_bytes(&self) -> usize {
-        let table = self.table.lock();
-        table.entries.allocation_size() + capacity_bytes(&table.keys)
+    /// A key does not keep its node alive, but lives as long as that does.
+    pub(crate) fn mark_keys(&self, marks: &mut Marks) {
+        let is_name = |kind| kind == NodeKind::Name as usize;
+        self.store.scan(&mut Scan::default(), is_name, |key, node| {
+            if matches!(node.tag(), Tag::StructKey | Tag::MetadataKey)
+                && marks.contains(self.current_id(self.store.link(key)[0]))
+            {
+                marks.insert(key);
+            }
+        });
     }
-
-    pub(crate) fn retain(&self, mut keep: impl FnMut(&mut Id) -> bool) {
-        let Table { entries, keys } = &mut *self.table.lock();
-        entries.retain(|entry| keep(&mut entry.id));
-        entries.shrink_to_fit(hash_of);
-        let old_keys = std::mem::take(keys);
-        entries.iter_mut().for_each(|entry| entry.key = append(keys, &old_keys[entry.key.clone()]));
-    }
-}
-
-fn append(keys: &mut Vec<u8>, key: &[u8]) -> Range<usize> {
-    keys.extend_from_slice(key);
-    keys.len() - key.len()..keys.len()
-}
-
-fn hash_of(entry: &Entry) -> u64 {
-    widen_hash(entry.hash)
 }

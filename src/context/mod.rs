@@ -4,6 +4,7 @@ mod keyed;
 mod list;
 mod modules;
 mod nodes;
+mod shared;
 mod teardown;
 mod uses;
 mod value_cells;
@@ -16,9 +17,9 @@ use std::fmt;
 use ahash::RandomState;
 use hashbrown::{HashMap, HashSet};
 
-pub(crate) use keyed::KeyedNodes;
 pub use list::List;
 pub(crate) use modules::{ModuleTable, SharedModule};
+pub use shared::SharedContext;
 pub use teardown::{KindTeardown, TeardownReport};
 pub(crate) use uses::{Use, UseIndex};
 pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
@@ -30,7 +31,8 @@ use crate::sync::Mutex;
 /// One owner of a context, which interns types, constants and metadata, and owns modules.
 ///
 /// Equal values get equal handles, from any owner and by any route. To use the context on another
-/// thread, `clone` this and send the clone. The last owner to go frees everything.
+/// thread, `clone` this and send the clone, or for a pool of workers see [`SharedContext`]. The last
+/// owner to go frees everything.
 ///
 /// ```
 /// use llvm_context::LlvmContext;
@@ -102,8 +104,6 @@ pub(crate) struct Records {
     pub(crate) value_cells: value_cells::ValueCells,
     /// Made when users are first asked for, and dropped by a collection.
     pub(crate) uses: Mutex<Option<Box<UseIndex>>>,
-    pub(crate) keyed_structs: KeyedNodes,
-    pub(crate) keyed_metadata: KeyedNodes,
     /// Opaque structs that another named struct holds by value. Its lock is held while a body is
     /// set, so that two threads cannot close a cycle between them.
     pub(crate) embedded_structs: Mutex<HashSet<Id, RandomState>>,
@@ -139,12 +139,10 @@ impl LlvmContext {
             self.measures.borrow().heap_bytes(),
             self.known_callees.borrow().heap_bytes(),
             records.value_cells.heap_bytes(),
-            records.keyed_structs.heap_bytes(),
-            records.keyed_metadata.heap_bytes(),
         ];
         let embedded = records.embedded_structs.lock().allocation_size();
         let uses = records.uses.lock().as_ref().map_or(0, |index| index.heap_bytes());
-        size_of::<Records>() + parts.iter().sum::<usize>() + embedded + uses
+        parts.iter().sum::<usize>() + embedded + uses
     }
 
     /// Empties this owner's caches, which are keyed by id.

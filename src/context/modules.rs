@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::ir::changes::ChangedModules;
 use crate::ir::module::ModuleData;
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, Moves, Store};
 use crate::sync::{Arc, Mutex};
 
 pub(crate) type SharedModule = Arc<Mutex<ModuleData>>;
@@ -66,17 +66,32 @@ impl ModuleTable {
         by_age(self.0.lock().by_id.iter())
     }
 
+    /// The index of uses, which the record of changes serves, is dropped at the same time.
+    pub(crate) fn follow_moves(&self, moves: &Moves) {
+        let mut entries = self.0.lock();
+        entries.by_id = entries.by_id.drain().map(|(id, entry)| (moves.get(id), entry)).collect();
+        entries.changed = None;
+        drop(entries);
+        for (_, module) in self.all() {
+            let mut module = module.lock();
+            module.visit_references(&mut |id| *id = moves.get(*id));
+            module.changes = Default::default();
+        }
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         let table = self.0.lock().by_id.allocation_size();
         table + self.all().iter().map(|(_, module)| module.lock().heap_bytes()).sum::<usize>()
     }
 
     /// Takes a module's content out. Threads that still hold the module find it removed.
-    pub(crate) fn remove(&self, id: Id) -> Option<ModuleData> {
+    pub(crate) fn remove(&self, store: &Store, id: Id) -> Option<ModuleData> {
         let (_, module) = self.0.lock().by_id.remove(&id)?;
         let mut data = module.lock();
         let content = std::mem::take(&mut *data);
         data.is_removed = true;
+        store.set_link(id, [id, Id::NONE]);
+        content.symbols().for_each(|(_, record)| record.withdraw_name(store));
         drop(data);
         if let Some(changed) = &self.0.lock().changed {
             changed.lock().remove(&id);

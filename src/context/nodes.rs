@@ -1,12 +1,34 @@
 //! The calls that every kind of value is built on: checking handles, and reading and making nodes.
 
-use std::borrow::Cow;
+use std::ops::Deref;
+
+use smallvec::SmallVec;
 
 use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
 use crate::ir::tag::{Node, Tag};
-use crate::store::{Bytes, FillError, Id, Uniquing, Verdict, Word, Words};
+use crate::store::{Bytes, Checked, FillError, Id, Uniquing, Verdict, Word, Words};
+
+type Copies<O> = SmallVec<[Checked<O>; 8]>;
+
+/// What [`LlvmContext::checked`] gives.
+pub(crate) enum CheckedList<'a, O> {
+    Trusted(&'a [Checked<O>]),
+    Copied(Copies<O>),
+}
+
+impl<O> Deref for CheckedList<'_, O> {
+    type Target = [Checked<O>];
+
+    #[inline]
+    fn deref(&self) -> &[Checked<O>] {
+        match self {
+            Self::Trusted(handles) => handles,
+            Self::Copied(handles) => handles,
+        }
+    }
+}
 
 impl LlvmContext {
     /// The present form of `handle`: itself, unless it has been replaced or merged into another.
@@ -26,10 +48,21 @@ impl LlvmContext {
         }
     }
 
-    /// The handles in their present form, so that their words can be stored as they are.
+    /// The id of a handle that this context has just given out, and so cannot refuse.
+    #[inline]
+    pub(crate) fn own_id(&self, handle: impl Handle) -> Id {
+        self.store.check(handle.to_raw()).unwrap_or_default()
+    }
+
+    /// The handles in a form whose words can be stored.
     #[inline(always)]
-    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
-        if self.trusts_all(handles) { Ok(handles.into()) } else { self.check_closely(handles) }
+    pub(crate) fn checked<'a, O: Operand>(&self, handles: &'a [O]) -> Result<CheckedList<'a, O>> {
+        if let Some(trusted) = self.store.trust_all(handles) {
+            return Ok(CheckedList::Trusted(trusted));
+        }
+        let mut copy = SmallVec::new();
+        self.check_closely(handles, &mut copy)?;
+        Ok(CheckedList::Copied(copy))
     }
 
     /// As [`Self::checked`], for the hottest calls: `work` is compiled apart for the usual case, in
@@ -38,34 +71,26 @@ impl LlvmContext {
     pub(crate) fn with_checked<O: Operand, R>(
         &self,
         handles: &[O],
-        work: impl FnOnce(&[O]) -> Result<R>,
+        work: impl FnOnce(&[Checked<O>]) -> Result<R>,
     ) -> Result<R> {
-        #[cold]
         #[inline(never)]
         fn apart<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
-        if self.trusts_all(handles) {
-            return work(handles);
+        if let Some(trusted) = self.store.trust_all(handles) {
+            return work(trusted);
         }
-        apart(move || work(&self.check_closely(handles)?))
+        std::hint::cold_path();
+        apart(move || {
+            let mut copy = SmallVec::new();
+            self.check_closely(handles, &mut copy)?;
+            work(&copy)
+        })
     }
 
-    #[inline(always)]
-    fn trusts_all(&self, handles: &[impl Operand]) -> bool {
-        self.store.trusts_all(handles.iter().filter_map(|handle| handle.raw_if_present()))
-    }
-
-    #[cold]
-    fn check_closely<'a, O: Operand>(&self, handles: &'a [O]) -> Result<Cow<'a, [O]>> {
-        let mut current = Cow::Borrowed(handles);
-        for (index, handle) in handles.iter().enumerate() {
-            let id = self.id(*handle)?;
-            if id.word() != handle.to_word() {
-                current.to_mut()[index] = self.handle(id);
-            }
-        }
-        Ok(current)
+    #[inline(never)]
+    fn check_closely<O: Operand>(&self, handles: &[O], copy: &mut Copies<O>) -> Result<()> {
+        self.store.check_all(handles, copy).ok_or_else(|| invalid_handle(O::WHAT))
     }
 
     /// The handle of what `id` stands for now. As an `Option`, [`Id::NONE`] gives `None`.
@@ -129,6 +154,11 @@ impl LlvmContext {
         self.intern_bytes(Tag::Name, [], name)
     }
 
+    /// The name, if anything has it. A look-up uses this, so that one that fails keeps nothing.
+    pub(crate) fn find_name(&self, name: &[u8]) -> Option<Id> {
+        self.store.find(Bytes { class: Tag::Name.class(), prefix: [], bytes: name })
+    }
+
     /// The bytes of a name or a metadata string; none for [`Id::NONE`].
     #[inline]
     pub(crate) fn name(&self, id: Id) -> &[u8] {
@@ -158,7 +188,7 @@ impl LlvmContext {
             match error {
                 FillError::NotReserved => ErrorKind::NotReserved.into(),
                 FillError::AlreadyFilled => ErrorKind::AlreadyFilled.into(),
-                FillError::TooLarge => ErrorKind::NodeTooLarge.into(),
+                FillError::Full(full) => full.into(),
             }
         })
     }

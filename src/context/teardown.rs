@@ -108,6 +108,8 @@ impl LlvmContext {
 }
 
 impl Tenant for Records {
+    const NEARBY_BITS: u32 = Tag::NEARBY_BITS;
+
     fn last_owner_dropped(owner: Owner<Self>) {
         LlvmContext::from_owner(owner).tear_down();
     }

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{ContextView, LlvmContext};
-use crate::store::{Id, RawHandle};
+use crate::store::{Id, Moves, RawHandle};
 use crate::sync::{Arc, Mutex};
 
 /// Takes the old value, and its replacement unless it was deleted.
@@ -70,6 +70,11 @@ impl ValueCells {
         }
         table.additions_until_prune -= 1;
         table.by_value.entry(value).or_default().push(cell);
+    }
+
+    pub(crate) fn follow_moves(&self, moves: &Moves) {
+        let by_value = &mut self.0.lock().by_value;
+        *by_value = by_value.drain().map(|(value, cells)| (moves.get(value), cells)).collect();
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -148,10 +153,11 @@ impl LlvmContext {
         for cell in cells.take(forwarded.iter().copied()).into_iter().flatten() {
             let mut state = cell.state.lock();
             let Some(old) = state.value else { continue };
-            let new = self.store.handle(old.unchecked_id());
+            let Some(id) = self.store.check(old) else { continue };
+            let new = self.store.handle(id);
             state.value = Some(new);
             drop(state);
-            cells.add(new.unchecked_id(), Arc::clone(&cell));
+            cells.add(id, Arc::clone(&cell));
             moved.push((cell, old, new));
         }
         let mut deferred = DeferredPanic::default();

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::attachments::AttachmentIndex;
 use super::block_address::LabelIndex;
 use super::memory::{Alignments, BuilderLayout, RECENT_TYPES};
-use super::per_thread::{fresh_stamp, grow_heap_ahead};
+use super::stamps::fresh_stamp;
 use super::uses::OpenBody;
 use super::variables::Variables;
 use super::verify::verify_with;
@@ -353,7 +353,6 @@ impl<'cx> FunctionBuilder<'cx> {
         self.follow_callees()?;
         verify_with(self.view(), &flow, dominators)?;
         self.body.data.shrink_to_fit();
-        grow_heap_ahead(self.body.data.heap_bytes());
         Ok(Body::new(self.cx, self.body.data.into()))
     }
 

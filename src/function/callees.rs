@@ -83,7 +83,7 @@ impl LlvmContext {
         edit: impl FnOnce(&mut SymbolRecord),
     ) {
         let before = module.has_known_callees.then(|| self.target_of(module.symbol_at(index)));
-        module.edit_symbol(index, edit);
+        module.edit_symbol(&self.store, index, edit);
         if before
             .is_some_and(|it| !self.are_called_alike(it, self.target_of(module.symbol_at(index))))
         {

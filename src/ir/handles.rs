@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::store::{RawHandle, Word};
+use crate::store::{HoldsHandle, RawHandle};
 
 /// Any handle. Equal values have equal handles, and a context refuses a handle that is not its own.
 ///
@@ -61,23 +61,16 @@ pub(crate) trait RawForm: Operand {
 }
 
 /// A handle, or perhaps none.
-pub(crate) trait Operand: Word {
+pub(crate) trait Operand: HoldsHandle {
     /// What to call it in an error.
     const WHAT: &'static str;
-    fn raw_if_present(self) -> Option<RawHandle>;
-    fn from_raw(raw: RawHandle) -> Self;
-}
-
-impl<H: RawForm> Word for Option<H> {
-    #[inline(always)]
-    fn to_word(self) -> u32 {
-        self.map_or(0, H::to_word)
-    }
 }
 
 impl<H: RawForm> Operand for Option<H> {
     const WHAT: &'static str = H::WHAT;
+}
 
+impl<H: RawForm> HoldsHandle for Option<H> {
     #[inline(always)]
     fn raw_if_present(self) -> Option<RawHandle> {
         self.map(H::to_raw)
@@ -108,7 +101,9 @@ macro_rules! handles {
 
         impl Operand for $name {
             const WHAT: &'static str = $what;
+        }
 
+        impl HoldsHandle for $name {
             #[inline(always)]
             fn raw_if_present(self) -> Option<RawHandle> {
                 Some(self.0)
@@ -120,16 +115,9 @@ macro_rules! handles {
             }
         }
 
-        impl Word for $name {
-            #[inline(always)]
-            fn to_word(self) -> u32 {
-                self.0.unchecked_id().word()
-            }
-        }
-
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{}({:#x})", stringify!($name), self.to_word())
+                write!(f, "{}({:#x})", stringify!($name), self.0.unchecked_id().word())
             }
         }
 

@@ -1,6 +1,9 @@
 //! A module as plain data: its symbols, comdats, named metadata and header.
 //!
 //! Names are interned, so they compare as ids. An absent or empty name is [`Id::NONE`].
+//!
+//! A symbol's name is interned together with its module, and its link says what has that name. So a
+//! symbol is found in one probe and with no lock. Links change only under the module's lock.
 
 use std::sync::Arc;
 
@@ -17,7 +20,7 @@ use super::linkage::{
 };
 use super::nearby_ids::NearbyIds;
 use super::target::Target;
-use crate::store::{ARC_BYTES, Id, capacity_bytes};
+use crate::store::{ARC_BYTES, Id, Store, capacity_bytes};
 
 /// The four kinds of global, in the order in which a module lists them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -46,8 +49,6 @@ pub(crate) struct ModuleData {
     slots: Vec<SymbolRecord>,
     vacant: Vec<u32>,
     next_rank: u64,
-    /// An entry outlives its symbol or its name until the next collection, so check what it leads to.
-    by_name: HashMap<Id, u32, NearbyIds>,
     /// The symbols that are [`SymbolRecord::per_content`], by initializer.
     by_content: HashMap<Id, u32, NearbyIds>,
     /// Comdats that select `any` are left out.
@@ -229,11 +230,6 @@ impl ModuleData {
         &mut self.slots[index as usize].body
     }
 
-    #[inline]
-    pub(crate) fn named(&self, name: Id) -> Option<&SymbolRecord> {
-        self.symbol(*self.by_name.get(&name)?).filter(|record| record.name == name)
-    }
-
     pub(crate) fn with_content(&self, content: Id) -> Option<&SymbolRecord> {
         self.symbol(*self.by_content.get(&content)?)
     }
@@ -264,7 +260,6 @@ impl ModuleData {
 
     pub(crate) fn make_room_for_symbols(&mut self, count: usize) {
         self.slots.reserve(count);
-        self.by_name.reserve(count);
     }
 
     /// The index that the next symbol will get.
@@ -279,7 +274,8 @@ impl ModuleData {
     }
 
     /// Adds a symbol with no body, last in the order, at [`Self::next_index`]. Its name must be free.
-    pub(crate) fn push_symbol(&mut self, mut record: SymbolRecord) {
+    pub(crate) fn push_symbol(&mut self, store: &Store, mut record: SymbolRecord) {
+        record.publish_name(store);
         record.rank = self.next_rank();
         self.changes.note(Change::Symbol { index: self.next_index(), part: SymbolPart::Fields });
         self.enter(self.next_index(), &record);
@@ -290,22 +286,30 @@ impl ModuleData {
     }
 
     /// Changes anything of a symbol but its body. A new name must be free.
-    pub(crate) fn edit_symbol(&mut self, index: u32, edit: impl FnOnce(&mut SymbolRecord)) {
+    pub(crate) fn edit_symbol(
+        &mut self,
+        store: &Store,
+        index: u32,
+        edit: impl FnOnce(&mut SymbolRecord),
+    ) {
         let mut record = std::mem::take(self.symbol_mut(index));
-        let keys =
-            |record: &SymbolRecord| (record.name, record.per_content.then_some(record.initializer));
-        let before = keys(&record);
+        let content = |record: &SymbolRecord| record.per_content.then_some(record.initializer);
+        let (old_name, old_content) = (record.name, content(&record));
         edit(&mut record);
-        if keys(&record) != before {
-            self.forget_content(index, before.1);
+        record.publish_name(store);
+        if record.name != old_name {
+            store.set_link(old_name, [Id::NONE; 2]);
+        }
+        if content(&record) != old_content {
+            self.forget_content(index, old_content);
             self.enter(index, &record);
         }
         self.slots[index as usize] = record;
     }
 
     /// Takes a symbol out in constant time. Its index may be used again.
-    pub(crate) fn remove_symbol(&mut self, index: u32) -> Option<SymbolRecord> {
-        self.symbol(index)?;
+    pub(crate) fn remove_symbol(&mut self, store: &Store, index: u32) -> Option<SymbolRecord> {
+        self.symbol(index)?.withdraw_name(store);
         let record = std::mem::take(&mut self.slots[index as usize]);
         self.forget_content(index, record.per_content.then_some(record.initializer));
         self.vacant.push(index);
@@ -325,7 +329,6 @@ impl ModuleData {
         visit_keys(&mut self.comdats, visit);
 
         self.flag_index = None;
-        self.by_name.clear();
         self.by_content.clear();
         let slots = std::mem::take(&mut self.slots);
         (0..).zip(&slots).for_each(|(index, record)| self.enter(index, record));
@@ -344,7 +347,6 @@ impl ModuleData {
             + self.header.target.guessed_types.allocation_size()
             + capacity_bytes(&self.slots)
             + capacity_bytes(&self.vacant)
-            + self.by_name.allocation_size()
             + self.by_content.allocation_size()
             + self.comdats.allocation_size()
             + self.named_metadata.allocation_size()
@@ -373,7 +375,8 @@ impl ModuleData {
     }
 
     /// Becomes `copy`, which comes from another context.
-    pub(crate) fn adopt(&mut self, copy: Self) {
+    pub(crate) fn adopt(&mut self, store: &Store, copy: Self) {
+        copy.symbols().for_each(|(_, record)| record.publish_name(store));
         self.changes.note_everything();
         let changes = std::mem::take(&mut self.changes);
         *self = Self { changes, forwards_seen: 0, key_forwards_seen: 0, ..copy };
@@ -415,9 +418,6 @@ impl ModuleData {
     }
 
     fn enter(&mut self, index: u32, record: &SymbolRecord) {
-        if !record.name.is_none() {
-            self.by_name.insert(record.name, index);
-        }
         if record.per_content && !record.initializer.is_none() {
             self.by_content.entry(record.initializer).or_insert(index);
         }
@@ -442,7 +442,38 @@ fn visit_keys<V>(map: &mut HashMap<Id, V, RandomState>, visit: &mut impl FnMut(&
     map.extend(entries);
 }
 
+/// What the link of a symbol's name holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Binding {
+    /// Absent if nothing has the name.
+    pub(crate) global: Id,
+    /// Absent unless the symbol is a variable or a function in address space 0.
+    pub(crate) plain_type: Id,
+}
+
+impl Binding {
+    #[inline(always)]
+    pub(crate) fn of(store: &Store, name: Id) -> Self {
+        let [global, plain_type] = store.link(name);
+        Self { global, plain_type }
+    }
+}
+
 impl SymbolRecord {
+    #[inline]
+    fn publish_name(&self, store: &Store) {
+        if !self.name.is_none() {
+            let is_plain = matches!(self.traits.kind, SymbolKind::Variable | SymbolKind::Function)
+                && store.node(self.global).id_at(0) == Id::PTR;
+            let plain_type = if is_plain { self.value_type } else { Id::NONE };
+            store.set_link(self.name, [self.global, plain_type]);
+        }
+    }
+
+    pub(crate) fn withdraw_name(&self, store: &Store) {
+        store.set_link(self.name, [Id::NONE; 2]);
+    }
+
     /// Reaches every id that the symbol keeps, absent ones too. Its own global comes first.
     pub(crate) fn visit_references(&mut self, visit: &mut impl FnMut(&mut Id)) {
         self.visit_part(SymbolPart::Fields, visit);

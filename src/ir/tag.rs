@@ -185,6 +185,7 @@ tags! {
 
     /// Pointer type, module, index in the module.
     Global: Global, References::mask(0b11);
+    /// Its link is set once the module is removed.
     Module: Global, References::NONE;
     /// Laid out by `attribute`.
     AttributeSet: Attributes, References::NONE.and_from(KindMask::WORDS);
@@ -230,9 +231,19 @@ tags! {
     DiTemplateTypeParameter: DebugNode, References::debug(DebugKind::TemplateTypeParameter);
     DiTemplateValueParameter: DebugNode, References::debug(DebugKind::TemplateValueParameter);
     DiGeneric: DebugNode, References::debug(DebugKind::Generic);
+
+    /// Module, then bytes. Its link is a `Binding`.
+    SymbolName: Name, References::FIRST;
+    /// Bytes. Its link leads to the struct, or to the metadata node.
+    StructKey: Name, References::NONE;
+    MetadataKey: Name, References::NONE;
 }
 
 impl Tag {
+    /// The low bits of a location's line and column. Locations that differ only in these are often
+    /// made one after another, so their map keeps them close.
+    pub(crate) const NEARBY_BITS: u32 = 0x07F0_000F;
+
     #[inline(always)]
     pub(crate) const fn kind(self) -> NodeKind {
         Self::KINDS[self as usize]
@@ -246,8 +257,11 @@ impl Tag {
     #[inline(always)]
     pub(crate) const fn class(self) -> Class {
         let class = Class::new(self as u8, self.kind() as u8);
-        // A location starts with its scope, and a thread works on one function at a time.
-        if matches!(self, Self::DiLocation) { class.grouped() } else { class }
+        match self {
+            Self::DiLocation => class.grouped(),
+            Self::SymbolName | Self::StructKey | Self::MetadataKey | Self::Module => class.linked(),
+            _ => class,
+        }
     }
 
     /// Whether this is a tuple, a debug node or a placeholder for one.

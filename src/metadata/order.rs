@@ -82,7 +82,9 @@ impl ContentOrder<'_> {
         let order = (a.tag() as u8, a.is_distinct()).cmp(&(b.tag() as u8, b.is_distinct()));
         match a.tag() {
             _ if order.is_ne() => return order,
-            Tag::String | Tag::Name => return a.bytes().cmp(b.bytes()),
+            Tag::String | Tag::Name | Tag::SymbolName | Tag::StructKey | Tag::MetadataKey => {
+                return a.bytes().cmp(b.bytes());
+            }
             // Their words are a place in a module, which depends on timing.
             Tag::Global => return Ordering::Equal,
             // A long list is not walked to tell it from a short one.

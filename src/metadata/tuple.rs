@@ -52,7 +52,7 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_reserve(&self, label: impl AsRef<[u8]>) -> Result<Metadata> {
         self.store.note_caller();
-        Ok(self.handle(self.placeholder(label.as_ref())?))
+        Ok(self.handle(self.placeholder(self.intern_name(label.as_ref())?)?))
     }
 
     /// The node that `key` stands for in this context, and whether this call reserved it.
@@ -61,9 +61,8 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_reserve_by_key(&self, key: impl AsRef<[u8]>) -> Result<(Metadata, bool)> {
         self.store.note_caller();
-        let key = key.as_ref();
         let (id, is_new) =
-            self.records().keyed_metadata.get_or_create(key, || self.placeholder(key))?;
+            self.keyed(Tag::MetadataKey, key.as_ref(), |key| self.placeholder(key))?;
         Ok((self.handle(id), is_new))
     }
 
@@ -78,7 +77,7 @@ impl LlvmContext {
         self.fill(self.id(reserved)?, Tag::Tuple, &self.checked(operands)?, Uniquing::Distinct)
     }
 
-    fn placeholder(&self, label: &[u8]) -> Result<Id> {
-        self.reserve(Tag::Placeholder, &[self.intern_name(label)?.word()])
+    fn placeholder(&self, label: Id) -> Result<Id> {
+        self.reserve(Tag::Placeholder, &[label.word()])
     }
 }

@@ -12,6 +12,7 @@ use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::ModuleSnapshot;
+use crate::ir::kind::NodeKind;
 use crate::ir::module::SymbolRecord;
 use crate::ir::tag::Tag;
 use crate::metadata::Fingerprint;
@@ -95,6 +96,13 @@ impl<'a> Digests<'a> {
     fn own_part(&self, id: Id) -> (Digest, Vec<Id>) {
         let cx = self.cx;
         let node = cx.node(id);
+        if node.tag().kind() == NodeKind::Name {
+            // Only its text matters, however it is kept.
+            let mut digest = Digest::of(Tag::Name as u8);
+            digest.add(false);
+            digest.value.add_bytes(node.bytes());
+            return (digest, Vec::new());
+        }
         let mut digest = Digest::of(node.tag_number());
         if node.tag() == Tag::Global {
             let Some(entry) = self.module.and_then(|module| module.entry_by_id(id)) else {

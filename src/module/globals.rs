@@ -6,10 +6,10 @@ use super::check::{invalid_symbol, symbol_label};
 use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
-use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
+use crate::ir::module::{Binding, ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
 use crate::ir::tag::{Node, Tag};
 use crate::ir::target::TargetChoice;
-use crate::store::{Id, NO_TAIL, Words};
+use crate::store::{Bytes, Id, NO_TAIL, Words};
 use crate::sync::MutexGuard;
 use crate::{
     ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
@@ -110,7 +110,7 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn add(&self, symbol: &Symbol<'_>) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
-        self.add_record(self.cx.record_of(symbol)?, |target| target.address_space_of(symbol))
+        self.add_record(self.record_of(symbol)?, |target| target.address_space_of(symbol))
     }
 
     /// [`Self::reserve`], for a name that is interned and holds no NUL.
@@ -126,7 +126,7 @@ impl<'cx> ModuleRef<'cx> {
         name: Id,
         symbol: &Symbol<'_>,
     ) -> Result<()> {
-        let record = self.cx.record_named(name, symbol)?;
+        let record = self.record_named(name, symbol)?;
         let (mut data, index) = self.lock_symbol(global)?;
         self.overwrite(&mut data, index, symbol, record)
     }
@@ -138,7 +138,7 @@ impl<'cx> ModuleRef<'cx> {
     ) -> Result<Global> {
         let mut data = self.lock()?;
         let address_space = address_space(&data.header.target.choice);
-        if data.named(record.name).is_some() {
+        if self.is_taken(record.name) {
             let symbol = symbol_label(self.cx.name(record.name));
             return Err(ErrorKind::DuplicateSymbol { symbol }.into());
         }
@@ -150,7 +150,7 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn reserve(&self, name: impl AsRef<[u8]>, address_space: u32) -> Result<Global> {
         let _caller = self.cx.store.caller_scope();
-        let record = self.cx.record_of(&Symbol::variable(&name, self.cx.i8_type()))?;
+        let record = self.record_of(&Symbol::variable(&name, self.cx.i8_type()))?;
         self.add_record(record, |_| address_space)
     }
 
@@ -177,12 +177,31 @@ impl<'cx> ModuleRef<'cx> {
         if symbol.name.is_empty() {
             return Err(invalid_symbol(b"", "get-or-declare needs a name"));
         }
-        let (name, value_type) =
-            (self.cx.intern_name(symbol.name)?, self.cx.id(symbol.value_type)?);
+        let (name, value_type) = (self.symbol_name(symbol.name)?, self.cx.id(symbol.value_type)?);
+        let Binding { global, plain_type } = Binding::of(&self.cx.store, name);
+        if plain_type == value_type && symbol.address_space == 0 {
+            let is_function = self.cx.is_function_type(value_type);
+            if symbol.kind == if is_function { SymbolKind::Function } else { SymbolKind::Variable }
+            {
+                self.cx.check_handles_of(symbol)?;
+                return Ok(self.cx.handle(global));
+            }
+        }
+        self.get_or_declare_locked(name, value_type, symbol)
+    }
+
+    #[inline(never)]
+    fn get_or_declare_locked(
+        &self,
+        name: Id,
+        value_type: Id,
+        symbol: &Symbol<'_>,
+    ) -> Result<Global> {
         let mut data = self.lock()?;
         let usual_space = data.header.target.choice.address_space_of(symbol);
-        let Some(existing) = data.named(name) else {
-            return self.push(&mut data, self.cx.record_named(name, symbol)?, usual_space);
+        let global = Binding::of(&self.cx.store, name).global;
+        let Some((_, existing)) = self.cx.symbol_in(&data, global) else {
+            return self.push(&mut data, self.record_named(name, symbol)?, usual_space);
         };
         self.cx.check_handles_of(symbol)?;
         let space = self.cx.global_node(existing.global).address_space;
@@ -200,12 +219,51 @@ impl<'cx> ModuleRef<'cx> {
             .into())
     }
 
-    /// The global with this name.
-    #[track_caller]
+    /// The global with this name. It takes no lock, and keeps nothing if there is none.
+    #[inline]
     pub fn get(&self, name: impl AsRef<[u8]>) -> Result<Option<Global>> {
-        let _caller = self.cx.store.caller_scope();
-        let name = self.cx.optional_name_id(name.as_ref())?;
-        Ok(self.lock()?.named(name).map(|record| self.cx.handle(record.global)))
+        let global = self.find_global(name.as_ref());
+        if global.is_none() && !self.cx.store.link(self.id)[0].is_none() {
+            return Err(ErrorKind::RemovedModule.into());
+        }
+        Ok(global.map(|global| self.cx.handle(global)))
+    }
+
+    #[inline]
+    pub(crate) fn find_global(&self, name: &[u8]) -> Option<Id> {
+        let name = self.cx.store.find(self.name_key(name))?;
+        Some(Binding::of(&self.cx.store, name).global).filter(|global| !global.is_none())
+    }
+
+    /// Interns the name of one of this module's symbols, which may be empty.
+    #[inline]
+    pub(crate) fn symbol_name(&self, name: &[u8]) -> Result<Id> {
+        if name.is_empty() { Ok(Id::NONE) } else { self.comdat_name(name) }
+    }
+
+    /// A comdat is mostly named after a symbol, and then shares that name's node.
+    #[inline(always)]
+    pub(super) fn comdat_name(&self, name: &[u8]) -> Result<Id> {
+        Ok(self.cx.store.intern(self.name_key(name))?)
+    }
+
+    fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+        let comdat = symbol.comdat.map_or(Ok(Id::NONE), |name| self.comdat_name(name))?;
+        self.cx.record_with(name, comdat, symbol)
+    }
+
+    #[inline(always)]
+    fn name_key<'a>(&self, bytes: &'a [u8]) -> Bytes<'a, 1> {
+        Bytes { class: Tag::SymbolName.class(), prefix: [self.id.word()], bytes }
+    }
+
+    fn is_taken(&self, name: Id) -> bool {
+        !Binding::of(&self.cx.store, name).global.is_none()
+    }
+
+    /// Checks `symbol`, and gives the record for it, which has no global yet.
+    fn record_of(&self, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+        self.record_named(self.symbol_name(symbol.name)?, symbol)
     }
 
     /// The `private unnamed_addr constant` that holds `content`: one per content and module.
@@ -249,7 +307,7 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn define(&self, global: Global, symbol: &Symbol<'_>) -> Result<()> {
         let _caller = self.cx.store.caller_scope();
-        self.define_interned(global, self.cx.optional_name_id(symbol.name)?, symbol)
+        self.define_interned(global, self.symbol_name(symbol.name)?, symbol)
     }
 
     /// Changes some fields of `global`, as [`define`](Self::define) would.
@@ -275,7 +333,7 @@ impl<'cx> ModuleRef<'cx> {
             let before = self.symbol(global)?;
             let mut after = before;
             change(&mut after);
-            let record = self.cx.record_of(&after)?;
+            let record = self.record_of(&after)?;
             let (mut data, index) = self.lock_symbol(global)?;
             if self.cx.symbol_of(data.symbol_at(index)) == before {
                 return self.overwrite(&mut data, index, &after, record);
@@ -318,7 +376,7 @@ impl<'cx> ModuleRef<'cx> {
     #[track_caller]
     pub fn set_comdat(&self, name: impl AsRef<[u8]>, selection: ComdatSelection) -> Result<()> {
         let _caller = self.cx.store.caller_scope();
-        let name = self.cx.intern_name(name.as_ref())?;
+        let name = self.comdat_name(name.as_ref())?;
         let comdats = &mut self.lock()?.comdats;
         match selection {
             ComdatSelection::Any => comdats.remove(&name),
@@ -404,7 +462,7 @@ impl<'cx> ModuleRef<'cx> {
         let words = [pointer_type.word(), self.id.word(), data.next_index()];
         let class = Tag::Global.class().distinct();
         let global = self.cx.store.create(Words { class, head: words, tail: NO_TAIL })?;
-        data.push_symbol(SymbolRecord { global, ..record });
+        data.push_symbol(&self.cx.store, SymbolRecord { global, ..record });
         Ok(self.cx.handle(global))
     }
 
@@ -417,7 +475,7 @@ impl<'cx> ModuleRef<'cx> {
         mut new: SymbolRecord,
     ) -> Result<()> {
         let global = data.symbol_at(index).global;
-        if new.name != data.symbol_at(index).name && data.named(new.name).is_some() {
+        if new.name != data.symbol_at(index).name && self.is_taken(new.name) {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
         let spaces = [symbol.address_space, data.header.target.choice.address_space_of(symbol)];

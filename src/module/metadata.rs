@@ -21,18 +21,14 @@ impl<'cx> ModuleRef<'cx> {
     }
 
     /// A copy of the list `!name`; empty if there is none.
-    #[track_caller]
     pub fn named_metadata(&self, name: impl AsRef<[u8]>) -> Result<Vec<Metadata>> {
-        let _caller = self.cx.store.caller_scope();
-        let name = self.cx.intern_name(name.as_ref())?;
+        let name = self.cx.find_name(name.as_ref()).unwrap_or_default();
         Ok(self.lock()?.named_list(name).iter().map(|&operand| self.cx.handle(operand)).collect())
     }
 
     /// Removes the list `!name`, and says whether there was one.
-    #[track_caller]
     pub fn remove_named_metadata(&self, name: impl AsRef<[u8]>) -> Result<bool> {
-        let _caller = self.cx.store.caller_scope();
-        let name = self.cx.intern_name(name.as_ref())?;
+        let name = self.cx.find_name(name.as_ref()).unwrap_or_default();
         let mut data = self.lock()?;
         data.flag_index.take_if(|_| self.cx.name(name) == FLAGS);
         Ok(data.remove_named_list(name))

@@ -149,13 +149,13 @@ impl<'a> Symbol<'a> {
 }
 
 impl LlvmContext {
-    /// Checks `symbol`, and gives the record for it, which has no global yet.
-    pub(super) fn record_of(&self, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
-        self.record_named(self.optional_name_id(symbol.name)?, symbol)
-    }
-
-    /// [`Self::record_of`], for a symbol whose name is interned as `name`.
-    pub(super) fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+    /// Checks `symbol`, whose name and comdat are interned, and gives its record, with no global yet.
+    pub(super) fn record_with(
+        &self,
+        name: Id,
+        comdat: Id,
+        symbol: &Symbol<'_>,
+    ) -> Result<SymbolRecord> {
         self.check_symbol(symbol)?;
         let has_rare =
             !(symbol.section.is_empty() && symbol.partition.is_empty() && symbol.gc.is_empty())
@@ -170,7 +170,7 @@ impl LlvmContext {
             value_type: self.id(symbol.value_type)?,
             initializer: self.id(symbol.initializer)?,
             attributes: if self.has_no_attributes(attributes) { Id::NONE } else { attributes },
-            comdat: symbol.comdat.map_or(Ok(Id::NONE), |name| self.intern_name(name))?,
+            comdat,
             traits: SymbolTraits {
                 kind: symbol.kind,
                 linkage: symbol.linkage,

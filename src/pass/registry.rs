@@ -5,7 +5,7 @@
 //! even under loom, as they only share immutable data.
 
 use std::any::TypeId;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::catalog::{Argument, Catalog, GroupInfo};
 use super::initialize::Initializers;
@@ -75,7 +75,7 @@ impl PassRegistry {
 
     /// The process-wide registry. It starts empty.
     pub fn global() -> &'static Self {
-        static GLOBAL: LazyLock<PassRegistry> = LazyLock::new(PassRegistry::new);
+        crate::sync::lazy_static!(static GLOBAL: PassRegistry = PassRegistry::new());
         &GLOBAL
     }
 

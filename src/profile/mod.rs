@@ -13,7 +13,7 @@ mod values;
 pub use footprint::{Footprint, ModuleSharing, Sharing};
 pub use phase::Phase;
 pub use report::{
-    CallSiteCost, GrowthPoint, Incidents, KindTime, PhaseCost, Profile, ProfilerOptions,
+    CallSiteCost, GrowthPoint, Incidents, KindTime, Pauses, PhaseCost, Profile, ProfilerOptions,
 };
 pub use stats::{KindStats, Stats};
 pub use values::ValueCost;

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use super::{Sharing, Stats, ValueCost};
-use crate::store::{Estimate, IncidentTotal, KINDS, Profiler, Recording};
+use crate::store::{Estimate, IncidentTotal, KINDS, PauseTotal, Profiler, Recording};
 use crate::{LlvmContext, NodeKind};
 
 /// How closely the profiler looks.
@@ -39,6 +39,13 @@ pub struct Profile {
     pub times: Vec<KindTime>,
     /// Waits for a module that another thread was using.
     pub module_waits: Incidents,
+    /// The [collections](LlvmContext::collect).
+    pub collections: Pauses,
+    /// The bytes that they gave back together.
+    pub collected_bytes: u64,
+    /// The calls of [`exclusively`](crate::SharedContext::exclusively), each from when it began to
+    /// hold up workers until they could go on. Those that timed out count too.
+    pub pauses: Pauses,
     /// The size of each kind, from start to end, at up to 129 moments.
     pub growth: Vec<GrowthPoint>,
     /// The ten largest nodes.
@@ -79,6 +86,18 @@ pub struct Incidents {
     pub count: u64,
     /// What they took together.
     pub time: Duration,
+}
+
+/// Stretches of time in which a context served nobody else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pauses {
+    /// How many there were.
+    pub count: u64,
+    /// What they took together.
+    pub time: Duration,
+    /// What the longest took.
+    pub longest: Duration,
 }
 
 /// The size of a context at one moment.
@@ -165,6 +184,9 @@ impl LlvmContext {
             clock_cost: profiler.clock_cost,
             times: self.kind_times(&recording),
             module_waits: Incidents::of(self.store.tenant_waits()),
+            collections: Pauses::of(recording.collections),
+            collected_bytes: recording.collected_bytes,
+            pauses: Pauses::of(recording.pauses),
             growth: sizes.map(|(time, node_bytes)| GrowthPoint { time, node_bytes }).collect(),
             largest: self.largest_values(&recording),
             most_requested: self.most_requested_values(&recording),
@@ -216,6 +238,12 @@ impl KindTime {
 impl Incidents {
     fn of(total: IncidentTotal) -> Self {
         Self { count: total.count, time: Duration::from_nanos(total.nanos) }
+    }
+}
+
+impl Pauses {
+    fn of(PauseTotal { count, time, longest }: PauseTotal) -> Self {
+        Self { count, time, longest }
     }
 }
 

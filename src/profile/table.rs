@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::units::{bytes, count, share, time};
-use super::{Incidents, KindStats, Profile, Sharing, Stats, ValueCost};
+use super::{Incidents, KindStats, Pauses, Profile, Sharing, Stats, ValueCost};
 
 /// The first cell of each row is text, which may be a user's, and the others are numbers.
 pub(super) struct Table {
@@ -156,14 +156,22 @@ impl Profile {
         Table::new(["phase", "requests", "hits", "new bytes", "interning", "elapsed"], rows)
     }
 
-    pub(super) fn summary(&self) -> [String; 2] {
+    pub(super) fn summary(&self) -> Vec<String> {
         let growth = self.times.iter().map(|kind| kind.table_growth).sum();
         let waits = self.times.iter().map(|kind| kind.lock_waits).chain([self.module_waits]).sum();
         let (elapsed, interning) = (time(self.elapsed), time(self.interning_time()));
-        [
+        let mut lines = vec![
             format!("Time: {elapsed} elapsed; about {interning} interning, over all threads."),
             format!("Table growth: {}. Waits on locks: {}.", incidents(growth), incidents(waits)),
-        ]
+        ];
+        if self.collections.count > 0 {
+            let (collections, freed) = (pauses(self.collections), bytes(self.collected_bytes));
+            lines.push(format!("Collections: {collections}; {freed} freed."));
+        }
+        if self.pauses.count > 0 {
+            lines.push(format!("Workers held up: {}.", pauses(self.pauses)));
+        }
+        lines
     }
 
     pub(super) fn method(&self) -> String {
@@ -200,6 +208,15 @@ impl Sharing {
             share(self.bytes_apart - self.bytes_together, self.bytes_apart),
         )
     }
+}
+
+fn pauses(pauses: Pauses) -> String {
+    format!(
+        "{} ({}×, the longest {})",
+        time(pauses.time),
+        count(pauses.count),
+        time(pauses.longest)
+    )
 }
 
 fn incidents(incidents: Incidents) -> String {

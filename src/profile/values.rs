@@ -56,7 +56,7 @@ impl LlvmContext {
         let repeated =
             recording.hits.iter().filter(|(_, (samples, hits))| is_repeated(*samples, *hits));
         let live = repeated.filter_map(|(handle, (_, hits))| {
-            Some((self.store.check(*handle).filter(|id| *id == handle.unchecked_id())?, *hits))
+            Some((self.store.check(*handle).filter(|id| self.store.handle(*id) == *handle)?, *hits))
         });
         let mut live: Vec<_> = live.collect();
         live.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.word().cmp(&b.0.word())));
@@ -82,7 +82,7 @@ impl LlvmContext {
     fn describe(&self, out: &mut Clipped, id: Id) -> fmt::Result {
         let node = self.node(id);
         match node.tag() {
-            Tag::Name => out.write_quoted(node.bytes()),
+            tag if tag.kind() == NodeKind::Name => out.write_quoted(node.bytes()),
             Tag::Numbers => write!(out, "{:?}", node.words()),
             Tag::Module => out.write_str("a module"),
             tag if tag.kind() == NodeKind::Type => out.write_str(&self.type_name(id)),

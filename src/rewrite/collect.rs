@@ -1,6 +1,9 @@
 //! Collection: mark what modules and tracking handles reach, and free the rest.
 
-use crate::store::{Id, IdSet};
+use std::time::Instant;
+
+use crate::ir::tag::Tag;
+use crate::store::{Id, Marks, Moves};
 use crate::{LlvmContext, Result};
 
 /// What [`LlvmContext::collect`] did.
@@ -11,7 +14,8 @@ pub struct CollectReport {
     pub nodes_freed: u64,
     /// The nodes that survive.
     pub nodes_kept: u64,
-    /// By how much arenas and tables shrank.
+    /// By how much [`Stats::total_bytes`](crate::Stats::total_bytes) fell: what went back to the
+    /// allocator, less what was taken from it. Zero if nearly everything survived.
     pub bytes_freed: u64,
 }
 
@@ -19,8 +23,11 @@ impl LlvmContext {
     /// Frees all that no module and no [tracking handle](Self::track) reaches.
     ///
     /// Current handles to survivors stay valid and equal, and so do built-in types and small
-    /// integers. All others, those that were replaced too, are refused from now on. It is an error
-    /// if another owner exists.
+    /// integers. All others, those that were replaced too, are refused from now on.
+    ///
+    /// # Errors
+    /// [`SharedContext`](crate::ErrorKind::SharedContext) unless this is the only owner. In a pool,
+    /// call it within [`SharedContext::exclusively`](crate::SharedContext::exclusively).
     ///
     /// ```
     /// let mut cx = llvm_context::LlvmContext::new();
@@ -33,37 +40,50 @@ impl LlvmContext {
     /// # Ok::<(), llvm_context::Error>(())
     /// ```
     pub fn collect(&mut self) -> Result<CollectReport> {
-        self.exclusive()?;
-        if self.records().uses.lock().is_some() {
-            // Finishes a replacement that ran out of room, so that no node holds a forwarded id.
-            self.rewrite(|rewrite| {
-                rewrite.index.read_new_nodes(rewrite.cx);
-                Ok(())
-            })?;
-        }
-        let live = self.mark();
-        let is_dead = |id: Id| id.is_node() && !live.contains(id);
-        let _panic = self.tell_deleted(self.records().value_cells.take_where(is_dead));
+        let (start, mut panics) = (Instant::now(), Vec::new());
+        let (before, moves) = loop {
+            let arrivals = self.exclusive()?.arrivals();
+            if self.records().uses.lock().is_some() {
+                // Finishes a replacement that ran out of room, so that no node holds a forwarded id.
+                self.rewrite(|rewrite| {
+                    rewrite.index.read_new_nodes(rewrite.cx);
+                    Ok(())
+                })?;
+            }
+            let (before, marks) = (self.stats(), self.mark());
+            let is_dead = |id: Id| id.is_node() && !marks.contains(id);
+            panics.push(self.tell_deleted(self.records().value_cells.take_where(is_dead)));
+            // A callback that entered through a shared handle may have made the marks wrong.
+            let mut nodes = self.exclusive()?;
+            if nodes.arrivals() == arrivals {
+                let references = |tag, length| Tag::from_number(tag).references().positions(length);
+                break (before, nodes.compact(marks, references)?);
+            }
+        };
+        self.follow_moves(&moves);
+        drop(moves);
 
-        self.forget_dead(&live);
-        let (nodes_before, bytes_before) = self.size();
-        self.exclusive()?.sweep(&live);
-        let (nodes_kept, bytes_after) = self.size();
-        Ok(CollectReport {
-            nodes_freed: nodes_before - nodes_kept,
-            nodes_kept,
-            bytes_freed: bytes_before.saturating_sub(bytes_after),
-        })
+        let after = self.stats();
+        let report = CollectReport {
+            nodes_freed: (before.total().unique - after.total().unique).max(0).cast_unsigned(),
+            nodes_kept: after.total().unique.cast_unsigned(),
+            bytes_freed: (before.total_bytes() - after.total_bytes()).max(0).cast_unsigned(),
+        };
+        if let Some(profiler) = self.store.profiler() {
+            let mut recording = profiler.recording.lock();
+            recording.collections.add(start.elapsed());
+            recording.collected_bytes += report.bytes_freed;
+        }
+        Ok(report)
     }
 
     /// Also brings the ids in modules up to date, since forwarded ones are about to go.
-    fn mark(&self) -> IdSet {
-        let (mut live, mut pending) = (IdSet::default(), Vec::new());
+    fn mark(&self) -> Marks {
+        let (mut marks, mut pending) = (self.store.no_marks(), Vec::new());
         let mut mark = |root: Id| {
-            pending.extend(live.insert(root).then_some(root));
+            pending.extend(marks.insert(root).then_some(root));
             while let Some(id) = pending.pop() {
-                let operands = self.node(id).references().map(|(_, operand)| operand);
-                pending.extend(operands.filter(|operand| live.insert(*operand)));
+                self.node(id).push_references(&mut pending, |operand| marks.insert(operand));
             }
         };
         self.records().value_cells.tracked().into_iter().for_each(&mut mark);
@@ -74,28 +94,18 @@ impl LlvmContext {
                 mark(*id);
             });
         }
-        live
+        self.mark_keys(&mut marks);
+        marks
     }
 
-    /// Dead ids will be given out again, so nothing may remember one.
-    fn forget_dead(&self, live: &IdSet) {
+    /// Every survivor has a new id, so nothing may remember an old one.
+    fn follow_moves(&self, moves: &Moves) {
         let records = self.records();
-        for keyed in [&records.keyed_structs, &records.keyed_metadata] {
-            keyed.retain(|id| {
-                *id = self.current_id(*id);
-                live.contains(*id)
-            });
-        }
+        records.modules.follow_moves(moves);
+        records.value_cells.follow_moves(moves);
         let mut embedded = records.embedded_structs.lock();
-        embedded.retain(|id| live.contains(*id));
-        embedded.shrink_to_fit();
+        *embedded = embedded.iter().map(|id| moves.get(*id)).filter(|id| !id.is_none()).collect();
         *records.uses.lock() = None;
         self.forget_type_facts();
-    }
-
-    fn size(&self) -> (u64, u64) {
-        self.store.usage().iter().fold((0, 0), |(nodes, bytes), kind| {
-            (nodes + kind.nodes, bytes + kind.reserved_bytes + kind.table_bytes)
-        })
     }
 }

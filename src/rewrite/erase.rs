@@ -93,7 +93,8 @@ impl LlvmContext {
         };
         let watched = if cells.is_empty() { Vec::new() } else { values(&*shared.lock()?) };
         let _panic = self.tell_deleted(cells.take(watched));
-        let removed = self.records().modules.remove(id).ok_or(ErrorKind::RemovedModule)?;
+        let removed =
+            self.records().modules.remove(&self.store, id).ok_or(ErrorKind::RemovedModule)?;
         // Another thread may have made a value handle meanwhile.
         let watched = if cells.is_empty() { Vec::new() } else { values(&removed) };
         let _later_panic = self.tell_deleted(cells.take(watched));
@@ -106,7 +107,7 @@ impl LlvmContext {
         let removed = self.records().modules.get(node.module).and_then(|module| {
             let mut module = module.lock();
             module.symbol_if_still(node.index, global)?;
-            module.remove_symbol(node.index)
+            module.remove_symbol(&self.store, node.index)
         });
         removed.is_some()
     }

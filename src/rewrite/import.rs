@@ -97,7 +97,7 @@ impl Importer<'_> {
         (self.empty_structs, self.empty_modules) = Default::default();
         for id in &self.added {
             if let Some(copy) = self.copies.remove(id) {
-                self.target.records().modules.remove(copy);
+                self.target.records().modules.remove(&self.target.store, copy);
             }
         }
     }
@@ -264,7 +264,7 @@ impl Importer<'_> {
             Err(error) => result = Err(error),
         });
         result?;
-        self.target.module_by_id(copy)?.lock()?.adopt(content);
+        self.target.module_by_id(copy)?.lock()?.adopt(&self.target.store, content);
         Ok(())
     }
 }

@@ -88,7 +88,9 @@ impl LlvmContext {
         self.outdate_callees();
         let home = self.module_by_id(module)?;
         let mut data = home.lock()?;
-        pairs.iter().for_each(|&(old, _)| _ = data.remove_symbol(self.global_node(old).index));
+        pairs
+            .iter()
+            .for_each(|&(old, _)| _ = data.remove_symbol(&self.store, self.global_node(old).index));
         drop(data);
         drop(home);
         self.rewrite(|rewrite| {
@@ -102,6 +104,8 @@ impl LlvmContext {
         &mut self,
         start: impl FnOnce(&mut Rewrite<'_>) -> Result<()>,
     ) -> Result<()> {
+        // A callback that has just run may have entered through a shared handle, and stayed.
+        self.exclusive()?;
         let index = self.records().uses.lock().take().unwrap_or_default();
         let mut rewrite = Rewrite { cx: self, index, forwarded: Vec::new() };
         let result = start(&mut rewrite).and_then(|()| rewrite.finish());
@@ -202,10 +206,8 @@ impl Rewrite<'_> {
         if new == user {
             self.cx.exclusive()?.make_distinct(user);
         }
-        match self.cx.exclusive()?.patch(user, positions.map(|position| (position, new))) {
-            Some(equal) => self.merge(user, equal),
-            None => Ok(()),
-        }
+        let equal = self.cx.exclusive()?.patch(user, positions.map(|position| (position, new)));
+        equal.map_or(Ok(()), |equal| self.merge(user, equal))
     }
 
     /// A wrapper cannot hold just any pointer, so each is tried before anything changes.

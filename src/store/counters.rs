@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::recording::Work;
-use super::{KINDS, Store};
+use super::{KINDS, Key, RawNode, Store};
 
 /// One kind's totals over all owners.
 #[derive(Clone, Copy, Default, Debug)]
@@ -64,10 +64,6 @@ impl Counter {
         self.add(amount.wrapping_neg());
     }
 
-    pub(super) fn set(&self, amount: usize) {
-        self.0.store(amount as u64, Ordering::Relaxed);
-    }
-
     #[inline(always)]
     pub(super) fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
@@ -82,8 +78,6 @@ pub(super) struct KindCounters {
     pub(super) created_words: Counter,
     pub(super) removed: Counter,
     pub(super) removed_words: Counter,
-    /// The size of this owner's own table.
-    pub(super) table_bytes: Counter,
     pub(super) growths: Incidents,
     pub(super) waits: Incidents,
 }
@@ -122,6 +116,18 @@ pub(super) struct Counters {
     pub(super) sampled_nanos: Counter,
 }
 
+impl Counters {
+    /// Makes one request of a reservation and of its content, which was just counted as made.
+    pub(super) fn count_fill(&self, reserved: RawNode<'_>, kind: usize, content_words: usize) {
+        let (from, to) = (&self.kinds[reserved.kind_number()], &self.kinds[kind]);
+        from.uncount_request(reserved.length());
+        from.created.subtract(1);
+        from.created_words.subtract(reserved.length());
+        to.count_request(reserved.length() + content_words);
+        to.created_words.add(reserved.length());
+    }
+}
+
 /// Reads one owner's totals, without borrowing that owner.
 pub(crate) struct WorkMeter(std::sync::Arc<Counters>);
 
@@ -148,7 +154,7 @@ impl Store {
     }
 
     pub(crate) fn immediate_requests(&self) -> u64 {
-        self.shared.roster.lock().counters.iter().map(|counters| counters.immediates.get()).sum()
+        self.shared.counters.lock().iter().map(|counters| counters.immediates.get()).sum()
     }
 
     pub(crate) fn work_meter(&self) -> WorkMeter {
@@ -156,14 +162,14 @@ impl Store {
     }
 
     pub(crate) fn tenant_waits(&self) -> IncidentTotal {
-        Incidents::total(self.shared.roster.lock().counters.iter().map(|it| &it.tenant_waits))
+        Incidents::total(self.shared.counters.lock().iter().map(|it| &it.tenant_waits))
     }
 
     /// By kind. Quicker than [`Self::usage`], which locks every table.
     pub(crate) fn node_bytes(&self) -> [u64; KINDS] {
-        let roster = self.shared.roster.lock();
+        let counters = self.shared.counters.lock();
         std::array::from_fn(|kind| {
-            let owners = roster.counters.iter().map(|owner| &owner.kinds[kind]);
+            let owners = counters.iter().map(|owner| &owner.kinds[kind]);
             let words =
                 owners.map(|it| it.created_words.get().wrapping_sub(it.removed_words.get()));
             4 * words.fold(0, u64::wrapping_add).cast_signed().max(0).cast_unsigned()
@@ -172,7 +178,7 @@ impl Store {
 
     /// Exact while no other owner is at work.
     pub(crate) fn usage(&self) -> [KindUsage; KINDS] {
-        let roster = self.shared.roster.lock().counters.clone();
+        let roster = self.shared.counters.lock().clone();
         let mut usage: [KindUsage; KINDS] = std::array::from_fn(|kind| {
             let total = |counter: fn(&KindCounters) -> &Counter| {
                 roster
@@ -189,16 +195,13 @@ impl Store {
                 node_bytes: created_words
                     .saturating_sub(total(|c| &c.removed_words))
                     .wrapping_mul(4),
-                table_bytes: total(|c| &c.table_bytes) + self.shard_bytes(kind) as u64,
+                table_bytes: self.maps.bytes(kind) as u64,
                 reserved_bytes: 0,
                 growths: Incidents::total(roster.iter().map(|owner| &owner.kinds[kind].growths)),
                 waits: Incidents::total(roster.iter().map(|owner| &owner.kinds[kind].waits)),
             }
         });
-        for (usage, arena) in usage.iter_mut().zip(&self.shared.annex.lock().arenas) {
-            usage.reserved_bytes += arena.allocated_bytes_including_metadata() as u64;
-        }
-        for block in self.shared.directory.lock().blocks() {
+        for block in self.directory().blocks() {
             usage[block.kind].reserved_bytes += block.reserved_bytes as u64;
         }
         usage

@@ -1,25 +1,34 @@
 //! What only a sole owner may do: rewrite nodes in place, forward them, and free them.
 
-use std::mem;
-
-use super::key::{WIDE, hash_term};
-use super::node::{DEAD, FORWARDED, Header, RESERVED};
+use super::gate::Roll;
+use super::key::{Entry, Hash, WIDE, hash_term};
+use super::maps::Maps;
+use super::node::State;
 use super::owner::Settled;
-use super::pages::View;
-use super::{Id, KINDS, RawNode, Store};
+use super::pages::Directory;
+use super::stamp::Stamps;
+use super::{Id, KINDS, Key, Store};
+use crate::sync::MutexGuard;
 
-/// Proof that a store is the only one, and that nothing borrows from it.
+/// Proof that a store is the only one, and that nothing borrows from it. It holds the gate's lock,
+/// so no other can be made meanwhile.
 pub(crate) struct Exclusive<'a> {
     pub(super) store: &'a mut Store,
+    pub(super) roll: MutexGuard<'a, Roll>,
 }
 
 impl<'a> Exclusive<'a> {
-    pub(super) fn new(store: &'a mut Store) -> Option<Self> {
-        store.is_sole().then(|| {
+    pub(super) fn new(store: &'a mut Store, roll: MutexGuard<'a, Roll>) -> Option<Self> {
+        roll.has_sole_owner().then(|| {
             // Lets loom see that node memory may now be written.
             store.shared.settled.for_writing();
-            Self { store }
+            Self { store, roll }
         })
+    }
+
+    /// Changes whenever another owner is made.
+    pub(crate) fn arrivals(&self) -> u64 {
+        self.roll.arrivals
     }
 
     /// Sets words of a node. If that makes it equal to another in its map, returns that other, and
@@ -29,55 +38,64 @@ impl<'a> Exclusive<'a> {
         id: Id,
         changes: impl IntoIterator<Item = (usize, Id)>,
     ) -> Option<Id> {
-        let view = self.store.resolve(id)?;
-        let node = RawNode::new(self.store.stored(view));
-        let (kind, is_wide) =
-            (node.header.kind(), node.words().len() >= WIDE && !node.holds_bytes());
-        let mut hash = self.store.hash_of(id);
-        let was_mapped = self.store.withdraw(kind, hash, id);
+        let node = self.store.place_of_content(id)?.node();
+        let is_wide = node.words().len() >= WIDE && !node.holds_bytes();
+        let mut hash = self.hash_of(id);
+        let was_mapped = self.withdraw(id, hash);
+        let (store, place) = (&*self.store, self.store.place_of_content(id)?);
         for (index, value) in changes {
-            let term = |store: &Store| {
-                if is_wide { hash_term(&store.seed, store.node(id), index) } else { 0 }
-            };
-            hash = hash.wrapping_sub(term(self.store));
-            self.stored_mut(view)[1 + index] = value.word();
-            hash = hash.wrapping_add(term(self.store));
+            let term = || if is_wide { hash_term(&store.seed, place.node(), index) } else { 0 };
+            hash = hash.wrapping_sub(term());
+            // SAFETY: there is no other store, this one is borrowed mutably, and no node is kept.
+            unsafe { place.words_mut()[index] = value.word() };
+            hash = hash.wrapping_add(term());
         }
         if is_wide {
             self.settled_mut().wide_hashes.insert(id, hash);
         }
-        was_mapped.then(|| self.store.enter(kind, self.store.hash_of(id), id)).flatten()
+        let enter = || self.store.find_or_enter((self.store.node(id), self.hash_of(id)), None, || Ok(id));
+        was_mapped.then(enter)?.ok().filter(|found| *found != id)
     }
 
     /// Takes a node out of its map for good.
     pub(crate) fn make_distinct(&mut self, id: Id) {
-        self.withdraw(id);
-        if let Some(view) = self.store.resolve(id) {
-            let header = self.store.header(view).made_distinct();
-            self.stored_mut(view)[0] = header.0;
+        self.withdraw(id, self.hash_of(id));
+        if let Some(place) = self.store.place_of_content(id) {
+            // SAFETY: there is no other store, and this one is borrowed mutably.
+            unsafe { place.retire(false) };
         }
     }
 
     /// From now on `old` stands for `new`. Both are current, and they differ.
     pub(crate) fn forward(&mut self, old: Id, new: Id) {
-        let Some(view) = self.store.locate(old) else { return };
-        self.withdraw(old);
-        self.count_removed(view);
-        self.retag(view, FORWARDED);
+        self.withdraw(old, self.hash_of(old));
+        let Some(place) = self.store.locate(old) else { return };
+        let content = self.store.content_of(place);
+        let words = place.node().length() + content.map_or(0, |it| it.node().length());
+        self.store.counters.kinds[content.unwrap_or(place).header().kind()].count_removed(words);
+        // SAFETY: there is no other store, and this one is borrowed mutably.
+        unsafe { place.retire(true) };
         self.settled_mut().forwards.insert(old, new);
         self.settled_mut().forward_count += 1;
-        self.store.stamps.trusted = 0;
-        self.store.stamps.only = None;
+        self.set_stamps(self.store.stamps.with_forwards());
     }
 
-    fn withdraw(&mut self, id: Id) {
+    /// Takes a node out of its map, and returns whether it was there.
+    fn withdraw(&mut self, id: Id, hash: Hash) -> bool {
         let node = self.store.node(id);
-        if !node.is_distinct() {
-            self.store.withdraw(node.header.kind(), self.store.hash_of(id), id);
-        }
+        let (kind, is_distinct) = (node.kind_number(), node.is_distinct());
+        !is_distinct && kind < KINDS && self.store.maps.remove(kind, Entry { hash, id })
     }
 
-    /// Visits the tag and words of each live node, passing over pages of kinds that are not
+    /// The hash that a node is entered under.
+    fn hash_of(&self, id: Id) -> Hash {
+        let node = self.store.node(id);
+        let is_wide = node.words().len() >= WIDE;
+        let known = is_wide.then(|| self.store.settled().wide_hashes.get(&id)).flatten();
+        known.copied().unwrap_or_else(|| node.hash(&self.store.seed))
+    }
+
+    /// Visits the tag and words of each live node, passing over blocks of kinds that are not
     /// `wanted`. A node whose words are changed can no longer be found in its map.
     #[inline]
     pub(crate) fn for_each_node(
@@ -85,44 +103,26 @@ impl<'a> Exclusive<'a> {
         wanted: impl Fn(usize) -> bool,
         mut visit: impl FnMut(u8, &mut [u32]),
     ) {
-        let directory = self.store.shared.directory.lock();
-        let mut runs: Vec<View> = directory
-            .blocks()
-            .filter(|block| wanted(block.kind))
-            .map(|block| block.view())
-            .collect();
-        drop(directory);
-        runs.extend(&self.store.settled().survivors);
-        for run in runs {
-            self.for_each_in(run, |this, view| {
-                let content = match this.store.header(view).tag() {
-                    DEAD | FORWARDED => None,
-                    RESERVED => this.store.resolve_reserved(view),
-                    _ => Some(view),
+        let store = &*self.store;
+        for block in store.directory().blocks().iter().filter(|block| wanted(block.kind)) {
+            block.for_each(block.newest()..block.ids.end, |_, place| {
+                let place = match place.header() {
+                    header if header.is(State::Reserved) => {
+                        store.content_of(place).unwrap_or(place)
+                    }
+                    header if header.is(State::Content) || header.is_indirect() => return,
+                    _ => place,
                 };
-                if let Some([header, words @ ..]) = content.map(|content| this.stored_mut(content))
-                {
-                    visit(Header(*header).tag(), words);
-                }
+                // SAFETY: there is no other store, and `visit` cannot reach this one.
+                visit(place.node().tag_number(), unsafe { place.words_mut() });
             });
         }
     }
 
     /// Frees every node, kind by kind in the order given, and leaves an empty store.
     pub(crate) fn free_all(&mut self, order: impl IntoIterator<Item = usize>) {
-        self.forget_addresses();
-        self.settled_mut().survivors.clear();
         self.settled_mut().is_freed = true;
-        let mut annex = mem::take(&mut *self.store.shared.annex.lock());
-        let mut pages = mem::take(&mut *self.store.shared.directory.lock()).pages;
-        let present = pages.iter().flatten().fold(0u32, |kinds, block| kinds | 1 << block.kind);
-        for kind in order {
-            self.store.drop_map(kind);
-            drop(mem::take(&mut annex.arenas[kind]));
-            if present & 1 << kind != 0 {
-                pages.iter_mut().for_each(|page| drop(page.take_if(|block| block.kind == kind)));
-            }
-        }
+        self.take_nodes(Directory::default()).free(order);
     }
 
     /// Whether [`Self::free_all`] is yet to come.
@@ -130,43 +130,19 @@ impl<'a> Exclusive<'a> {
         !self.store.settled().is_freed
     }
 
-    /// Drops every address that owners keep, since the memory behind them is about to go.
-    pub(super) fn forget_addresses(&mut self) {
+    /// Puts `new` in the place of all the nodes, and leaves the maps empty.
+    pub(super) fn take_nodes(&mut self, new: Directory) -> Directory {
         const { assert!(KINDS <= 32) };
-        let store = &mut *self.store;
-        (store.views, store.contents, store.arenas) = Default::default();
-        let mut roster = store.shared.roster.lock();
-        roster.parked.iter_mut().for_each(|(_, arenas)| *arenas = Default::default());
+        (self.store.maps, self.roll.maps) = (Maps::default(), None);
+        self.store.arenas.take();
+        self.roll.parked.iter_mut().for_each(|desk| desk.arenas = Default::default());
+        *self.store.shared.filled.lock() = Vec::new();
+        // SAFETY: this type is the proof.
+        unsafe { self.store.take_directory(new) }
     }
 
-    /// Visits a view of each node in `run`, dead and forwarded ones too.
-    #[inline(always)]
-    pub(super) fn for_each_in(&mut self, run: View, mut visit: impl FnMut(&mut Self, View)) {
-        let mut next = run.low;
-        while let Some(view) = run.from(Id::from_word(next)) {
-            next += self.store.stored(view).len() as u32;
-            visit(self, view);
-        }
-    }
-
-    pub(super) fn count_removed(&self, view: View) {
-        let store = &*self.store;
-        let content = store.reservation(view).and_then(|index| store.content(index));
-        let words =
-            store.stored(view).len() + content.map_or(0, |content| store.stored(content).len());
-        store.counters.kinds[store.header(content.unwrap_or(view)).kind()].count_removed(words);
-    }
-
-    pub(super) fn retag(&mut self, view: View, tag: u8) {
-        let header = self.store.header(view).with_tag(tag);
-        self.stored_mut(view)[0] = header.0;
-    }
-
-    #[inline(always)]
-    pub(super) fn stored_mut(&mut self, view: View) -> &mut [u32] {
-        let length = self.store.stored(view).len();
-        // SAFETY: these words are readable, and with one store, borrowed mutably, nothing else reads them.
-        unsafe { std::slice::from_raw_parts_mut(view.start, length) }
+    pub(super) fn set_stamps(&mut self, stamps: Stamps) {
+        (self.store.stamps, self.settled_mut().stamps) = (stamps, stamps);
     }
 
     pub(super) fn settled_mut(&mut self) -> &mut Settled {

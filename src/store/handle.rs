@@ -2,7 +2,10 @@
 
 use std::num::NonZeroU64;
 
+use smallvec::SmallVec;
+
 use super::stamp::Stamp;
+use super::{Store, Word};
 
 /// A node's address, or, with the top bit set, a value that needs no node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -39,6 +42,16 @@ impl Id {
     pub(crate) const fn is_node(self) -> bool {
         self.0.cast_signed() > 0
     }
+
+    #[inline(always)]
+    pub(super) fn pack([low, high]: [Self; 2]) -> u64 {
+        u64::from(low.0) | u64::from(high.0) << 32
+    }
+
+    #[inline(always)]
+    pub(super) fn unpack(bits: u64) -> [Self; 2] {
+        [Self(bits as u32), Self((bits >> 32) as u32)]
+    }
 }
 
 /// An id as wide as a boxed error, so that a result of the two returns in registers, not in memory.
@@ -59,7 +72,8 @@ impl From<Id> for WideId {
     }
 }
 
-/// An id with the stamp that it was made under, which tells foreign and stale handles from live ones.
+/// The id that a value got when it was made, with the stamp of that time. The stamp tells foreign and
+/// stale handles from live ones. A collection gives the value another id, but leaves it its handle.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RawHandle(NonZeroU64);
 
@@ -76,9 +90,59 @@ impl RawHandle {
         (self.0.get() >> 32) as u32
     }
 
-    /// The id as it stands, which may be foreign, stale or replaced.
+    /// The id as it stands, which may be foreign, stale, moved or replaced.
     #[inline(always)]
     pub(crate) fn unchecked_id(self) -> Id {
         Id(self.0.get() as u32)
+    }
+}
+
+/// A handle of the tenant's, or perhaps none.
+pub(crate) trait HoldsHandle: Copy {
+    fn raw_if_present(self) -> Option<RawHandle>;
+    fn from_raw(raw: RawHandle) -> Self;
+}
+
+/// A handle that holds its value's current id. Only such a one can be stored as a word.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Checked<H>(H);
+
+impl<H: HoldsHandle> Word for Checked<H> {
+    #[inline(always)]
+    fn to_word(self) -> u32 {
+        self.0.raw_if_present().map_or(0, |raw| raw.unchecked_id().0)
+    }
+}
+
+impl Store {
+    /// `handles` as they are, if all are trusted.
+    #[inline(always)]
+    pub(crate) fn trust_all<'a, H: HoldsHandle>(
+        &self,
+        handles: &'a [H],
+    ) -> Option<&'a [Checked<H>]> {
+        // One by one, since wide loads of handles that were just stored stall.
+        let mut present = handles.iter().filter_map(|handle| handle.raw_if_present());
+        // SAFETY: `Checked` is transparent.
+        let checked = unsafe { &*(std::ptr::from_ref(handles) as *const [Checked<H>]) };
+        present.all(|handle| self.trusts(handle)).then_some(checked)
+    }
+
+    /// Adds each of `handles` to `checked`, or fails at one that is foreign or stale.
+    #[inline]
+    pub(crate) fn check_all<H: HoldsHandle>(
+        &self,
+        handles: &[H],
+        checked: &mut SmallVec<[Checked<H>; 8]>,
+    ) -> Option<()> {
+        checked.reserve(handles.len());
+        for handle in handles {
+            checked.push(Checked(match handle.raw_if_present() {
+                Some(raw) => H::from_raw(self.passing_handle(self.check_closely(raw)?)),
+                None => *handle,
+            }));
+        }
+        Some(())
     }
 }

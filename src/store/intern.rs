@@ -1,10 +1,10 @@
 //! A request for the one node that equals a key.
 //!
-//! Only a hit in the owner's own table is inlined into the caller, where the key's length is known.
+//! Only a hit is inlined into the caller, where the key's length is known.
 
+use super::block::PageEntry;
 use super::handle::WideId;
-use super::shard::{KnownShard, Shard};
-use super::table::{Entry, Hash};
+use super::key::Hash;
 use super::{Full, Id, Key, Store};
 
 /// What to do about a key that is not known to be there.
@@ -30,8 +30,7 @@ impl Store {
     }
 
     /// As [`Self::intern`], but unless the key is known to be there, `instead` may refuse it or name
-    /// another node. So checks cost nothing on a hit. If it lets the key through, it must have
-    /// interned nothing of this kind: that could turn the cache, which missed, into the whole map.
+    /// another node. So checks cost nothing on a hit. It runs under no lock, and may intern anything.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn intern_unless<E: From<Full>, V: Into<Verdict>>(
         &self,
@@ -47,6 +46,17 @@ impl Store {
         outcome.map(WideId::get)
     }
 
+    /// The node that equals `key`, if there is one. It makes nothing, and counts no request.
+    #[inline(always)]
+    pub(crate) fn find(&self, key: impl Key) -> Option<Id> {
+        let hash = key.hash(&self.seed);
+        let candidate = self.maps.candidate(key.class().kind(), hash);
+        match candidate.filter(|id| self.is_in_place(*id, key)) {
+            None => self.find_hashed(key.spilled(), hash),
+            found => found,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn intern_hashed<E: From<Full>, V: Into<Verdict>>(
         &self,
@@ -56,11 +66,7 @@ impl Store {
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
-        let candidate = self.peek_own_table(
-            kind,
-            #[inline(always)]
-            |table| table.candidate(hash),
-        );
+        let candidate = self.maps.candidate(kind, hash);
         if let Some(id) = candidate {
             if self.is_in_place(id, key) {
                 return Ok(id.into());
@@ -68,6 +74,15 @@ impl Store {
             std::hint::cold_path();
         }
         self.intern_slowly(key.spilled(), hash, candidate.is_some(), instead)
+    }
+
+    /// Whether `key` equals the node at `id`. False too if that is large, reserved, or new to this owner.
+    #[inline(always)]
+    fn is_in_place(&self, id: Id, key: impl Key) -> bool {
+        match PageEntry::locate(self.page_table(), id) {
+            Some(place) => place.holds_small(key),
+            None => false,
+        }
     }
 
     #[inline(never)]
@@ -78,17 +93,12 @@ impl Store {
         may_be_there: bool,
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<WideId, E> {
-        let kind = key.class().kind();
-        if may_be_there && let Some(id) = self.find_in_own_table(key.spilled(), hash) {
+        if may_be_there && let Some(id) = self.find_hashed(key.spilled(), hash) {
             return Ok(id.into());
         }
-        if !self.has_whole_map(kind)
-            && let Some(id) = self.find_in_snapshot(key.spilled(), hash)
-        {
-            return Ok(id.into());
-        }
+        let size = self.maps.own_size(key.class().kind());
         let instead_of_making = |outcome| {
-            self.counters.kinds[kind].uncount_request(key.length());
+            self.counters.kinds[key.class().kind()].uncount_request(key.length());
             outcome
         };
         let is_marked = match instead().map(V::into) {
@@ -97,67 +107,13 @@ impl Store {
             Ok(Verdict::Use(other)) => return instead_of_making(Ok(other.into())),
             Err(error) => return instead_of_making(Err(error)),
         };
-        if !self.has_whole_map(kind) {
-            return Ok(self.intern_shared(key.spilled(), hash, is_marked)?.into());
-        }
-        let id = self.allocate_node(key, is_marked)?;
-        self.add_to_own_table(kind, Entry { hash, id });
-        Ok(id.into())
-    }
-
-    #[cold]
-    fn find_in_own_table(&self, key: impl Key, hash: Hash) -> Option<Id> {
-        self.peek_own_table(key.class().kind(), |table| {
-            table.find(hash, |id| key.matches(self.node(id)))
-        })
-    }
-
-    #[inline(never)]
-    fn find_in_snapshot(&self, key: impl Key, hash: Hash) -> Option<Id> {
-        let kind = key.class().kind();
-        // Any other case is left to the shard.
-        let id = self.peek_snapshot(kind, hash, |snapshot| snapshot.candidate(hash))?;
-        self.is_in_place(id, key).then(|| {
-            self.cache_hit(kind, Entry { hash, id });
-            self.count_shared_requests(kind, 1);
-            id
-        })
-    }
-
-    #[inline(never)]
-    fn intern_shared(&self, key: impl Key, hash: Hash, is_marked: bool) -> Result<Id, Full> {
-        let kind = key.class().kind();
-        let (id, was_there) = self.with_shard(
-            kind,
-            hash,
+        let id = self.find_or_enter(
+            (key, hash),
+            Some(size),
             #[inline(always)]
-            |shard, known| self.find_or_make(shard, known, key, hash, is_marked),
+            move || self.allocate(key, key.header().marked(is_marked)),
         )?;
-        // Only what was asked for twice is cached, since most new nodes never are again.
-        if was_there {
-            self.cache_hit(kind, Entry { hash, id });
-        }
-        self.count_shared_requests(kind, 1);
-        Ok(id)
-    }
-
-    /// Also says whether the node was there.
-    #[inline(always)]
-    pub(super) fn find_or_make(
-        &self,
-        shard: &mut Shard,
-        known: &mut KnownShard,
-        key: impl Key,
-        hash: Hash,
-        is_marked: bool,
-    ) -> Result<(Id, bool), Full> {
-        if let Some(id) = shard.table().find(hash, |id| key.matches(self.node(id))) {
-            shard.count_hit(known);
-            return Ok((id, true));
-        }
-        let id = self.allocate_node(key, is_marked)?;
-        self.insert(key.class().kind(), shard.table_to_extend(), Entry { hash, id });
-        Ok((id, false))
+        Ok(id.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Borrowed keys. A key is hashed and compared where it lies, and copied only when it is new.
 //!
-//! A patched node is hashed again, so it and its key must hash alike: see [`hash_node`].
+//! A node that is patched or moved is hashed again, so it is a key too, and hashes as its own did.
 
 use std::convert::Infallible;
 use std::hash::{BuildHasher, Hasher};
@@ -8,32 +8,73 @@ use std::mem::MaybeUninit;
 
 use ahash::RandomState;
 
+use super::Id;
 use super::node::{Class, Header, RawNode};
-use super::shard::in_shard_of;
-use super::table::Hash;
 
 /// From this many words on, a node's hash is a sum, which one changed operand can update.
 pub(super) const WIDE: usize = 64;
 
-/// Grouped nodes that differ only in these bits of their second word are neighbours.
-const NEIGHBOUR_BITS: u32 = 0x07F0_000F;
-/// The bits of a hash that tell neighbours apart. Only the low ones choose a bucket, up to a million.
+/// The bits in which the hashes of grouped neighbours differ: a few low ones, and some high.
 const NEIGHBOUR_SPREAD: Hash = 0x01F0_00FF;
+
+pub(crate) type Hash = u32;
+
+/// What a map holds for a node.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub(super) hash: Hash,
+    pub(super) id: Id,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub(super) fn pack(self) -> u64 {
+        u64::from(self.hash) << 32 | u64::from(self.id.word())
+    }
+
+    #[inline(always)]
+    pub(super) fn unpack(bits: u64) -> Self {
+        Self { hash: (bits >> 32) as Hash, id: Id::from_word(bits as u32) }
+    }
+}
+
+/// What the hashes of one store depend on.
+#[derive(Clone)]
+pub(crate) struct Seed {
+    state: RandomState,
+    nearby_bits: u32,
+}
+
+impl Seed {
+    pub(super) fn new(nearby_bits: u32) -> Self {
+        // Loom replays each execution, and must meet the same buckets every time.
+        let state =
+            if cfg!(loom) { RandomState::with_seeds(1, 2, 3, 4) } else { RandomState::new() };
+        Self { state, nearby_bits }
+    }
+}
 
 /// What a node is made from.
 ///
 /// # Safety
-/// `write` initialises all `self.length()` words that it is given, and no method uses a store.
+/// `length` is at least 1 and always the same, and `write` initialises the `length - 1` words that it
+/// is given.
 pub(crate) unsafe trait Key: Copy {
     fn class(self) -> Class;
     /// The node's size in words, with its header.
     fn length(self) -> usize;
-    fn hash(self, seed: &RandomState) -> Hash;
+    fn hash(self, seed: &Seed) -> Hash;
     fn matches(self, node: RawNode<'_>) -> bool;
-    fn write(self, node: &mut [MaybeUninit<u32>]);
+    /// Writes the words after the header.
+    fn write(self, words: &mut [MaybeUninit<u32>]);
     /// A copy made field by field, to pass to a call that is not inlined. Passing the key itself
     /// would keep it in memory, and hide its constants, on the quick path too.
     fn spilled(self) -> Self;
+
+    #[inline(always)]
+    fn header(self) -> Header {
+        self.class().header(self.length())
+    }
 }
 
 /// Anything that is stored as one word.
@@ -93,7 +134,7 @@ impl<'a, const N: usize, W: Word> Words<'a, N, W> {
     }
 }
 
-// SAFETY: `write` covers the header, the head and the tail, which is what `length` counts.
+// SAFETY: `write` covers the head and the tail, which `length` counts with the header.
 unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
     #[inline(always)]
     fn class(self) -> Class {
@@ -106,30 +147,27 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
     }
 
     #[inline(always)]
-    fn hash(self, seed: &RandomState) -> Hash {
-        hash_words(seed, self.class.header(self.length()), N + self.tail().len(), |index| {
-            self.word_at(index)
-        })
+    fn hash(self, seed: &Seed) -> Hash {
+        hash_words(seed, self.header(), N + self.tail().len(), |index| self.word_at(index))
     }
 
     #[inline(always)]
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
-        node.header.marked(false) == self.class.header(self.length())
+        node.header.identity(false) == self.header().identity(false)
             && words.len() == N + self.tail().len()
             && (0..N).all(|index| words[index] == self.head[index])
             && words[N..].iter().zip(self.tail()).all(|(stored, word)| *stored == word.load())
     }
 
     #[inline(always)]
-    fn write(self, node: &mut [MaybeUninit<u32>]) {
+    fn write(self, words: &mut [MaybeUninit<u32>]) {
         // Volatile, so that the key is not read with wider loads: see `Word::load`.
         // SAFETY: the pointer comes from a reference.
         let put =
             |slot: &mut MaybeUninit<u32>, word| unsafe { slot.as_mut_ptr().write_volatile(word) };
-        let (fixed, rest) = node.split_at_mut(1 + N);
-        fixed[0].write(self.class.header(self.length()).0);
-        (0..N).for_each(|index| put(&mut fixed[1 + index], self.head[index]));
+        let (fixed, rest) = words.split_at_mut(N);
+        (0..N).for_each(|index| put(&mut fixed[index], self.head[index]));
         rest.iter_mut().zip(self.tail()).for_each(|(slot, word)| put(slot, word.to_word()));
     }
 
@@ -147,7 +185,7 @@ pub(crate) struct Bytes<'a, const N: usize> {
     pub(crate) bytes: &'a [u8],
 }
 
-// SAFETY: `write` covers the header, the prefix and the bytes, and zeroes the last word's padding.
+// SAFETY: `write` covers the prefix and the bytes, and zeroes the last word's padding.
 unsafe impl<const N: usize> Key for Bytes<'_, N> {
     #[inline(always)]
     fn class(self) -> Class {
@@ -161,27 +199,27 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
     }
 
     #[inline(always)]
-    fn hash(self, seed: &RandomState) -> Hash {
+    fn hash(self, seed: &Seed) -> Hash {
         hash_bytes(seed, &self.prefix, self.bytes)
     }
 
     #[inline(always)]
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
-        node.header == self.class().header(self.length())
+        node.header.identity(true) == self.header().identity(true)
             && 1 + words.len() == self.length()
             && (0..N).all(|index| words[index] == self.prefix[index])
             && same_bytes(&bytemuck::cast_slice(&words[N..])[..self.bytes.len()], self.bytes)
     }
 
     #[inline(always)]
-    fn write(self, node: &mut [MaybeUninit<u32>]) {
-        node[self.length() - 1].write(0);
-        node[0].write(self.class().header(self.length()).0);
-        for index in 0..N {
-            node[1 + index].write(self.prefix[index]);
+    fn write(self, words: &mut [MaybeUninit<u32>]) {
+        let words = &mut words[..self.length() - 1];
+        if let Some(last) = words.last_mut() {
+            last.write(0);
         }
-        let room = node[1 + N..self.length()].as_mut_ptr().cast::<u8>();
+        (0..N).for_each(|index| _ = words[index].write(self.prefix[index]));
+        let room = words[N..].as_mut_ptr().cast::<u8>();
         // SAFETY: `length` leaves room for the bytes, and a `&mut` overlaps nothing.
         unsafe { room.copy_from_nonoverlapping(self.bytes.as_ptr(), self.bytes.len()) };
     }
@@ -189,6 +227,41 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
     #[inline(always)]
     fn spilled(self) -> Self {
         Self { prefix: std::array::from_fn(|index| self.prefix[index]), ..self }
+    }
+}
+
+// SAFETY: `write` copies all the words, which `length` counts with the header.
+unsafe impl Key for RawNode<'_> {
+    fn class(self) -> Class {
+        self.header.class()
+    }
+
+    fn length(self) -> usize {
+        1 + self.words.len()
+    }
+
+    #[inline]
+    fn hash(self, seed: &Seed) -> Hash {
+        if self.holds_bytes() {
+            hash_bytes(seed, self.prefix(), self.bytes())
+        } else {
+            hash_words(seed, self.header, self.words.len(), |index| self.word_at(index))
+        }
+    }
+
+    fn matches(self, node: RawNode<'_>) -> bool {
+        let holds_bytes = self.holds_bytes();
+        node.header.identity(holds_bytes) == self.header.identity(holds_bytes)
+            && node.words == self.words
+    }
+
+    #[inline]
+    fn write(self, words: &mut [MaybeUninit<u32>]) {
+        words.write_copy_of_slice(self.words);
+    }
+
+    fn spilled(self) -> Self {
+        self
     }
 }
 
@@ -208,18 +281,8 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     }
 }
 
-/// The hash of the key that `node` was made from.
-#[inline(always)]
-pub(super) fn hash_node(seed: &RandomState, node: RawNode<'_>) -> Hash {
-    if node.holds_bytes() {
-        hash_bytes(seed, node.prefix(), node.bytes())
-    } else {
-        hash_words(seed, node.header.marked(false), node.words().len(), |index| node.word_at(index))
-    }
-}
-
 /// The term of a wide node's hash that covers word `index`.
-pub(super) fn hash_term(seed: &RandomState, node: RawNode<'_>, index: usize) -> Hash {
+pub(super) fn hash_term(seed: &Seed, node: RawNode<'_>, index: usize) -> Hash {
     term(seed, index - index % 3, &|index| node.word_at(index))
 }
 
@@ -231,8 +294,8 @@ pub(super) fn scatter(number: u32) -> u64 {
 }
 
 #[inline(always)]
-pub(crate) fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> Hash {
-    let mut hasher = seed.build_hasher();
+fn hash_bytes(seed: &Seed, prefix: &[u32], bytes: &[u8]) -> Hash {
+    let mut hasher = seed.state.build_hasher();
     match (bytes.first_chunk(), bytes.last_chunk()) {
         // ahash would make a call for these.
         (Some(first), Some(last)) if bytes.len() <= 32 => {
@@ -249,19 +312,14 @@ pub(crate) fn hash_bytes(seed: &RandomState, prefix: &[u32], bytes: &[u8]) -> Ha
 
 /// `word` gives zero past `count`.
 #[inline(always)]
-fn hash_words(
-    seed: &RandomState,
-    header: Header,
-    count: usize,
-    word: impl Fn(usize) -> u32,
-) -> Hash {
+fn hash_words(seed: &Seed, header: Header, count: usize, word: impl Fn(usize) -> u32) -> Hash {
     if count >= WIDE {
         let terms = (0..count).step_by(3).map(|start| term(seed, start, &word));
         return terms.fold(0, Hash::wrapping_add);
     }
-    let mut hasher = seed.build_hasher();
-    let nearby = if header.is_grouped() { word(1) & NEIGHBOUR_BITS } else { 0 };
-    hasher.write_u128(pack(header.0, word(0), word(1) ^ nearby, word(2)));
+    let mut hasher = seed.state.build_hasher();
+    let nearby = if header.is_grouped() { word(1) & seed.nearby_bits } else { 0 };
+    hasher.write_u128(pack(header.identity(false), word(0), word(1) ^ nearby, word(2)));
     let mut at = 3;
     while at < count {
         // The last four overlap those before them, so that none lies past the end.
@@ -269,16 +327,12 @@ fn hash_words(
         hasher.write_u128(pack(word(from), word(from + 1), word(from + 2), word(from + 3)));
         at += 4;
     }
-    let hash = hasher.finish() as Hash;
-    if !header.is_grouped() {
-        return hash;
-    }
-    in_shard_of(scatter(word(0)) as Hash, hash ^ scatter(nearby) as Hash & NEIGHBOUR_SPREAD)
+    hasher.finish() as Hash ^ scatter(nearby) as Hash & NEIGHBOUR_SPREAD
 }
 
 #[inline(always)]
-fn term(seed: &RandomState, start: usize, word: &impl Fn(usize) -> u32) -> Hash {
-    let mut hasher = seed.build_hasher();
+fn term(seed: &Seed, start: usize, word: &impl Fn(usize) -> u32) -> Hash {
+    let mut hasher = seed.state.build_hasher();
     hasher.write_u128(pack(start as u32, word(start), word(start + 1), word(start + 2)));
     hasher.finish() as Hash
 }

@@ -5,56 +5,51 @@
 //! the pages and the unique maps.
 //!
 //! What always holds:
-//! - A published node's memory is written or freed only through [`Exclusive`], which exists only
-//!   while there is one owner and nothing borrows from it.
-//! - Any id can be read. One that names no node reads as garbage or as a dead node, never as
-//!   memory that is freed or still being written.
-//! - Locks are taken in the order shard, then directory or annex, and no caller's code runs under one.
+//! - A published node is written or freed only through [`Exclusive`], which exists only while there
+//!   is one owner, nothing borrows from it, and no other can come.
+//! - Any id can be read. One that names no node reads as a dead node.
 
 #![allow(unsafe_code)]
 
-mod annex;
 mod batch;
+mod block;
+mod compact;
 mod counters;
 mod exclusive;
 mod forwards;
+mod gate;
 mod handle;
 mod id_map;
 mod intern;
 mod key;
-mod map;
+mod maps;
 mod node;
 mod owner;
 mod pages;
-mod prefetch;
 mod read;
 mod recording;
 mod sampler;
 mod scan;
-mod shard;
+mod shared_map;
 mod stamp;
-mod sweep;
-mod table;
 mod write;
 
-pub(crate) use batch::BATCH;
+pub(crate) use compact::{Marks, Moves};
 pub(crate) use counters::{IncidentTotal, KindUsage, WorkMeter};
 pub(crate) use exclusive::Exclusive;
-pub(crate) use handle::{Id, RawHandle};
-pub(crate) use id_map::IdMap;
+pub(crate) use handle::{Checked, HoldsHandle, Id, RawHandle};
+pub(crate) use id_map::{IdMap, IdSet};
 pub(crate) use intern::Verdict;
-pub(crate) use key::{Bytes, Key, NO_TAIL, Word, Words, hash_bytes, same_bytes};
+pub(crate) use key::{Bytes, Key, NO_TAIL, Word, Words, same_bytes};
 pub(crate) use node::{Class, MAX_NODE_WORDS, RawNode};
-pub(crate) use owner::{Owner, Store, Tenant};
-pub(crate) use recording::{Estimate, Recording, Work};
+pub(crate) use owner::{Owner, SharedOwner, Store, Tenant};
+pub(crate) use recording::{Estimate, PauseTotal, Recording, Work};
 pub(crate) use sampler::Profiler;
 pub(crate) use scan::Scan;
-pub(crate) use sweep::IdSet;
-pub(crate) use table::widen_hash;
 pub(crate) use write::{FillError, Uniquing};
 
 /// How many kinds of node a store can keep apart, each with its own map and arena.
-pub(crate) const KINDS: usize = 24;
+pub(crate) const KINDS: usize = 20;
 
 /// The store has no room: the node is too large, or ids or memory have run out.
 #[derive(Clone, Copy, Debug)]
@@ -71,4 +66,15 @@ pub(crate) const ARC_BYTES: usize = 2 * size_of::<usize>();
 /// The bytes that `items` has from the allocator.
 pub(crate) fn capacity_bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
+}
+
+/// Fetches memory early. Any address will do, since a hint reads nothing and cannot fault.
+#[inline]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
 }

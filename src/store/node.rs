@@ -1,15 +1,16 @@
 //! A node's header, and a borrowed view of a node.
 //!
 //! From its low bit up, a header holds: tag (7), kind (5), distinct (1), holds bytes (1), has a
-//! word before its bytes (1), padding bytes (2), and length in words, itself included (15). A node
-//! of words has no padding, and uses those bits as a mark and to say that it is grouped.
+//! word before its bytes (1), padding bytes (2), state (3), has a handle (1), and length in words,
+//! itself included (11). A node of words has no padding, and uses those bits as a mark and to say
+//! that it is grouped.
 
 use super::{Id, KINDS};
 
 /// A node's words, header included, fit 4 GiB.
 pub(crate) const MAX_NODE_WORDS: usize = 1 << 30;
-/// A longer node has a page to itself, and ends where that page does.
-pub(super) const MAX_SMALL_WORDS: usize = 4096;
+/// A longer node has a block to itself, whose page knows its length.
+pub(super) const MAX_SMALL_WORDS: usize = 2047;
 
 const TAG: u32 = 0x7F;
 const KIND_SHIFT: u32 = 7;
@@ -19,17 +20,28 @@ const PREFIX_SHIFT: u32 = 14;
 const PADDING_SHIFT: u32 = 15;
 const MARK: u32 = 1 << PADDING_SHIFT;
 const GROUPED: u32 = 2 << PADDING_SHIFT;
-const LENGTH_SHIFT: u32 = 17;
+const STATE_SHIFT: u32 = 17;
+const HAS_HANDLE: u32 = 1 << 20;
+const LENGTH_SHIFT: u32 = 21;
+const STATE: u32 = 7 << STATE_SHIFT;
 
-/// A reserved node: its index in the annex follows, then the node that stands in until it is filled.
-pub(super) const RESERVED: u8 = 125;
-/// A replaced node: the forwarding table has its successor.
-pub(super) const FORWARDED: u8 = 126;
-/// A collected node whose page lives on.
-pub(super) const DEAD: u8 = 127;
+/// What an id that names nothing reads as. No class has its tag.
+pub(super) const DEAD_NODE: RawNode<'static> = RawNode { header: Header(TAG), words: &[] };
 
-/// What an id that names nothing reads as.
-pub(super) static DEAD_NODE: [u32; 1] = [DEAD as u32 | 1 << LENGTH_SHIFT];
+/// What has become of a node. It is no part of the node's identity, and most nodes have none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    /// It was reserved and filled, and a collection has since put its content in its place.
+    Filled = 1,
+    /// The content of a reserved node, which is reached only through that node.
+    Content = 2,
+    /// It has a link, whose meaning is the caller's.
+    Linked = 3,
+    /// It was replaced, and the table of forwards has its successor.
+    Forwarded = 4,
+    /// It has a link to its content, and stands in for that until the link is set.
+    Reserved = 7,
+}
 
 /// A node's tag, which the store only keeps, and its kind, which picks the map and the arena.
 #[derive(Clone, Copy)]
@@ -38,7 +50,7 @@ pub(crate) struct Class(u32);
 impl Class {
     #[inline(always)]
     pub(crate) const fn new(tag: u8, kind: u8) -> Self {
-        assert!(tag < RESERVED && (kind as usize) < KINDS);
+        assert!((tag as u32) < TAG && (kind as usize) < KINDS);
         Self(tag as u32 | (kind as u32) << KIND_SHIFT)
     }
 
@@ -48,12 +60,17 @@ impl Class {
         Self(self.0 | DISTINCT)
     }
 
-    /// The same class, for short nodes of words that share a shard if they share their first word.
-    /// An owner that makes many such nodes in a row then keeps that shard in its own cache. Those
-    /// whose second words are close also lie close in the table.
+    /// The same class, for short nodes of words that lie close in a sole owner's map if they differ
+    /// only in the tenant's [`NEARBY_BITS`](super::Tenant::NEARBY_BITS).
     #[inline(always)]
     pub(crate) const fn grouped(self) -> Self {
         Self(self.0 | GROUPED)
+    }
+
+    /// The same class, for a node with a [link](super::Store::link).
+    #[inline(always)]
+    pub(crate) const fn linked(self) -> Self {
+        Self(Header(self.0).in_state(State::Linked).0)
     }
 
     #[inline(always)]
@@ -69,36 +86,59 @@ impl Class {
         )
     }
 
+    /// The header of a node of `words` words. That of a large node has the length zero.
     #[inline(always)]
     pub(super) const fn header(self, words: usize) -> Header {
-        let length = if words > MAX_SMALL_WORDS { u32::MAX } else { words as u32 };
-        Header(self.0 | length << LENGTH_SHIFT)
+        Header(self.0 | (if words > MAX_SMALL_WORDS { 0 } else { words as u32 }) << LENGTH_SHIFT)
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Header(pub(super) u32);
+pub(crate) struct Header(pub(super) u32);
 
 impl Header {
-    #[inline(always)]
-    pub(super) const fn tag(self) -> u8 {
-        (self.0 & TAG) as u8
-    }
-
     #[inline(always)]
     pub(super) const fn kind(self) -> usize {
         (self.0 >> KIND_SHIFT & 31) as usize
     }
 
-    /// Whether the node is reserved, forwarded or dead.
     #[inline(always)]
-    pub(super) const fn is_indirect(self) -> bool {
-        self.tag() >= RESERVED
+    pub(super) const fn class(self) -> Class {
+        Class(self.0 & (HAS_HANDLE - 1))
+    }
+
+    /// In words, with the header. Zero for a large node.
+    #[inline(always)]
+    pub(super) const fn length(self) -> usize {
+        (self.0 >> LENGTH_SHIFT) as usize
     }
 
     #[inline(always)]
-    pub(super) const fn holds_bytes(self) -> bool {
-        self.0 & HOLDS_BYTES != 0
+    pub(super) const fn is(self, state: State) -> bool {
+        self.0 & STATE == (state as u32) << STATE_SHIFT
+    }
+
+    /// Whether the node is forwarded or reserved.
+    #[inline(always)]
+    pub(super) const fn is_indirect(self) -> bool {
+        self.0 & 4 << STATE_SHIFT != 0
+    }
+
+    /// Whether the node is linked or reserved.
+    #[inline(always)]
+    pub(super) const fn has_link(self) -> bool {
+        self.0 & 3 << STATE_SHIFT == 3 << STATE_SHIFT
+    }
+
+    /// Whether the node has survived a collection.
+    #[inline(always)]
+    pub(super) const fn has_handle(self) -> bool {
+        self.0 & HAS_HANDLE != 0
+    }
+
+    #[inline(always)]
+    pub(super) const fn with_handle(self, has_handle: bool) -> Self {
+        Self(self.0 | if has_handle { HAS_HANDLE } else { 0 })
     }
 
     #[inline(always)]
@@ -106,21 +146,20 @@ impl Header {
         self.0 & GROUPED != 0
     }
 
-    /// How many words follow the header, given that at most `available` can.
+    /// The bits that two equal nodes have in common. `holds_bytes` is that of the key.
     #[inline(always)]
-    pub(super) fn words_within(self, available: u32) -> usize {
-        // A large node's all-ones length extends to nearly `u32::MAX`.
-        ((self.0.cast_signed() >> LENGTH_SHIFT) - 1).cast_unsigned().min(available) as usize
+    pub(super) const fn identity(self, holds_bytes: bool) -> u32 {
+        self.0 & !(HAS_HANDLE | 3 << STATE_SHIFT | if holds_bytes { 0 } else { MARK })
     }
 
-    /// The header of a node of words, with or without the mark, which is no part of its identity.
+    #[inline(always)]
+    pub(super) const fn in_state(self, state: State) -> Self {
+        Self(self.0 & !STATE | (state as u32) << STATE_SHIFT)
+    }
+
     #[inline(always)]
     pub(super) const fn marked(self, is_marked: bool) -> Self {
-        Self(self.0 & !MARK | if is_marked { MARK } else { 0 })
-    }
-
-    pub(super) const fn with_tag(self, tag: u8) -> Self {
-        Self(self.0 & !TAG | tag as u32)
+        Self(self.0 | if is_marked { MARK } else { 0 })
     }
 
     pub(super) const fn made_distinct(self) -> Self {
@@ -137,19 +176,13 @@ pub(crate) struct RawNode<'a> {
 
 impl<'a> RawNode<'a> {
     #[inline(always)]
-    pub(super) fn new(stored: &'a [u32]) -> Self {
-        let (header, words) = stored.split_first().unwrap_or((&DEAD_NODE[0], &[]));
-        Self { header: Header(*header), words }
-    }
-
-    #[inline(always)]
     pub(crate) fn kind_number(self) -> usize {
         self.header.kind()
     }
 
     #[inline(always)]
     pub(crate) fn tag_number(self) -> u8 {
-        self.header.tag()
+        (self.header.0 & TAG) as u8
     }
 
     #[inline(always)]
@@ -159,7 +192,7 @@ impl<'a> RawNode<'a> {
 
     #[inline(always)]
     pub(crate) fn holds_bytes(self) -> bool {
-        self.header.holds_bytes()
+        self.header.0 & HOLDS_BYTES != 0
     }
 
     /// Whether this node of words was made on a [`Verdict::MakeMarked`](super::Verdict).

@@ -1,232 +1,137 @@
-//! Pages of ids, and the blocks of memory behind them.
+//! The directory of blocks, the page table that all owners read, and the arenas that fill blocks.
 //!
-//! A block is one bumpalo arena, laid over a run of ids within one page so that a node's id follows
-//! from its address. bumpalo hands out memory downwards, so a block's nodes fill `low..end`.
+//! Ids are given out in rising order and never twice, until a collection starts a new directory.
 
-use std::alloc::Layout;
-use std::ops::Range;
-use std::ptr::NonNull;
-use std::sync::Arc;
+use super::block::{Block, OpenBlock, PAGE_WORDS, PageEntry, Plan, room_for};
+use super::node::{Header, MAX_NODE_WORDS, MAX_SMALL_WORDS};
+use super::{Full, Id, Key, RawHandle, capacity_bytes};
+use crate::sync::Arc;
 
-use bumpalo::Bump;
-
-use super::node::{MAX_NODE_WORDS, MAX_SMALL_WORDS};
-use super::stamp::Stamp;
-use super::{ARC_BYTES, Full, Id, capacity_bytes};
-use crate::sync::RaceCheckedWords;
-use crate::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-
-const PAGE_BITS: u32 = 14;
-pub(super) const PAGE_WORDS: u32 = 1 << PAGE_BITS;
-/// Blocks start small, so that a small context is cheap, and double up to a page.
-pub(super) const FIRST_BLOCK_WORDS: u32 = if cfg!(loom) { 32 } else { 128 };
+/// Blocks start small, so that a small context is cheap, and double up to the usual size.
+const FIRST_BLOCK_WORDS: usize = if cfg!(loom) { 32 } else { 128 };
+const USUAL_BLOCK_WORDS: usize = if cfg!(loom) { 32 } else { 16 << 10 };
+/// Later blocks are an eighth of their arena, up to this, which spares the allocator system calls.
+const MAX_BLOCK_WORDS: usize = 256 << 10;
 /// What bumpalo and the allocator keep for themselves in a chunk, and the block's end marker.
-const BLOCK_OVERHEAD_WORDS: u32 = 17;
+const BLOCK_OVERHEAD_WORDS: usize = 17;
+const FIRST_TABLE_PAGES: usize = if cfg!(loom) { 2 } else { 8 };
 
-#[inline(always)]
-pub(super) fn page_of(id: Id) -> usize {
-    (id.word() >> PAGE_BITS) as usize
-}
-
-/// All the ids of a page. Id 0 is never given out.
-pub(super) fn ids_of_page(page: usize) -> Range<u32> {
-    let start = page as u32 * PAGE_WORDS;
-    start.max(1)..start + PAGE_WORDS
-}
-
-pub(super) struct Block {
-    /// Used only by the one store that has this block open.
-    memory: Bump<4>,
-    /// The address that id `end` stands for.
-    end_address: NonNull<u32>,
-    end: u32,
-    /// The newest node's id. Every word from here to `end` is written.
-    low: AtomicU32,
-    /// Set once `low` is final.
-    is_closed: AtomicBool,
-    /// By distance from `end`.
-    headers: RaceCheckedWords,
-    pub(super) page: usize,
-    pub(super) kind: usize,
-    pub(super) stamp: Stamp,
-    pub(super) reserved_bytes: usize,
-}
-
-// SAFETY: `end_address` points into `memory`, which moves between threads with it.
-unsafe impl Send for Block {}
-// SAFETY: `memory` is reached only through the block's one `OpenBlock`, by `&mut`.
-unsafe impl Sync for Block {}
-
-impl Block {
-    /// The nodes that are published so far.
-    pub(super) fn view(&self) -> View {
-        let low = self.low.load(Ordering::Acquire);
-        let words = self.end - low;
-        self.headers.note_read(words as usize);
-        let start = self.end_address.as_ptr().wrapping_sub(words as usize);
-        View { start, low, words, stamp: self.stamp }
-    }
-
-    /// Whether a view that is taken from now on has all the nodes that the block will ever have.
-    pub(super) fn is_closed(&self) -> bool {
-        self.is_closed.load(Ordering::Acquire)
-    }
-}
-
-/// The sole right to add nodes to a block.
-pub(super) struct OpenBlock(Arc<Block>);
-
-impl OpenBlock {
-    /// Room for a node, if there is any: a view that starts at it. Nobody may read that view before
-    /// [`Self::publish`].
-    #[inline(always)]
-    pub(super) fn allocate(&mut self, words: usize) -> Option<View> {
-        let block = &*self.0;
-        let layout = Layout::array::<u32>(words).ok()?;
-        // Otherwise the arena would go on in a second chunk, which no ids stand for.
-        if words == 0 || layout.size() > block.memory.chunk_capacity() {
-            return None;
-        }
-        let start = block.memory.alloc_layout(layout).cast::<u32>().as_ptr();
-        let words = ((block.end_address.addr().get() - start.addr()) / 4) as u32;
-        Some(View { start, low: block.end - words, words, stamp: block.stamp })
-    }
-
-    #[inline(always)]
-    pub(super) fn publish(&self, view: View) {
-        self.0.headers.note_write(view.words as usize);
-        self.0.low.store(view.low, Ordering::Release);
-    }
-}
-
-impl Drop for OpenBlock {
-    fn drop(&mut self) {
-        self.0.is_closed.store(true, Ordering::Release);
-    }
-}
-
-#[inline(always)]
-pub(super) fn layout_of(words: usize) -> Layout {
-    Layout::array::<u32>(words).expect("a node is at most 4 GiB")
-}
-
-/// A run of written words, and the ids that they stand for.
-#[derive(Clone, Copy)]
-pub(super) struct View {
-    pub(super) start: *mut u32,
-    pub(super) low: u32,
-    pub(super) words: u32,
-    pub(super) stamp: Stamp,
-}
-
-// SAFETY: a view is only an address; those who read through it say why they may.
-unsafe impl Send for View {}
-// SAFETY: as above.
-unsafe impl Sync for View {}
-
-impl View {
-    pub(super) const EMPTY: Self =
-        Self { start: std::ptr::null_mut(), low: 0, words: 0, stamp: Stamp::MIN };
-
-    /// The part of this view from `id` on, which is not empty.
-    #[inline(always)]
-    pub(super) fn from(self, id: Id) -> Option<Self> {
-        let offset = id.word().wrapping_sub(self.low);
-        (offset < self.words).then(|| Self {
-            start: self.start.wrapping_add(offset as usize),
-            low: id.word(),
-            words: self.words - offset,
-            stamp: self.stamp,
-        })
-    }
-}
-
-/// Which block stands behind each page.
 #[derive(Default)]
 pub(super) struct Directory {
-    pub(super) pages: Vec<Option<Arc<Block>>>,
-    /// The pages that have a block, in the order they got it.
-    pub(super) opened: Vec<u32>,
-    /// Pages that a collection left with no block and no survivor.
-    pub(super) empty_pages: Vec<usize>,
-    /// For pages with no block but some survivors: the longest run of ids between them.
-    pub(super) gaps: Vec<Range<u32>>,
+    /// The last is the page table. The others are outgrown, but an owner may still read one, so they
+    /// go only with the directory. Together they are smaller than the last.
+    tables: Vec<Vec<PageEntry>>,
+    /// In the order of their ids.
+    blocks: Vec<Arc<Block>>,
 }
 
 impl Directory {
-    /// Opens a block of about `wanted` words, with room for a node of `needed`.
-    pub(super) fn open(
-        &mut self,
-        kind: usize,
-        stamp: Stamp,
-        needed: usize,
-        wanted: u32,
-    ) -> Result<OpenBlock, Full> {
-        if needed > MAX_NODE_WORDS {
-            return Err(Full::NodeTooLarge);
-        }
-        let is_large = needed > MAX_SMALL_WORDS;
-        let words =
-            if is_large { needed } else { needed.max((wanted - BLOCK_OVERHEAD_WORDS) as usize) };
-        let ids = match self.gaps.pop_if(|gap| !is_large && gap.len() >= needed) {
-            Some(gap) => gap,
-            None => self.empty_page()?,
-        };
-        let words = if is_large { words } else { words.min(ids.len()) };
-        let memory =
-            Bump::try_with_min_align_and_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
-        // Taking what is left over marks the end, and keeps the nodes within their ids.
-        let left_over = memory.chunk_capacity() / 4 - words;
-        let end_address = memory.alloc_layout(layout_of(left_over)).cast();
-        let end = ids.start + words as u32;
-        let page = page_of(Id::from_word(ids.start));
-        let reserved_bytes =
-            memory.allocated_bytes_including_metadata() + ARC_BYTES + size_of::<Block>();
-        let low = AtomicU32::new(end);
-        let is_closed = AtomicBool::new(false);
-        let block = Arc::new(Block {
-            memory,
-            end_address,
-            end,
-            low,
-            is_closed,
-            headers: RaceCheckedWords::new(words + 1),
-            page,
-            kind,
-            stamp,
-            reserved_bytes,
-        });
-        self.place(Arc::clone(&block));
-        Ok(OpenBlock(block))
+    /// The page table. It stays where it is for as long as the directory lives.
+    pub(super) fn table(&self) -> &[PageEntry] {
+        self.tables.last().map_or(&[], |table| table)
     }
 
-    pub(super) fn place(&mut self, block: Arc<Block>) {
-        let page = block.page;
-        self.opened.push(page as u32);
-        self.pages[page] = Some(block);
+    pub(super) fn blocks(&self) -> &[Arc<Block>] {
+        &self.blocks
     }
 
-    fn empty_page(&mut self) -> Result<Range<u32>, Full> {
-        if let Some(page) = self.empty_pages.pop() {
-            return Ok(ids_of_page(page));
+    /// Every node's id is below this. The first page is left out, so that no node has the id 0.
+    pub(super) fn id_bound(&self) -> u32 {
+        self.blocks.last().map_or(PAGE_WORDS as u32, |block| block.ids.end)
+    }
+
+    pub(super) fn open(&mut self, plan: Plan) -> Result<OpenBlock, Full> {
+        let open = OpenBlock::new(plan, self.id_bound())?;
+        self.blocks.push(Arc::clone(open.block()));
+        let (pages, mut unentered) = (self.id_bound() as usize / PAGE_WORDS, self.blocks.len() - 1);
+        if pages > self.table().len() {
+            let length = pages.next_power_of_two().max(FIRST_TABLE_PAGES);
+            self.tables.push(std::iter::repeat_with(PageEntry::default).take(length).collect());
+            unentered = 0;
         }
-        if self.pages.len() == (Id::FIRST_IMMEDIATE / PAGE_WORDS) as usize {
-            return Err(Full::Exhausted);
+        for block in &self.blocks[unentered..] {
+            // SAFETY: the directory keeps its blocks as long as its tables, and their ids differ.
+            unsafe { PageEntry::enter(self.table(), block) };
         }
-        self.pages.push(None);
-        Ok(ids_of_page(self.pages.len() - 1))
+        Ok(open)
+    }
+
+    /// Frees the blocks kind by kind, in the order given.
+    pub(super) fn free(mut self, order: impl IntoIterator<Item = usize>) {
+        self.tables.clear();
+        let present = self.blocks.iter().fold(0u32, |kinds, block| kinds | 1 << block.kind);
+        for kind in order.into_iter().filter(|kind| present & 1 << kind != 0) {
+            self.blocks.retain(|block| block.kind != kind);
+        }
     }
 
     /// Without the blocks, which count for their kinds.
     pub(super) fn heap_bytes(&self) -> usize {
-        let Self { pages, opened, empty_pages, gaps } = self;
-        capacity_bytes(pages)
-            + capacity_bytes(opened)
-            + capacity_bytes(empty_pages)
-            + capacity_bytes(gaps)
+        let tables: usize = self.tables.iter().map(capacity_bytes).sum();
+        tables + capacity_bytes(&self.tables) + capacity_bytes(&self.blocks)
+    }
+}
+
+/// Where one owner puts new nodes of one kind.
+#[derive(Default)]
+pub(super) struct Arena {
+    open: Option<OpenBlock>,
+    /// The words of all the blocks that it has opened.
+    words: usize,
+}
+
+impl Arena {
+    /// Adds a node, if it is small and the open block has room.
+    #[inline(always)]
+    pub(super) fn push(
+        &mut self,
+        key: impl Key,
+        header: Header,
+        handle: Option<RawHandle>,
+    ) -> Option<Id> {
+        self.open.as_mut().filter(|_| key.length() <= MAX_SMALL_WORDS)?.push(key, header, handle)
     }
 
-    pub(super) fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {
-        self.pages.iter().flatten()
+    /// Adds a node to a new block. A large node gets one to itself, and the arena carries on where
+    /// it was. `words_to_come` is the room that this and all later nodes take, if that is known.
+    #[cold]
+    pub(super) fn push_to_new_block(
+        &mut self,
+        (key, header, handle): (impl Key, Header, Option<RawHandle>),
+        words_to_come: Option<usize>,
+        open: impl FnOnce(Plan) -> Result<OpenBlock, Full>,
+    ) -> Result<Id, Full> {
+        let length = key.length();
+        let needed = room_for(length, header.has_link(), handle.is_some());
+        let plan = self.plan(header.kind(), length, needed, words_to_come)?;
+        let mut block = open(plan)?;
+        let id = block.push(key, header, handle).expect("the block was made to fit");
+        if length <= MAX_SMALL_WORDS {
+            self.open = Some(block);
+        }
+        Ok(id)
+    }
+
+    fn plan(
+        &mut self,
+        kind: usize,
+        length: usize,
+        needed: usize,
+        words_to_come: Option<usize>,
+    ) -> Result<Plan, Full> {
+        let plan = Plan { kind, words: needed, large_length: length };
+        match length {
+            ..=MAX_SMALL_WORDS => {}
+            ..=MAX_NODE_WORDS => return Ok(plan),
+            _ => return Err(Full::NodeTooLarge),
+        }
+        let doubled = (self.words + FIRST_BLOCK_WORDS).min(USUAL_BLOCK_WORDS);
+        let wanted = match words_to_come {
+            Some(words) => (words + BLOCK_OVERHEAD_WORDS).min(MAX_BLOCK_WORDS),
+            None => 1 << (self.words / 8).clamp(doubled, MAX_BLOCK_WORDS).ilog2(),
+        };
+        let words = needed.max(wanted - BLOCK_OVERHEAD_WORDS);
+        self.words += words + BLOCK_OVERHEAD_WORDS;
+        Ok(Plan { words, large_length: 0, ..plan })
     }
 }

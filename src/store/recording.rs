@@ -56,8 +56,27 @@ pub(crate) struct PhaseRecord {
     pub(crate) work: Work,
 }
 
+/// Stretches of time in which a context served nobody else.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PauseTotal {
+    pub(crate) count: u64,
+    pub(crate) time: Duration,
+    pub(crate) longest: Duration,
+}
+
+impl PauseTotal {
+    pub(crate) fn add(&mut self, time: Duration) {
+        (self.count, self.time) = (self.count + 1, self.time + time);
+        self.longest = self.longest.max(time);
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Recording {
+    pub(crate) collections: PauseTotal,
+    pub(crate) collected_bytes: u64,
+    /// The calls that closed the door.
+    pub(crate) pauses: PauseTotal,
     pub(crate) kinds: [Estimate; KINDS],
     pub(crate) sites: HashMap<Site, Estimate, RandomState>,
     /// By node: its samples that were hits, and the hits that they stand for.

@@ -46,6 +46,7 @@ impl Profiler {
 }
 
 /// One owner's side of the profiler.
+#[derive(Default)]
 pub(super) struct Sampler {
     /// By kind, in words.
     countdowns: [Cell<u64>; KINDS],
@@ -56,22 +57,18 @@ pub(super) struct Sampler {
     caller: Cell<Option<Site>>,
     /// The running call that makes many, which takes the blame for all of them.
     outer_caller: Cell<Option<Site>>,
-    pub(super) profiler: Option<Arc<Profiler>>,
 }
 
 impl Sampler {
-    pub(super) fn new(profiler: Option<Arc<Profiler>>) -> Self {
-        let (countdown, seed) = match &profiler {
+    pub(super) fn new(profiler: &Option<Arc<Profiler>>) -> Self {
+        let (countdown, seed) = match profiler {
             Some(profiler) => (0, scatter(profiler.started.elapsed().subsec_nanos())),
             None => (u64::MAX, 0),
         };
         Self {
             countdowns: std::array::from_fn(|_| Cell::new(countdown)),
-            means: Default::default(),
             random: Cell::new(seed | 1),
-            caller: Cell::new(None),
-            outer_caller: Cell::new(None),
-            profiler,
+            ..Self::default()
         }
     }
 
@@ -104,7 +101,7 @@ impl Drop for CallerScope<'_> {
 
 impl Store {
     pub(crate) fn profiler(&self) -> Option<&Arc<Profiler>> {
-        self.sampler.profiler.as_ref()
+        self.shared.profiler.as_ref()
     }
 
     /// Puts the requests that follow down to the caller. It is one store, for the hottest calls.
@@ -182,29 +179,28 @@ impl Store {
         recording.note_size(end - profiler.started, || self.node_bytes());
     }
 
-    /// Runs `work`, and if there is a profiler adds its time to `incidents`.
+    /// Runs `work`. If it says that it did anything, it is added to `incidents`, with its time if
+    /// there is a profiler.
     #[cold]
-    pub(super) fn time_incident<R>(&self, incidents: &Incidents, work: impl FnOnce() -> R) -> R {
+    pub(super) fn time_incident(&self, incidents: &Incidents, work: impl FnOnce() -> bool) -> bool {
         let start = self.profiler().map(|_| Instant::now());
-        let result = work();
-        incidents.count.add(1);
-        incidents.nanos.add(start.map_or(0, |start| start.elapsed().as_nanos() as usize));
-        result
+        let has_worked = work();
+        if has_worked {
+            incidents.count.add(1);
+            incidents.nanos.add(start.map_or(0, |start| start.elapsed().as_nanos() as usize));
+        }
+        has_worked
     }
 
     /// Takes a lock of the tenant's, and lets the profiler see a wait.
     #[inline]
     pub(crate) fn lock<'a, T>(&self, mutex: &'a Mutex<T>) -> MutexGuard<'a, T> {
-        self.lock_counting(&self.counters.tenant_waits, mutex)
-    }
-
-    #[inline(always)]
-    pub(super) fn lock_counting<'a, T>(
-        &self,
-        waits: &Incidents,
-        mutex: &'a Mutex<T>,
-    ) -> MutexGuard<'a, T> {
-        mutex.lock_if_free().unwrap_or_else(|| self.time_incident(waits, || mutex.lock()))
+        let mut guard = mutex.lock_if_free();
+        if guard.is_none() {
+            let wait = || guard.replace(mutex.lock()).is_none();
+            self.time_incident(&self.counters.tenant_waits, wait);
+        }
+        guard.expect("locked by now")
     }
 }
 

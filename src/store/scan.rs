@@ -1,68 +1,48 @@
-//! Meeting each node once, as nodes come, while other owners carry on. Making a node pays nothing for it.
+//! Meeting each node once, as nodes come, while other owners carry on.
 
-use super::pages::View;
+use super::block::Block;
+use super::node::State;
 use super::{Id, RawNode, Store};
+use crate::sync::Arc;
 
-/// How far a reader has got. It must start afresh after a sweep.
+/// How far a reader has got. It must start afresh after a collection.
 #[derive(Default)]
 pub(crate) struct Scan {
-    has_met_survivors: bool,
     blocks_met: usize,
     fills_met: usize,
-    /// The pages that may still grow, each with how many of its words were met.
-    growing: Vec<(u32, u32)>,
-    /// Kept for its memory.
-    runs: Vec<View>,
+    /// The blocks that may still grow, each with the lowest id that was met in it.
+    growing: Vec<(Arc<Block>, u32)>,
 }
 
 impl Store {
-    /// Visits the live nodes that `scan` has not met, passing over pages of kinds that are not
+    /// Visits the live nodes that `scan` has not met, passing over blocks of kinds that are not
     /// `wanted`. A reserved node is met once it is filled.
-    pub(crate) fn scan<'a>(
-        &'a self,
+    pub(crate) fn scan(
+        &self,
         scan: &mut Scan,
         wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(Id, RawNode<'a>),
+        mut visit: impl FnMut(Id, RawNode<'_>),
     ) {
-        self.find_new_runs(scan, wanted);
+        let directory = self.directory();
+        let new = directory.blocks()[scan.blocks_met..].iter().filter(|block| wanted(block.kind));
+        scan.growing.extend(new.map(|block| (Arc::clone(block), block.ids.end)));
+        scan.blocks_met = directory.blocks().len();
+        drop(directory);
         // Lets loom see that this reads node memory.
         self.shared.settled.for_reading();
-        for run in scan.runs.drain(..) {
-            let mut next = run.low;
-            while let Some(view) = run.from(Id::from_word(next)) {
-                let stored = self.stored(view);
-                next += stored.len() as u32;
-                if !self.header(view).is_indirect() {
-                    visit(Id::from_word(view.low), RawNode::new(stored));
+        scan.growing.retain_mut(|(block, lowest_met)| {
+            let (is_closed, newest) = (block.is_closed(), block.newest());
+            block.for_each(newest..std::mem::replace(lowest_met, newest), |id, place| {
+                if !place.header().is_indirect() && !place.header().is(State::Content) {
+                    visit(id, place.node());
                 }
-            }
-        }
-        let filled = self.shared.annex.lock().filled[scan.fills_met..].to_vec();
+            });
+            !is_closed
+        });
+        let filled = self.shared.filled.lock()[scan.fills_met..].to_vec();
         scan.fills_met += filled.len();
         for id in filled.into_iter().filter(|id| self.current(*id) == *id) {
             visit(id, self.node(id));
         }
-    }
-
-    fn find_new_runs(&self, scan: &mut Scan, wanted: impl Fn(usize) -> bool) {
-        scan.runs.clear();
-        if !std::mem::replace(&mut scan.has_met_survivors, true) {
-            scan.runs.extend(&self.settled().survivors);
-        }
-        let directory = self.shared.directory.lock();
-        scan.growing.extend(directory.opened[scan.blocks_met..].iter().map(|page| (*page, 0)));
-        scan.blocks_met = directory.opened.len();
-        scan.growing.retain_mut(|(page, words_met)| {
-            let block = directory.pages[*page as usize].as_ref();
-            block.filter(|block| wanted(block.kind)).is_some_and(|block| {
-                let is_closed = block.is_closed();
-                let view = block.view();
-                if view.words > *words_met {
-                    scan.runs.push(View { words: view.words - *words_met, ..view });
-                    *words_met = view.words;
-                }
-                !is_closed
-            })
-        });
     }
 }

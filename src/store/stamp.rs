@@ -9,9 +9,38 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
 
+use super::Id;
 use super::key::scatter;
 
 pub(super) type Stamp = NonZeroU32;
+
+/// What an owner needs to check and make most handles without reading anything else. Each pair is
+/// for nodes, and then for immediates, which never go stale.
+#[derive(Clone, Copy)]
+pub(super) struct Stamps {
+    /// What new handles get.
+    pub(super) given: [Stamp; 2],
+    /// A handle with this stamp holds its value's current id. Zero if that is true of no stamp.
+    pub(super) trusted: [u32; 2],
+    /// A lower id may be a survivor's, or may be replaced.
+    pub(super) plain_from: u32,
+}
+
+impl Stamps {
+    pub(super) fn new(for_nodes: Stamp, for_immediates: Stamp, plain_from: u32) -> Self {
+        let given = [for_nodes, for_immediates];
+        Self { given, trusted: given.map(Stamp::get), plain_from }
+    }
+
+    pub(super) fn with_forwards(self) -> Self {
+        Self { trusted: [0, self.trusted[1]], plain_from: Id::FIRST_IMMEDIATE, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_forwards(&self) -> bool {
+        self.trusted[0] == 0
+    }
+}
 
 /// A stamp that nobody else gets until this is dropped.
 pub(super) struct HeldStamp(Stamp);

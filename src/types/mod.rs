@@ -164,7 +164,7 @@ impl LlvmContext {
     }
 
     #[inline(always)]
-    fn check_signature(&self, result: Id, parameters: &[Type]) -> Result<()> {
+    fn check_signature(&self, result: Id, parameters: &[impl Word]) -> Result<()> {
         if matches!(result, Id::LABEL | Id::METADATA) || self.is_function_type(result) {
             return Err(self.unsuitable_type("a function's result", result));
         }

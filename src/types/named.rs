@@ -11,14 +11,14 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Type;
 use crate::ir::tag::Tag;
-use crate::store::{Id, Uniquing, Word, Words};
+use crate::store::{Bytes, Id, NO_TAIL, Uniquing, Word, Words, same_bytes};
 
 impl LlvmContext {
     /// A new opaque struct. With an empty name it is written with a number.
     #[track_caller]
     pub fn named_struct(&self, name: impl AsRef<[u8]>) -> Result<Type> {
         self.store.note_caller();
-        Ok(self.handle(self.opaque_struct(name.as_ref())?))
+        Ok(self.handle(self.opaque_struct(self.struct_name(name.as_ref())?)?))
     }
 
     /// A new struct that has its fields from the start. It is quicker to make, and to use, than one
@@ -46,11 +46,13 @@ impl LlvmContext {
         name: impl AsRef<[u8]>,
     ) -> Result<Type> {
         self.store.note_caller();
-        let name = name.as_ref();
-        let (id, _) = self
-            .records()
-            .keyed_structs
-            .get_or_create(key.as_ref(), || self.opaque_struct(name))?;
+        let (key, name) = (key.as_ref(), name.as_ref());
+        // The key is often the name, and then one node serves as both.
+        let create = |key_node| match same_bytes(key, name) {
+            true => check_struct_name(name).and_then(|()| self.opaque_struct(key_node)),
+            false => self.opaque_struct(self.struct_name(name)?),
+        };
+        let (id, _) = self.keyed(Tag::StructKey, key, create)?;
         Ok(self.handle(id))
     }
 
@@ -69,15 +71,17 @@ impl LlvmContext {
         self.set_body(self.id(ty)?, &self.checked(fields)?, PACKED)
     }
 
+    /// Nothing finds a struct by its name, so that is in no map.
     fn struct_name(&self, name: &[u8]) -> Result<Id> {
-        match memchr::memchr(0, name) {
-            Some(_) => Err(ErrorKind::NulInStructName.into()),
-            None => self.intern_name(name),
-        }
+        check_struct_name(name)?;
+        let class = Tag::Name.class().distinct();
+        Ok(self.store.create(Bytes { class, prefix: [], bytes: name })?)
     }
 
-    fn opaque_struct(&self, name: &[u8]) -> Result<Id> {
-        self.reserve(Tag::StructType, &[self.struct_name(name)?.word(), OPAQUE])
+    #[inline]
+    fn opaque_struct(&self, name: Id) -> Result<Id> {
+        let class = Tag::StructType.class().distinct();
+        Ok(self.store.reserve(Words { class, head: [name.word(), OPAQUE], tail: NO_TAIL })?)
     }
 
     pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], flags: u32) -> Result<()> {
@@ -130,4 +134,9 @@ impl LlvmContext {
         }
         opaque
     }
+}
+
+#[inline]
+fn check_struct_name(name: &[u8]) -> Result<()> {
+    memchr::memchr(0, name).map_or(Ok(()), |_| Err(ErrorKind::NulInStructName.into()))
 }

@@ -95,7 +95,7 @@ impl LlvmContext {
         pending: &mut Pending<'a>,
         write_named: &mut impl FnMut(&mut Vec<u8>, Id, &[u8]),
     ) {
-        let part = |handle| Piece::Type(Id::from_word(crate::store::Word::to_word(handle)));
+        let part = |handle| Piece::Type(self.own_id(handle));
         match self.type_kind_of(ty) {
             TypeKind::Void => out.extend_from_slice(b"void"),
             TypeKind::Label => out.extend_from_slice(b"label"),

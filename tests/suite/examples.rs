@@ -73,7 +73,7 @@ fn the_compiler_reports_the_first_fault() {
 
 #[test]
 fn the_jit_keeps_only_its_prelude() -> llvm_context::Result<()> {
-    let mut jit = jit::Jit::new()?;
+    let jit = jit::Jit::new()?;
     let (first, prelude) = (jit.compile(7)?, jit.collect()?.nodes_kept);
     for round in 0..5 {
         (0..40).try_for_each(|request| jit.compile(round * 40 + request).map(drop))?;

@@ -188,9 +188,9 @@ fn modules_share_what_both_reach() -> Result<()> {
     let a = footprint(&cx, "a", "@x = global double 0.5\n@y = global double 1.5")?;
     let b = footprint(&cx, "b", "@x = global double 0.5")?;
     let sharing = Sharing::of(&[a.clone(), b])?;
-    // The double and the name `x`.
-    assert!(sharing.modules.iter().all(|module| module.shared_bytes == 16 + 8));
-    assert_eq!(sharing.bytes_apart - sharing.bytes_together, 24);
+    // The double. A symbol's name belongs to its module.
+    assert!(sharing.modules.iter().all(|module| module.shared_bytes == 16));
+    assert_eq!(sharing.bytes_apart - sharing.bytes_together, 16);
     assert!(Sharing::of(&[a, footprint(&LlvmContext::new(), "c", "")?]).is_err());
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Bulk calls on one thread. LLVM has none, so its side makes one call for each key.
 
-use super::interning::{SIZES, add_new_and_hit, per_key};
+use super::interning::{SIZES, new_and_hit, per_key};
 use super::workloads::{self, Key, STRING};
 use crate::bench::{Bench, Run};
 use crate::measure::timed;
@@ -21,14 +21,14 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
                 Run::Ours(&["intern-in-bulk", kind, &keys]),
                 Run::Llvm(&["intern", kind, &keys]),
             ])?;
-            add_new_and_hit(bench, kind, size, figures, Some(2.0));
+            bench.add_all(new_and_hit(kind, size, &figures, Some(2.0)));
         }
     }
     Ok(())
 }
 
 fn intern(arguments: &[String]) -> Result<Vec<f64>> {
-    per_key(&arguments[1], |cx, passes| match arguments[0].as_str() {
+    per_key(arguments, |cx, passes| match arguments[0].as_str() {
         "double" => time(passes, Key::number, |numbers| cx.const_f64s(numbers)),
         STRING => time(passes, Key::bytes, |strings| cx.md_strings(strings)),
         _ => {

@@ -5,14 +5,23 @@ use llvm_context::{
     Symbol, dwarf,
 };
 
-use super::interning::{add_new_and_hit, per_key, text_of, time_passes};
+use super::interning::{new_and_hit, per_key, text_of, time_passes};
 use super::workloads::{Key, globals, pool};
 use crate::bench::Bench;
-use crate::report::{Row, with_commas};
 use crate::{Result, Section};
 
-pub const SECTION: Section =
-    Section { name: "calls", title: "Other calls", jobs: &[("call", call)], add_rows };
+pub const SYMBOLS: Section = Section {
+    name: "symbols",
+    title: "Symbols and named structs",
+    jobs: &[("call", call)],
+    add_rows: |bench| add_rows(bench, &KINDS[..5], 1.0),
+};
+pub const OTHERS: Section = Section {
+    name: "calls",
+    title: "Other calls",
+    jobs: &[],
+    add_rows: |bench| add_rows(bench, &KINDS[5..], 2.0),
+};
 
 /// Each call makes another, so there is no hit to time.
 const MADE_ANEW: &str = "named struct";
@@ -31,15 +40,13 @@ const KINDS: [&str; 12] = [
     "debug variable",
 ];
 
-fn add_rows(bench: &mut Bench) -> Result<()> {
-    for kind in KINDS {
+fn add_rows(bench: &mut Bench, kinds: &[&str], target: f64) -> Result<()> {
+    for &kind in kinds {
         for size in [4_000, 200_000] {
-            let figures = bench.both(&["call", kind, &size.to_string()])?;
-            if kind == MADE_ANEW {
-                let label = format!("{kind}, new, {}", with_commas(size));
-                bench.add(Row::seconds(label, figures[0][0], figures[1][0]).aiming_at(2.0));
-            } else {
-                add_new_and_hit(bench, kind, size, figures, Some(2.0));
+            for (state, figures) in bench.in_each_state(&["call", kind, &size.to_string()])? {
+                let rows =
+                    new_and_hit(kind, size, &figures, Some(target)).map(|row| state.row(row));
+                bench.add_all(rows.into_iter().take(if kind == MADE_ANEW { 1 } else { 2 }));
             }
         }
     }
@@ -47,7 +54,7 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
 }
 
 fn call(arguments: &[String]) -> Result<Vec<f64>> {
-    per_key(&arguments[1], |cx, passes| run(cx, &arguments[0], passes))
+    per_key(arguments, |cx, passes| run(cx, &arguments[0], passes))
 }
 
 fn run(cx: &LlvmContext, kind: &str, passes: &[&[Key]]) -> Result<Vec<f64>> {

@@ -4,8 +4,9 @@ use std::hint::black_box;
 
 use llvm_context::LlvmContext;
 
+use super::states::State;
 use super::workloads::{self, DENSE, Experiment, KINDS, Key};
-use crate::bench::Bench;
+use crate::bench::{Bench, Run};
 use crate::measure::{medians, random, resident_bytes, shuffled, timed};
 use crate::report::{Row, with_commas};
 use crate::{Result, Section};
@@ -35,30 +36,38 @@ pub const SLICE: Section = Section {
 
 fn time_rows(bench: &mut Bench) -> Result<()> {
     for (kind, size) in cases() {
-        let figures = bench.both(&["intern", kind, &size.to_string()])?;
-        add_new_and_hit(bench, kind, size, figures, (kind != DENSE).then_some(2.0));
+        for (state, figures) in bench.in_each_state(&["intern", kind, &size.to_string()])? {
+            let rows = new_and_hit(kind, size, &figures, (kind != DENSE).then_some(2.0));
+            bench.add_all(rows.map(|row| state.row(row)));
+        }
     }
     Ok(())
 }
 
-pub fn add_new_and_hit(
-    bench: &mut Bench,
+pub fn new_and_hit(
     label: &str,
     size: usize,
-    [ours, other]: [Vec<f64>; 2],
+    [ours, other]: &[Vec<f64>; 2],
     target: Option<f64>,
-) {
-    for (index, what) in ["new", "hit"].into_iter().enumerate() {
+) -> [Row; 2] {
+    [(0, "new"), (1, "hit")].map(|(index, what)| {
         let label = format!("{label}, {what}, {}", with_commas(size));
-        bench.add(Row::seconds(label, ours[index], other[index]).aiming_at(target));
-    }
+        Row::seconds(label, ours[index], other[index]).aiming_at(target)
+    })
 }
 
 fn memory_rows(bench: &mut Bench) -> Result<()> {
     for (kind, size) in cases() {
-        let [ours, llvm] = bench.both(&["bytes", kind, &size.to_string()])?;
-        let row = Row::bytes(format!("{kind}, {}", with_commas(size)), ours[0], llvm[0]);
-        bench.add(row.aiming_at((kind != DENSE).then_some(1.5)));
+        let keys = size.to_string();
+        let [sole, shared] =
+            [State::Sole, State::Shared].map(|it| ["bytes", kind, &keys, it.name()]);
+        // Memory hardly varies from run to run.
+        let llvm = bench.once(Run::Llvm(&sole[..3]))?;
+        for (state, job) in [(State::Sole, sole), (State::Shared, shared)] {
+            let ours = bench.once(Run::Ours(&job))?;
+            let row = Row::bytes(format!("{kind}, {}", with_commas(size)), ours[0], llvm[0]);
+            bench.add(state.row(row.aiming_at((kind != DENSE).then_some(1.5))));
+        }
     }
     Ok(())
 }
@@ -81,21 +90,22 @@ fn cases() -> impl Iterator<Item = (&'static str, usize)> {
 
 /// Seconds per new key, per hit in scattered order, and per node torn down.
 fn intern(arguments: &[String]) -> Result<Vec<f64>> {
-    per_key(&arguments[1], |cx, passes| workloads::run(cx, &arguments[0], Passes(cx, passes)))
+    per_key(arguments, |cx, passes| workloads::run(cx, &arguments[0], Passes(cx, passes)))
 }
 
-/// Gives `run` fresh contexts, with `size` keys in order and then scattered. It times each pass.
+/// Gives `run` new contexts, with keys in order and then scattered. It times each pass. The arguments
+/// are the kind, the number of keys, and perhaps a state.
 pub fn per_key(
-    size: &str,
+    arguments: &[String],
     run: impl Fn(&LlvmContext, &[&[Key]]) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
-    let size: usize = size.parse()?;
+    let (size, state): (usize, _) = (arguments[1].parse()?, State::of(arguments.get(2)));
     let mut samples = Vec::new();
     for round in 0..(NODES_PER_RUN / size).max(1) {
         // Other keys each time, or the processor would learn the probes of an unseeded hash by heart.
         let keys = workloads::keys(round * size..(round + 1) * size);
         let scattered = shuffled(&keys);
-        let cx = LlvmContext::new();
+        let (cx, _company) = state.context(&arguments[0])?;
         let mut sample = run(&cx, &[&keys, &scattered])?;
         sample.push(timed(|| drop(cx)).1);
         samples.push(sample);
@@ -109,7 +119,7 @@ struct Passes<'a>(&'a LlvmContext, &'a [&'a [Key]]);
 impl Experiment for Passes<'_> {
     type Output = Vec<f64>;
 
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H>,
     ) -> Result<Vec<f64>> {
@@ -138,9 +148,10 @@ pub fn text_of(key: &Key) -> &str {
 fn bytes(arguments: &[String]) -> Result<Vec<f64>> {
     let size: usize = arguments[1].parse()?;
     let keys = workloads::keys(0..size);
-    let contexts: Vec<_> = (0..(NODES_PER_RUN / size).max(1)).map(|_| LlvmContext::new()).collect();
+    let context = |_| State::of(arguments.get(2)).context(&arguments[0]);
+    let contexts = (0..(NODES_PER_RUN / size).max(1)).map(context).collect::<Result<Vec<_>>>()?;
     let mut growth = 0.0;
-    for cx in &contexts {
+    for (cx, _) in &contexts {
         growth += workloads::run(cx, &arguments[0], Growth(Passes(cx, &[&keys])))?;
     }
     Ok(vec![growth / (size * contexts.len()) as f64])
@@ -151,7 +162,7 @@ struct Growth<'a>(Passes<'a>);
 impl Experiment for Growth<'_> {
     type Output = f64;
 
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<f64> {

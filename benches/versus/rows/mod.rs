@@ -10,8 +10,11 @@ mod growth;
 mod interning;
 mod lifetime;
 mod passes;
+mod pool;
 mod profiler;
 mod replay;
+mod states;
+mod survivors;
 mod text;
 mod threads;
 mod variables;
@@ -22,11 +25,14 @@ use crate::Section;
 pub const SECTIONS: &[Section] = &[
     interning::TIME,
     bulk::SECTION,
-    calls::SECTION,
+    calls::SYMBOLS,
+    calls::OTHERS,
     interning::MEMORY,
     interning::SLICE,
     replay::SECTION,
     lifetime::SECTION,
+    survivors::SECTION,
+    pool::SECTION,
     growth::SECTION,
     passes::SECTION,
     building::SECTION,

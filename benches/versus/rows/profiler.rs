@@ -77,7 +77,7 @@ struct InSteps<'a>(&'a LlvmContext, &'a [Key]);
 impl Experiment for InSteps<'_> {
     type Output = Vec<f64>;
 
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<Vec<f64>> {

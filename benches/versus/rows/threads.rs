@@ -1,7 +1,7 @@
 //! Two threads against one, and strings against lasso. Both sides of these rows are in Rust.
 //!
-//! The work is the same in total, whatever the number of threads. One thread is a sole owner, which
-//! takes no lock, so it is the hardest baseline.
+//! The work is the same in total, whatever the number of threads. One thread is measured in a shared
+//! context, which shows the scaling, and as a sole owner, which is the hardest baseline.
 
 use std::cell::RefCell;
 use std::hint::black_box;
@@ -11,7 +11,8 @@ use ahash::RandomState;
 use lasso::{Rodeo, Spur, ThreadedRodeo};
 use llvm_context::LlvmContext;
 
-use super::interning::{SIZES, add_new_and_hit, text_of};
+use super::interning::{SIZES, new_and_hit, text_of};
+use super::states::State;
 use super::workloads::{self, Experiment, Key, STRING};
 use crate::bench::{Bench, Run, corpus};
 use crate::measure::{medians, shuffled, timed};
@@ -38,15 +39,18 @@ pub const LASSO: Section = Section {
 fn scaling_rows(bench: &mut Bench) -> Result<()> {
     let kinds = ["random i64", STRING, "tuple of 4", "DILocation"];
     let rows = [
-        ("hot", "hits in a hot set", &kinds[..], 1.7),
-        ("bulk", "new keys in bulk", &["double", STRING], 1.7),
-        ("new", "new keys, one call each", &kinds, 1.0),
+        ("hot", "hits in a hot set", &kinds[..], 1.5),
+        ("bulk", "new keys in bulk", &["double", STRING], 1.5),
+        ("new", "new keys, one call each", &kinds, 1.5),
     ];
     for (job, label, kinds, target) in rows {
         for kind in kinds {
-            let [two, one] =
-                bench.in_turn([Run::Ours(&[job, kind, "2"]), Run::Ours(&[job, kind, "1"])])?;
-            bench.add(Row::seconds(format!("{label}: {kind}"), two[0], one[0]).aiming_at(target));
+            let jobs =
+                [["2", "sole"], ["1", "shared"], ["1", "sole"]].map(|[n, it]| [job, kind, n, it]);
+            let [two, shared, sole] = bench.in_turn(jobs.each_ref().map(|job| Run::Ours(job)))?;
+            let row = |one: &[f64]| Row::seconds(format!("{label}: {kind}"), two[0], one[0]);
+            bench.add(State::Shared.row(row(&shared).aiming_at(target)));
+            bench.add(State::Sole.row(row(&sole).aiming_at(1.0)));
         }
     }
     let files = [corpus("data")?, corpus("full")?].concat();
@@ -58,9 +62,8 @@ fn scaling_rows(bench: &mut Bench) -> Result<()> {
             .collect::<Vec<_>>()
     };
     let [two, one] = bench.in_turn([Run::Command(&profile("2")), Run::Command(&profile("1"))])?;
-    bench.add(
-        Row::seconds(format!("`profile` of {} files", files.len()), two[0], one[0]).aiming_at(1.7),
-    );
+    let row = Row::seconds(format!("`profile` of {} files", files.len()), two[0], one[0]);
+    bench.add(State::Sole.row(row.aiming_at(1.7)));
     Ok(())
 }
 
@@ -74,7 +77,7 @@ fn lasso_rows(bench: &mut Bench) -> Result<()> {
                 Run::Ours(&["strings", "ours", threads, &keys]),
                 Run::Ours(&["strings", "lasso", threads, &keys]),
             ])?;
-            add_new_and_hit(bench, other, size, figures, Some(target));
+            bench.add_all(new_and_hit(other, size, &figures, Some(target)));
         }
     }
     Ok(())
@@ -123,7 +126,7 @@ struct Shared<'a> {
 impl Experiment for Shared<'_> {
     type Output = f64;
 
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<f64> {
@@ -140,7 +143,8 @@ impl Experiment for Shared<'_> {
 }
 
 fn per_call(arguments: &[String], keys: &[Key], passes: usize) -> Result<Vec<f64>> {
-    let (cx, threads) = (&LlvmContext::new(), arguments[1].parse()?);
+    let ((cx, _company), threads) =
+        (&State::of(arguments.get(2)).context("")?, arguments[1].parse()?);
     Ok(vec![workloads::run(cx, &arguments[0], Shared { cx, threads, keys, passes })?])
 }
 
@@ -155,7 +159,8 @@ fn new(arguments: &[String]) -> Result<Vec<f64>> {
 }
 
 fn bulk(arguments: &[String]) -> Result<Vec<f64>> {
-    let (cx, keys) = (&LlvmContext::new(), workloads::keys(0..NEW_KEYS));
+    let (cx, _company) = &State::of(arguments.get(2)).context("")?;
+    let keys = workloads::keys(0..NEW_KEYS);
     let others = &mut other_owners(cx, arguments[1].parse()?);
     let seconds = if arguments[0] == STRING {
         let strings: Vec<_> = keys.iter().map(Key::bytes).collect();

@@ -3,7 +3,7 @@
 //! Operands come from pools that are made before the clock starts. `llvm/interning.cpp` is the twin.
 
 use llvm_context::{
-    Constant, DebugField, DebugKind, LlvmContext, Metadata, SubprogramFlags, Type, dwarf,
+    Constant, DebugField, DebugKind, LlvmContext, Metadata, Module, SubprogramFlags, Type, dwarf,
 };
 
 use crate::Result;
@@ -51,7 +51,7 @@ pub fn keys(range: std::ops::Range<usize>) -> Vec<Key> {
 /// Something to do with the interning call of any kind.
 pub trait Experiment {
     type Output;
-    fn run<H: Copy + PartialEq>(
+    fn run<H: llvm_context::Handle>(
         self,
         intern: impl Fn(&LlvmContext, &Key) -> llvm_context::Result<H> + Sync,
     ) -> Result<Self::Output>;
@@ -179,6 +179,13 @@ pub fn names(cx: &LlvmContext) -> Result<Vec<Metadata>> {
 }
 
 pub fn globals(cx: &LlvmContext, ty: Type) -> Result<Vec<Constant>> {
-    let module = cx.module(cx.add_module("pool"))?;
-    pool(|index| Ok(module.add_variable(format!("g{index}"), ty)?.into()))
+    // Those that have survived a collection serve again.
+    let is_pool =
+        |module: &Module| cx.module(*module).and_then(|it| it.name()).is_ok_and(|it| it == b"pool");
+    let known = cx.modules().into_iter().find(is_pool);
+    let module = cx.module(known.unwrap_or_else(|| cx.add_module("pool")))?;
+    pool(|index| {
+        let name = format!("g{index}");
+        Ok(module.get(&name)?.map_or_else(|| module.add_variable(&name, ty), Ok)?.into())
+    })
 }

@@ -1,11 +1,22 @@
 //! What the models of the context share.
 
+#![allow(dead_code, reason = "each file of models uses a part")]
+
 use loom_tests::LlvmContext;
 
 /// Tries every schedule with up to three preemptions, or as many as `LOOM_MAX_PREEMPTIONS` says.
 pub fn check(model: impl Fn() + Send + Sync + Copy + 'static) {
+    explore(3, model);
+}
+
+/// The same with two preemptions, since a third thread multiplies the schedules.
+pub fn check_three_threads(model: impl Fn() + Send + Sync + Copy + 'static) {
+    explore(2, model);
+}
+
+fn explore(preemptions: usize, model: impl Fn() + Send + Sync + Copy + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(3);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.max_branches = 10_000;
     // A context outgrows the stack that loom gives a model.
     builder.check(move || spawn(model).join().unwrap());

@@ -3,7 +3,7 @@
 use bitflags::Flags;
 
 use super::Printer;
-use crate::store::{Id, Word};
+use crate::store::Id;
 use crate::text::int_literal;
 use crate::{
     AllocKind, Attribute, AttributeArgument, CallingConvention, CaptureComponents, Captures,
@@ -91,9 +91,9 @@ impl Printer<'_> {
             }
             (Attribute::UwTable(table), _) => self.put(table.keyword()),
             (_, AttributeArgument::Int(number)) => self.put_number(number),
-            (_, AttributeArgument::Type(ty)) => self.write_type(Id::from_word(ty.to_word())),
+            (_, AttributeArgument::Type(ty)) => self.write_type(self.cx.own_id(ty)),
             (_, AttributeArgument::Range { start, end }) => {
-                self.write_type(self.cx.type_id_of(Id::from_word(start.to_word())));
+                self.write_type(self.cx.type_id_of(self.cx.own_id(start)));
                 self.put(" ");
                 self.write_range_bound(start);
                 self.put(", ");
@@ -122,7 +122,7 @@ impl Printer<'_> {
 
     /// A bound is a number even where a constant would be `true` or `false`.
     fn write_range_bound(&mut self, bound: Constant) {
-        let Some(value) = self.cx.int_value(Id::from_word(bound.to_word())) else { return };
+        let Some(value) = self.cx.int_value(self.cx.own_id(bound)) else { return };
         match value.to_i64() {
             Some(number) => self.put_number(number),
             None => int_literal::write(&mut self.out, value),

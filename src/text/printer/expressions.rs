@@ -2,7 +2,7 @@
 
 use super::{Pending, Piece, Printer};
 use crate::constants::ASM_KEYWORDS;
-use crate::store::{Id, Word};
+use crate::store::Id;
 use crate::{ConstantKind, ErrorKind, Expression, InlineAsm, PtrAuth, Shape};
 
 impl<'a> Printer<'a> {
@@ -45,7 +45,7 @@ impl<'a> Printer<'a> {
         }
         self.put(" (");
         if let Some(source) = expression.source_type() {
-            self.write_type(Id::from_word(source.to_word()));
+            self.write_type(self.cx.own_id(source));
             self.put(", ");
         }
         let operands = Piece::List(expression.operands().words());

@@ -4,7 +4,7 @@ use super::Printer;
 use crate::ir::kind::NodeKind;
 use crate::ir::tag::Tag;
 use crate::module::numbering::StructName;
-use crate::store::{Id, Word};
+use crate::store::Id;
 use crate::{ModuleSnapshot, SymbolKind};
 
 impl<'a> Printer<'a> {
@@ -134,7 +134,7 @@ impl<'a> Printer<'a> {
     /// These are printed after the bodies, or among them, but take their numbers first.
     fn number_ahead_of_bodies(&mut self, module: &ModuleSnapshot<'_>) {
         for node in module.named_metadata().flat_map(|(_, nodes)| nodes) {
-            self.number_metadata(Id::from_word(node.to_word()));
+            self.number_metadata(self.cx.own_id(node));
         }
         for function in module.symbols(SymbolKind::Function) {
             let set = self.cx.attribute_sets_of(function.record.attributes).function_id();
@@ -160,7 +160,7 @@ impl<'a> Printer<'a> {
             printer.put(" = !{");
             for (index, node) in nodes.enumerate() {
                 printer.put(if index > 0 { ", " } else { "" });
-                printer.write_metadata(Id::from_word(node.to_word()));
+                printer.write_metadata(printer.cx.own_id(node));
                 printer.flush_if_full();
             }
             printer.put("}");

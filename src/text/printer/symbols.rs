@@ -2,7 +2,7 @@
 
 use super::Printer;
 use crate::ir::kind::NodeKind;
-use crate::store::{Id, Word};
+use crate::store::Id;
 use crate::{Constant, Linkage, Sanitizer, Symbol, SymbolEntry, SymbolKind, ThreadLocal};
 
 impl<'a> Printer<'a> {
@@ -216,7 +216,7 @@ impl<'a> Printer<'a> {
     fn write_constant_after(&mut self, opening: &str, constant: Option<Constant>) {
         if let Some(constant) = constant {
             self.put(opening);
-            self.write_typed_constant(Id::from_word(constant.to_word()));
+            self.write_typed_constant(self.cx.own_id(constant));
         }
     }
 }

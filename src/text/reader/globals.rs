@@ -1,15 +1,12 @@
 //! What `@name` and `@12` stand for.
 //!
-//! In a large module every probe of a hash table misses the cache. So each name is interned once,
-//! the index is filled in one tight loop, and a use first tries the symbol after the last one used.
-
-use ahash::RandomState;
-use hashbrown::HashTable;
+//! In a large module every probe of a hash table misses the cache. So each name is interned once, and
+//! a use first tries the symbol after the last one used.
 
 use super::{Name, Reader};
 use crate::store::{Id, same_bytes};
 use crate::text::lexer::Token;
-use crate::{Global, LlvmContext, NodeKind, Result, Symbol, Type};
+use crate::{Global, ModuleRef, NodeKind, Result, Symbol, Type};
 
 /// A symbol that has its handle, and is yet to be read.
 #[derive(Clone, Copy)]
@@ -21,11 +18,8 @@ pub(super) struct Reserved {
 
 #[derive(Default)]
 pub(super) struct Globals {
-    /// In the order of the source.
+    /// In the order of the source, which is that of their indexes in the module.
     pub(super) reserved: Vec<Reserved>,
-    /// The positions of those that have a name.
-    index: HashTable<u32>,
-    seed: RandomState,
     /// The position after that of the last symbol used.
     likely_next: usize,
     /// In ascending order.
@@ -37,33 +31,26 @@ impl Globals {
         self.numbered.push((number, global));
     }
 
-    /// Lets names be found, once all symbols are reserved.
-    pub(super) fn index_names(&mut self, cx: &LlvmContext) {
-        let Globals { reserved, seed, .. } = self;
-        let hash = |at: &u32| seed.hash_one(cx.name(reserved[*at as usize].name));
-        self.index = HashTable::with_capacity(reserved.len() - self.numbered.len());
-        for (at, _) in (0..).zip(&*reserved).filter(|(_, symbol)| !symbol.name.is_none()) {
-            self.index.insert_unique(hash(&at), at, hash);
-        }
-    }
-
     #[inline]
-    fn find(&mut self, cx: &LlvmContext, name: &Name<'_>) -> Option<Id> {
+    fn find(&mut self, module: &ModuleRef<'_>, name: &Name<'_>) -> Option<Id> {
         match name {
-            Name::Text(text) => self.find_named(cx, text),
+            Name::Text(text) => self.find_named(module, text),
             Name::Number(number) => self.find_numbered(*number),
         }
     }
 
-    fn find_named(&mut self, cx: &LlvmContext, name: &[u8]) -> Option<Id> {
-        let has_name = |it: &Reserved| !it.name.is_none() && same_bytes(cx.name(it.name), name);
-        let mut at = self.likely_next;
-        if !self.reserved.get(at).is_some_and(has_name) {
-            let is_wanted = |at: &u32| has_name(&self.reserved[*at as usize]);
-            at = *self.index.find(self.seed.hash_one(name), is_wanted)? as usize;
+    fn find_named(&mut self, module: &ModuleRef<'_>, name: &[u8]) -> Option<Id> {
+        let cx = module.context();
+        let has_name = |it: &&Reserved| !it.name.is_none() && same_bytes(cx.name(it.name), name);
+        if let Some(likely) = self.reserved.get(self.likely_next).filter(has_name) {
+            self.likely_next += 1;
+            return Some(likely.global);
         }
+        let global = module.find_global(name)?;
+        let at = cx.global_node(global).index as usize;
         self.likely_next = at + 1;
-        Some(self.reserved[at].global)
+        // Not one that the module had before this text, or that a call has declared.
+        (self.reserved.get(at)?.global == global).then_some(global)
     }
 
     fn find_numbered(&self, number: u32) -> Option<Id> {
@@ -91,10 +78,7 @@ impl<'a> Reader<'a> {
         written: &Name<'a>,
         address_space: u32,
     ) -> Result<()> {
-        let name = match written.bytes() {
-            [] => Id::NONE,
-            text => self.cx.intern_name(text)?,
-        };
+        let name = self.module.symbol_name(written.bytes())?;
         let global = self.at(start, self.module.reserve_interned(name, address_space))?;
         let global = self.cx.id(global)?;
         if name.is_none() {
@@ -122,7 +106,7 @@ impl<'a> Reader<'a> {
             return Err(self.expected("a global, such as `@name`"));
         }
         let name = self.name();
-        let global = match self.globals.find(self.cx, &name) {
+        let global = match self.globals.find(&self.module, &name) {
             Some(global) => self.cx.handle(global),
             None => self.find_inherited_global(&name)?,
         };
@@ -135,7 +119,7 @@ impl<'a> Reader<'a> {
     pub(super) fn at_undeclared_intrinsic(&mut self) -> bool {
         self.token() == Token::GlobalName
             && self.text().starts_with(b"llvm.")
-            && self.globals.find(self.cx, &self.name()).is_none()
+            && self.globals.find(&self.module, &self.name()).is_none()
     }
 
     /// Declares the intrinsic that is named at `start`, as LLVM does for a call of it.

@@ -156,7 +156,6 @@ impl<'a> Reader<'a> {
         self.finish_attribute_groups()?;
         self.make_room_for_symbols(outline.spans(Section::Symbols).len())?;
         self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
-        self.globals.index_names(self.cx);
         self.read_metadata_section(&outline)?;
         self.read_section(&outline, Section::NamedMetadata, Self::read_named_metadata)?;
         for (at, span) in outline.spans(Section::Symbols).enumerate() {

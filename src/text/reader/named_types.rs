@@ -3,8 +3,7 @@
 use super::Reader;
 use super::outline::{Outline, Section};
 use super::types::Types;
-use crate::store::IdMap;
-use crate::store::{Id, IdSet, Word};
+use crate::store::{IdMap, IdSet};
 use crate::text::lexer::Token;
 use crate::{Result, Type};
 
@@ -61,7 +60,7 @@ impl Reader<'_> {
     /// Inner structs go first. In any other order, each check that a struct does not hold itself
     /// may walk all that lies below it.
     fn set_bodies(&self, bodies: &[Body]) -> Result<()> {
-        let id = |ty: &Type| Id::from_word(ty.to_word());
+        let id = |ty: &Type| self.cx.own_id(*ty);
         let mut positions = IdMap::default();
         (0..).zip(bodies).for_each(|(position, body)| positions.insert(id(&body.ty), position));
         let mut entered = IdSet::default();

@@ -99,7 +99,7 @@ fn bulk_calls_give_the_handles_of_single_calls_on_any_owner() {
     assert!(LlvmContext::new().md_tuples(&[[expected[0]]]).is_err());
 }
 
-/// Repeated hits make owners read snapshots of the shared maps, which then fall behind.
+/// The map doubles, and the page table is outgrown, between one owner's turns.
 #[test]
 fn old_and_new_keys_are_found_whichever_owner_last_added_one() {
     let owners = vec![LlvmContext::new(); 3];

@@ -64,7 +64,7 @@ fn sizes_over_rounds(keeps_survivors: bool) -> [i64; 2] {
     let (mut cx, mut survivors, mut sizes) = (LlvmContext::new(), Vec::new(), Vec::new());
     for round in 1..=10_000 {
         let (module, text) = small_module(&cx, round);
-        if round == 10_000 {
+        if round % 1_000 == 0 {
             assert!(text_of(&cx, module).contains("%Row = type"));
         }
         cx.remove_module(module).unwrap();
@@ -97,7 +97,7 @@ fn the_bytes_of_a_removed_module_come_back_at_the_next_collection() {
         (report.nodes_kept, collected.total().node_bytes, report.nodes_freed > 0),
         (0, 0, true)
     );
-    assert_eq!(removed.total().bytes() - collected.total().bytes(), report.bytes_freed as i64);
+    assert_eq!(removed.total_bytes() - collected.total_bytes(), report.bytes_freed as i64);
     assert!(collected.total_bytes() - empty < (full - empty) / 100, "{empty}, {full}, {collected}");
 }
 

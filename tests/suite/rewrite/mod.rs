@@ -5,8 +5,10 @@ mod collect;
 mod erase;
 mod import;
 mod model;
+mod pool;
 mod replace;
 mod sequences;
+mod survivors;
 mod teardown;
 mod value_handles;
 

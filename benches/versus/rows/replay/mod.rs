@@ -22,6 +22,7 @@ mod player;
 mod recorder;
 mod trace;
 
+use super::states::State;
 use crate::bench::{Bench, whole_corpus};
 use crate::peer::work_folder;
 use crate::report::{Row, with_commas};
@@ -41,17 +42,21 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
     let trace = work_folder().join("requests.trace").display().to_string();
     for (label, path) in whole_corpus()? {
         let tally = recorder::record(&path, &trace)?;
-        let [ours, llvm] = bench.both(&["replay", &trace])?;
-        let (our_counts, llvm_counts) = (&ours[1..], &llvm[1..]);
-        let counts = format!(
-            "distinct types, constants and metadata: {our_counts:?} here, {llvm_counts:?} in LLVM"
-        );
-        if our_counts.iter().zip(llvm_counts).any(|(a, b)| (a - b).abs() > TOLERANCE * a.max(*b)) {
-            return Err(format!("{label}: the sides disagree on the {counts}").into());
+        for (state, [ours, llvm]) in bench.in_each_state(&["replay", &trace])? {
+            let (our_counts, llvm_counts) = (&ours[1..], &llvm[1..]);
+            let counts = format!(
+                "distinct types, constants and metadata: {our_counts:?} here, {llvm_counts:?} in LLVM"
+            );
+            let differs = |(a, b): (&f64, &f64)| (a - b).abs() > TOLERANCE * a.max(*b);
+            if our_counts.iter().zip(llvm_counts).any(differs) {
+                return Err(format!("{label}: the sides disagree on the {counts}").into());
+            }
+            if state == State::Sole {
+                eprintln!("{label}: {tally}; {counts}");
+            }
+            let label = format!("{label}, {} requests", with_commas(tally.requests));
+            bench.add(state.row(Row::seconds(label, ours[0], llvm[0]).aiming_at(3.0)));
         }
-        eprintln!("{label}: {tally}; {counts}");
-        let label = format!("{label}, {} requests", with_commas(tally.requests));
-        bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(3.0));
     }
     Ok(())
 }

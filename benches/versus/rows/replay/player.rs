@@ -11,6 +11,7 @@ use super::debug_nodes;
 use super::trace::*;
 use crate::Result;
 use crate::measure::timed;
+use crate::rows::states::State;
 
 /// Seconds, then how many distinct types, constants and metadata came back.
 pub fn replay(arguments: &[String]) -> Result<Vec<f64>> {
@@ -22,7 +23,7 @@ pub fn replay(arguments: &[String]) -> Result<Vec<f64>> {
         words.split_first_chunk().ok_or("the trace has no header")?;
     let (address_spaces, requests) = rest.split_at(globals as usize);
 
-    let cx = LlvmContext::new();
+    let (cx, _company) = State::of(arguments.get(1)).context("")?;
     let module = cx.module(cx.add_module("globals"))?;
     // Filling the tables maps their pages, as it does on LLVM's side.
     let filler = cx.const_bool(false);
