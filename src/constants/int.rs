@@ -186,7 +186,7 @@ impl LlvmContext {
 
     /// As [`Self::int_id`], from words.
     pub(crate) fn int_id_from_words(&self, width: u32, words: &[u64]) -> Result<Id> {
-        let mut limbs = SmallVec::<[u64; 4]>::from_slice(words);
+        let mut limbs = SmallVec::<u64, 4>::from(words);
         limbs.push(0);
         self.wide_int_id(width, &limbs)
     }
@@ -218,7 +218,7 @@ impl LlvmContext {
     /// The integer whose bits are the signed `limbs`, at least one, cut or sign-extended to `width`.
     pub(crate) fn wide_int_id(&self, width: u32, limbs: &[u64]) -> Result<Id> {
         let count = width.div_ceil(64) as usize;
-        let mut limbs = SmallVec::<[u64; 4]>::from_slice(&limbs[..limbs.len().min(count)]);
+        let mut limbs = SmallVec::<u64, 4>::from(&limbs[..limbs.len().min(count)]);
         if let Some(top) = limbs.get_mut(count - 1) {
             let spare = width.wrapping_neg() % 64;
             *top = ((*top << spare).cast_signed() >> spare).cast_unsigned();
@@ -230,7 +230,7 @@ impl LlvmContext {
         if let [only] = limbs[..] {
             return self.signed_int_id(width, only.cast_signed());
         }
-        let halves: SmallVec<[u32; 8]> = limbs.iter().flat_map(|limb| split(*limb)).collect();
+        let halves: SmallVec<u32, 8> = limbs.iter().flat_map(|limb| split(*limb)).collect();
         self.intern(Tag::Int, [Id::int_type(width).word()], &halves)
     }
 

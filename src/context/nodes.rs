@@ -10,7 +10,7 @@ use crate::ir::handles::{Handle, Operand};
 use crate::ir::tag::{Node, Tag};
 use crate::store::{Bytes, Checked, FillError, Id, Uniquing, Verdict, Word, Words};
 
-type Copies<O> = SmallVec<[Checked<O>; 8]>;
+type Copies<O> = SmallVec<Checked<O>, 8>;
 
 /// What [`LlvmContext::checked`] gives.
 pub(crate) enum CheckedList<'a, O> {

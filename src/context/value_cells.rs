@@ -33,7 +33,7 @@ pub(super) struct CellState {
 }
 
 /// The cells of one value, oldest first.
-pub(crate) type Cells = SmallVec<[Arc<ValueCell>; 1]>;
+pub(crate) type Cells = SmallVec<Arc<ValueCell>, 1>;
 
 #[derive(Default)]
 pub(crate) struct ValueCells(Mutex<Table>);

@@ -101,7 +101,7 @@ impl<'a> DebugInfoBuilder<'a> {
         is_variadic: bool,
     ) -> Result<Metadata> {
         let _caller = self.cx.store.caller_scope();
-        let mut types = smallvec::SmallVec::<[_; 8]>::from_slice(&[result]);
+        let mut types = smallvec::SmallVec::<_, 8>::from(&[result]);
         types.extend(parameters.iter().copied().map(Some).chain(is_variadic.then_some(None)));
         // A tuple takes anything, so the check is borrowed from a field that takes a type.
         let mut typed = self.cx.debug_node(DebugKind::LocalVariable);

@@ -109,7 +109,7 @@ impl Site {
         let mut differences = self.differences(cx, callee.abi).peekable();
         if differences.peek().is_some() {
             let own = cx.attribute_sets_of(self.abi.attributes);
-            let mut sets: SmallVec<[_; 8]> = SmallVec::from_slice(&[own.result()]);
+            let mut sets: SmallVec<_, 8> = SmallVec::from(&[own.result()]);
             sets.extend((0..own.parameter_count()).map(|index| own.parameter(index)));
             for (place, own, theirs) in differences {
                 sets.resize(sets.len().max(place + 1), None);

@@ -402,7 +402,7 @@ impl<'a> CallView<'a> {
         let table =
             if self.0.data.has_bundles() { &trailer[4..][..2 * trailer[3] as usize] } else { &[] };
         let mut rest = &self.0.words()[trailer[2] as usize..];
-        table.chunks_exact(2).map(move |bundle| {
+        table.as_chunks::<2>().0.iter().map(move |bundle| {
             let inputs;
             (inputs, rest) = rest.split_at(bundle[1] as usize);
             (body.cx.name(Id::from_word(bundle[0])), Operands::new(body, inputs))
@@ -468,7 +468,7 @@ impl<'a> Pairs<'a> {
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = (Value, Block)> + Clone + 'a {
         let body = self.0.body;
-        let pairs = self.0.words.chunks_exact(2);
+        let pairs = self.0.words.as_chunks::<2>().0.iter();
         pairs.map(move |pair| (body.value(Operand(pair[0])), body.block(Operand(pair[1]).index())))
     }
 }

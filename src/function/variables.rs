@@ -27,7 +27,7 @@ pub(super) struct VariableData {
     pub(super) ty: Id,
     pub(super) name: NameRef,
     /// One for each block that uses the variable.
-    pub(super) accesses: SmallVec<[BlockAccess; 2]>,
+    pub(super) accesses: SmallVec<BlockAccess, 2>,
     /// How many of them are in [`Variables::by_block`].
     indexed: u32,
 }

@@ -230,7 +230,7 @@ impl Verifier<'_> {
         let view = self.view;
         let fault =
             |from: u32, what: &str| invalid(format!("{} {what}", view.describe_block(from)));
-        for (pair, words) in self.body.operand_words(phi).chunks_exact(2).enumerate() {
+        for (pair, words) in self.body.operand_words(phi).as_chunks::<2>().0.iter().enumerate() {
             let (operand, from) = (Operand(words[0]), Operand(words[1]).index());
             let (unseen, carried) = &mut self.edges[from as usize];
             if *unseen == 0 {

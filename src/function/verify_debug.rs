@@ -97,7 +97,7 @@ impl DebugVerifier<'_> {
         {
             return Some("it takes the variable's address, not its value");
         }
-        if !is_well_formed(&elements(cx.node(expression).words()).collect::<SmallVec<[u64; 8]>>()) {
+        if !is_well_formed(&elements(cx.node(expression).words()).collect::<SmallVec<u64, 8>>()) {
             return Some("its expression is not well formed");
         }
         let layout = DebugKind::LocalVariable.layout();
@@ -135,7 +135,7 @@ impl DebugVerifier<'_> {
     }
 
     fn follow_anew(&mut self, field: DebugField, mut id: Id) -> Id {
-        let mut path = SmallVec::<[Id; 8]>::new();
+        let mut path = SmallVec::<Id, 8>::new();
         let end = loop {
             if let Some(end) = self.ends(field).get(id) {
                 break Id::from_word(end);

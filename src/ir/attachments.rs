@@ -13,13 +13,13 @@ const INDEXED_FROM: usize = 32;
 #[derive(Default)]
 pub(crate) struct Attachments {
     /// While there is an index, up to half of these may be gaps, which have no kind.
-    entries: SmallVec<[(Id, Id); 2]>,
+    entries: SmallVec<(Id, Id), 2>,
     index: Option<Box<KindIndex>>,
 }
 
 #[derive(Default)]
 struct KindIndex {
-    positions: HashMap<Id, SmallVec<[usize; 2]>, RandomState>,
+    positions: HashMap<Id, SmallVec<usize, 2>, RandomState>,
     /// How many of the entries `positions` covers.
     covered: usize,
     gaps: usize,

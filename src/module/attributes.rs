@@ -33,7 +33,7 @@ pub struct AttributeSets<'a> {
 pub(crate) struct AttributeSetBuilder {
     kinds: KindMask,
     /// In table order. Only `range` has a second id.
-    arguments: SmallVec<[(AttributeKind, [Id; 2]); 4]>,
+    arguments: SmallVec<(AttributeKind, [Id; 2]), 4>,
     strings: Vec<[Id; 2]>,
 }
 
@@ -71,7 +71,7 @@ impl LlvmContext {
         parameters: &[Option<Attributes>],
     ) -> Result<AttributeList> {
         let _caller = self.store.caller_scope();
-        let mut sets = SmallVec::<[u32; 16]>::new();
+        let mut sets = SmallVec::<u32, 16>::new();
         for &set in [function, result].iter().chain(parameters) {
             let set = self.id(set)?;
             sets.push(if self.has_no_attributes(set) { 0 } else { set.word() });
@@ -125,7 +125,7 @@ impl LlvmContext {
 
     fn byte_ranges_id(&self, ranges: &[Range<i64>]) -> Result<Id> {
         let bounds = ranges.iter().flat_map(|range| [range.start, range.end]);
-        self.intern_name(&bounds.flat_map(i64::to_le_bytes).collect::<SmallVec<[u8; 64]>>())
+        self.intern_name(&bounds.flat_map(i64::to_le_bytes).collect::<SmallVec<u8, 64>>())
     }
 
     fn byte_ranges(&self, id: Id) -> Vec<Range<i64>> {
@@ -177,7 +177,7 @@ impl AttributeSetBuilder {
 
     #[inline]
     pub(crate) fn intern(&mut self, cx: &LlvmContext) -> Result<Id> {
-        let mut words = SmallVec::<[u32; 8]>::new();
+        let mut words = SmallVec::<u32, 8>::new();
         for (_, [first, second]) in &self.arguments {
             words.push(first.word());
             if !second.is_none() {

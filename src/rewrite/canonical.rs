@@ -56,7 +56,7 @@ impl LlvmContext {
     /// The constant that building `id` again would give.
     pub(super) fn rebuild_with_current_operands(&self, id: Id) -> Result<Id> {
         let node = self.node(id);
-        let mut words = SmallVec::<[u32; 16]>::from_slice(node.words());
+        let mut words = SmallVec::<u32, 16>::from(node.words());
         for (position, operand) in node.references() {
             words[position] = self.current_id(operand).word();
         }

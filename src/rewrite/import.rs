@@ -122,7 +122,7 @@ impl Importer<'_> {
 
     /// Copies operands before their users.
     fn copy_acyclic(&mut self, root: Id) -> Result<Id> {
-        let mut pending: SmallVec<[Id; 16]> = smallvec::smallvec![root];
+        let mut pending: SmallVec<Id, 16> = SmallVec::from([root]);
         while let Some(&id) = pending.last() {
             let (node, height) = (self.source.node(id), pending.len());
             match node.tag() {
@@ -158,7 +158,7 @@ impl Importer<'_> {
     /// The operands of `id` have been copied.
     fn intern_translated(&mut self, id: Id) -> Result<Id> {
         let node = self.source.node(id);
-        let mut words = SmallVec::<[u32; 16]>::from_slice(if node.holds_bytes() {
+        let mut words = SmallVec::<u32, 16>::from(if node.holds_bytes() {
             node.prefix()
         } else {
             node.words()

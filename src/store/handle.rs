@@ -134,7 +134,7 @@ impl Store {
     pub(crate) fn check_all<H: HoldsHandle>(
         &self,
         handles: &[H],
-        checked: &mut SmallVec<[Checked<H>; 8]>,
+        checked: &mut SmallVec<Checked<H>, 8>,
     ) -> Option<()> {
         checked.reserve(handles.len());
         for handle in handles {

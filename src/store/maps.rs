@@ -174,7 +174,13 @@ impl Store {
         let kind = key.class().kind();
         if let Some(map) = self.maps.shared(kind) {
             let key = key.spilled();
-            return self.find_or_enter_shared(map, kind, hash, &|id| self.matches_apart(key, id), make);
+            return self.find_or_enter_shared(
+                map,
+                kind,
+                hash,
+                &|id| self.matches_apart(key, id),
+                make,
+            );
         }
         if absent_at != Some(self.maps.own_size(kind))
             && let Some(id) = self.find_hashed(key.spilled(), hash)

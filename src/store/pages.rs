@@ -120,10 +120,8 @@ impl Arena {
         words_to_come: Option<usize>,
     ) -> Result<Plan, Full> {
         let plan = Plan { kind, words: needed, large_length: length };
-        match length {
-            ..=MAX_SMALL_WORDS => {}
-            ..=MAX_NODE_WORDS => return Ok(plan),
-            _ => return Err(Full::NodeTooLarge),
+        if length > MAX_SMALL_WORDS {
+            return if length <= MAX_NODE_WORDS { Ok(plan) } else { Err(Full::NodeTooLarge) };
         }
         let doubled = (self.words + FIRST_BLOCK_WORDS).min(USUAL_BLOCK_WORDS);
         let wanted = match words_to_come {

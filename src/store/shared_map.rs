@@ -298,7 +298,8 @@ impl SharedMap {
         // The rest of its run goes back in, since a search would now stop short of some of it.
         let (buckets, home) = (self.buckets(), spread(unwanted.hash).0);
         let (mut run, mut full) = (Vec::new(), self.growth.full_buckets.load(Ordering::Relaxed));
-        let drain = |index: &usize| buckets.at(*index).drain(buckets.level, |entry| run.push(entry));
+        let drain =
+            |index: &usize| buckets.at(*index).drain(buckets.level, |entry| run.push(entry));
         full -= (home..).take_while(drain).count();
         let count = run.len();
         run.retain(|entry| entry.id != unwanted.id);

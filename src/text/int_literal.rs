@@ -4,14 +4,14 @@
 //! multiplication and not the square of the length.
 
 use num_bigint::BigUint;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::literal_error::LiteralError;
 use crate::IntValue;
 use crate::limits::MAX_LITERAL_DIGITS;
 
 /// An integer's bits, least significant word first.
-pub(crate) type Words = SmallVec<[u64; 2]>;
+pub(crate) type Words = SmallVec<u64, 2>;
 
 /// Up to this many digits, multiplying in one word at a time beats splitting.
 const SHORT_DECIMAL_DIGITS: usize = 1024;
@@ -20,7 +20,8 @@ const SHORT_DECIMAL_DIGITS: usize = 1024;
 /// in its low `width` bits. The cost follows the literal's length, not the width.
 pub(crate) fn parse(token: &[u8], width: u32) -> Result<Words, LiteralError> {
     let mut words: Words =
-        smallvec![0; (token.len() / 16 + 2).min(width.div_ceil(64).max(2) as usize)];
+        std::iter::repeat_n(0, (token.len() / 16 + 2).min(width.div_ceil(64).max(2) as usize))
+            .collect();
     match token {
         [b'u', b'0', b'x', digits @ ..] => {
             read_hex(digits, &mut words)?;

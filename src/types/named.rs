@@ -91,7 +91,7 @@ impl LlvmContext {
             return Err(self.unsuitable_type("a struct that is given a body", ty));
         };
         self.check_fields(fields)?;
-        let mut body = SmallVec::<[u32; 16]>::from_slice(&[node.word_at(0), flags]);
+        let mut body = SmallVec::<u32, 16>::from(&[node.word_at(0), flags]);
         body.extend(fields.iter().map(|ty| ty.to_word()));
         if node.word_at(1) & OPAQUE == 0 {
             return if node.words() == &body[..] {

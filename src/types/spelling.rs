@@ -16,7 +16,7 @@ enum Piece<'a> {
     MoreIntegers(&'a [u32]),
 }
 
-type Pending<'a> = SmallVec<[Piece<'a>; 8]>;
+type Pending<'a> = SmallVec<Piece<'a>, 8>;
 
 impl LlvmContext {
     /// The type as an error message shows it.

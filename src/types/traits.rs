@@ -1,6 +1,6 @@
 //! What follows from all that a type holds by value, worked out once and without recursion.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::target::TargetStorage;
 use crate::context::LlvmContext;
@@ -83,7 +83,7 @@ impl LlvmContext {
     fn work_out_traits(&self, root: Id, known: impl Fn(Id) -> Option<Traits>) -> Traits {
         // Another thread may set a body at any time, so the parts are read after the traits.
         let start = |ty| (ty, self.own_traits(ty), self.parts_by_value(ty));
-        let mut path: SmallVec<[_; 8]> = smallvec![start(root)];
+        let mut path: SmallVec<_, 8> = SmallVec::from([start(root)]);
         let mut finished = None;
         while let Some((ty, traits, parts)) = path.last_mut() {
             if let Some(Traits { flags, awaits }) = finished {

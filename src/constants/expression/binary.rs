@@ -94,7 +94,7 @@ impl LlvmContext {
     /// `(a + b) + c` into `a + (b + c)` wherever `b + c` is no longer a sum.
     fn regroup(&self, opcode: Opcode, flags: OpFlags, mut left: Id, mut right: Id) -> Result<Id> {
         // Each `a` whose `b + c` is being tried, and the result if that comes to nothing.
-        let mut waiting = SmallVec::<[Id; 4]>::new();
+        let mut waiting = SmallVec::<Id, 4>::new();
         let mut fallback = (flags, left, right);
         loop {
             if self.int_value(left).is_some() {
@@ -169,6 +169,6 @@ impl LlvmContext {
             };
             limb
         });
-        self.wide_int_id(left.width(), &limbs.collect::<SmallVec<[u64; 4]>>())
+        self.wide_int_id(left.width(), &limbs.collect::<SmallVec<u64, 4>>())
     }
 }

@@ -65,7 +65,7 @@ impl LlvmContext {
         match (opcode, self.int_value(value).zip(to.int_width())) {
             (Opcode::Trunc, Some((number, width))) => {
                 self.take_fold_steps(number.signed_words().len())?;
-                let limbs: SmallVec<[u64; 4]> = number.signed_words().collect();
+                let limbs: SmallVec<u64, 4> = number.signed_words().collect();
                 self.wide_int_id(width, &limbs).map(Some)
             }
             (Opcode::BitCast, _) => self.fold_bitcast(value, to),

@@ -146,7 +146,7 @@ impl LlvmContext {
         source: Id,
         shape: VectorShape,
         indices: impl Iterator<Item = Id>,
-    ) -> Result<SmallVec<[u32; 8]>> {
+    ) -> Result<SmallVec<u32, 8>> {
         let mut indexed = source;
         let canonical = indices.enumerate().map(|(position, index)| {
             let is_field = position > 0 && self.struct_fields(indexed).is_some();

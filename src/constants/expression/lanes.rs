@@ -79,7 +79,7 @@ impl LlvmContext {
                 Some(_) => Ok(each.word()),
                 None => self.extract_id(each, index).map(Id::word),
             });
-            lane = self.gep_like(gep, lane, &indices.collect::<Result<SmallVec<[u32; 8]>>>()?)?;
+            lane = self.gep_like(gep, lane, &indices.collect::<Result<SmallVec<u32, 8>>>()?)?;
         }
         Ok(lane)
     }
@@ -202,7 +202,7 @@ impl LlvmContext {
         check_range("the number of lanes that a fold lists", count, 1..=MAX_FOLDED_LANES.into())?;
         self.take_fold_steps(count as usize)?;
         let lanes = (0..count.into()).map(|at| lane(at).map(Id::word));
-        self.sequence_id(ty, &lanes.collect::<Result<SmallVec<[u32; 16]>>>()?).map(Some)
+        self.sequence_id(ty, &lanes.collect::<Result<SmallVec<u32, 16>>>()?).map(Some)
     }
 
     /// Whether `index` is known to select no lane of a vector of type `ty`.

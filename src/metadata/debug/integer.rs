@@ -31,7 +31,7 @@ impl LlvmContext {
             Integers::Size => integer.to_u64().map(i128::from),
             Integers::Bound => integer.to_i64().map(i128::from),
             Integers::Wide if integer.to_i128().is_none() => {
-                let limbs: SmallVec<[u64; 4]> = integer.signed_words().collect();
+                let limbs: SmallVec<u64, 4> = integer.signed_words().collect();
                 return self.wide_int_id(limbs.len() as u32 * 64, &limbs).map(Some);
             }
             Integers::Wide => integer.to_i128(),

@@ -37,7 +37,7 @@ impl Pass for LiveSymbols {
         let (cx, module) = (run.context(), run.module()?);
         let module = module.lock()?;
         let comdats = comdats_by_index(cx, &module);
-        let mut members = AHashMap::<Id, SmallVec<[Id; 4]>>::new();
+        let mut members = AHashMap::<Id, SmallVec<Id, 4>>::new();
         let comdat_at = |index: u32| comdats.get(index as usize).filter(|name| !name.is_none());
         for (index, record) in module.symbols() {
             if let Some(&comdat) = comdat_at(index) {

@@ -34,7 +34,7 @@ pub(super) enum Piece<'a> {
 
 /// What is left to write, last piece first.
 #[derive(Default)]
-pub(super) struct Pending<'a>(SmallVec<[Piece<'a>; 8]>);
+pub(super) struct Pending<'a>(SmallVec<Piece<'a>, 8>);
 
 impl<'a> Pending<'a> {
     /// Has `pieces` written next, in order, ahead of all that was pending before.

@@ -154,7 +154,7 @@ impl Printer<'_> {
         if words.is_empty() {
             return self.put("!DIExpression()");
         }
-        let elements: SmallVec<[u64; 16]> = expression::elements(words).collect();
+        let elements: SmallVec<u64, 16> = expression::elements(words).collect();
         let is_well_formed = expression::is_well_formed(&elements);
         self.put("!DIExpression(");
         for operation in expression::operations(&elements) {

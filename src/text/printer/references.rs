@@ -240,7 +240,7 @@ impl Printer<'_> {
         separator: &str,
         attachments: impl IntoIterator<Item = (Id, Id)>,
     ) {
-        let mut attachments: SmallVec<[(Id, Id); 8]> = attachments.into_iter().collect();
+        let mut attachments: SmallVec<(Id, Id), 8> = attachments.into_iter().collect();
         attachments.sort_by_key(|(kind, _)| self.numbering.kind_number(*kind));
         for (kind, node) in attachments {
             self.put(separator);

@@ -30,7 +30,7 @@ pub(super) struct AttributeState<'a> {
     spellings: AHashMap<&'a [u8], Option<Attributes>>,
     /// What a list of sets came to when merged. This and the next two tables keep a large group
     /// from being copied each time that it is named.
-    merged: AHashMap<SmallVec<[Id; 3]>, Id>,
+    merged: AHashMap<SmallVec<Id, 3>, Id>,
     /// By set: the rest of it, and its alignment.
     without_alignment: AHashMap<Id, (Id, Option<u64>)>,
     without_inferred: AHashMap<Attributes, Attributes>,
@@ -103,7 +103,7 @@ impl Reader<'_> {
     /// Reads the attributes of a whole call or a variable, if there are any.
     pub(super) fn read_function_attributes(&mut self) -> Result<Option<Attributes>> {
         let mut set = AttributeSetBuilder::default();
-        let mut groups = SmallVec::<[Id; 3]>::new();
+        let mut groups = SmallVec::<Id, 3>::new();
         loop {
             if self.token() == Token::AttributeGroup {
                 groups.push(self.attribute_group(self.number()));
@@ -218,7 +218,7 @@ impl Reader<'_> {
     }
 
     /// The last attribute of a kind wins, so a repeated group counts only where it stands last.
-    fn merge_sets(&mut self, sets: SmallVec<[Id; 3]>) -> Result<Id> {
+    fn merge_sets(&mut self, sets: SmallVec<Id, 3>) -> Result<Id> {
         if let Some(&merged) = self.attributes.merged.get(&sets) {
             return Ok(merged);
         }

@@ -117,7 +117,7 @@ impl Reader<'_> {
     fn close_expression(&mut self, opening: Opening, first: usize) -> Result<Constant> {
         let cx = self.cx;
         let operands = self.elements.drain(first..).map(|word| cx.handle(Id::from_word(word)));
-        let operands: smallvec::SmallVec<[Constant; 5]> = operands.collect();
+        let operands: smallvec::SmallVec<Constant, 5> = operands.collect();
         let built = match (opening, &operands[..]) {
             (Opening::Operation(opcode, _), &[value]) if opcode.shape() == Shape::Cast => {
                 self.expect_word("to")?;

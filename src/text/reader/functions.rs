@@ -18,9 +18,9 @@ pub(super) struct Parameter<'a> {
 /// What stands between the parentheses of a function's header.
 #[derive(Default)]
 struct Signature<'a> {
-    types: SmallVec<[Type; 8]>,
-    attributes: SmallVec<[Option<Attributes>; 8]>,
-    parameters: SmallVec<[Parameter<'a>; 8]>,
+    types: SmallVec<Type, 8>,
+    attributes: SmallVec<Option<Attributes>, 8>,
+    parameters: SmallVec<Parameter<'a>, 8>,
     is_variadic: bool,
 }
 

@@ -167,7 +167,7 @@ impl Reader<'_> {
     fn blame_stray_quote(&self, error: crate::Error) -> crate::Error {
         let source = self.source();
         let mut at = 0;
-        while let Some(found) = find_any(source, at, [b'"', b';', b'/']) {
+        while let Some(found) = find_any(source, at, *b"\";/") {
             at = match source[found] {
                 b'"' => match string_end(source, found) {
                     Some(end) if !source[found..end].contains(&b'\n') => end,

@@ -22,7 +22,7 @@ pub(super) struct Extras<'a> {
     pub(super) partition: Cow<'a, [u8]>,
     pub(super) gc: Cow<'a, [u8]>,
     pub(super) comdat: Option<Cow<'a, [u8]>>,
-    pub(super) attachments: SmallVec<[(Cow<'a, [u8]>, Metadata); 2]>,
+    pub(super) attachments: SmallVec<(Cow<'a, [u8]>, Metadata), 2>,
 }
 
 impl<'a> Reader<'a> {

@@ -8,7 +8,7 @@ use crate::store::Id;
 use crate::text::lexer::{Token, leading_digits};
 use crate::{FloatFormat, Result, Type};
 
-pub(super) type Types = SmallVec<[Type; 8]>;
+pub(super) type Types = SmallVec<Type, 8>;
 
 impl Reader<'_> {
     pub(super) fn at_struct(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Measuring types. Each aggregate is measured once per owner, without recursion.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::DataLayout;
 use super::rules::{Alignment, Rules};
@@ -108,7 +108,7 @@ impl Measures {
         if !is_aggregate(cx, root) {
             return Ok((rules.leaf(cx, root).ok_or_else(unsized_root)?, 0));
         }
-        let mut pending: Pending = smallvec![root];
+        let mut pending: Pending = SmallVec::from([root]);
         while let Some(&ty) = pending.last() {
             let (waiting, first_offset) = (pending.len(), self.offsets.len());
             if self.aggregate(ty).is_some() {
@@ -171,7 +171,7 @@ impl Measures {
     }
 }
 
-type Pending = SmallVec<[Id; 16]>;
+type Pending = SmallVec<Id, 16>;
 
 /// Whether `ty` is an array or a struct that has a node.
 fn is_aggregate(cx: &LlvmContext, ty: Id) -> bool {

@@ -201,7 +201,7 @@ impl<'a> Printer<'a> {
             (Opcode::Switch, words) => {
                 self.write_typed_operands(body, &words[..2]);
                 self.put(" [");
-                for case in words[2..].chunks_exact(2) {
+                for case in words[2..].as_chunks::<2>().0 {
                     self.end_line();
                     self.put("    ");
                     self.write_typed_operands(body, case);

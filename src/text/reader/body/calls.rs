@@ -11,8 +11,8 @@ use crate::{Attributes, Bundle, Call, OpFlags, Opcode, Result, Type, TypeKind, V
 #[derive(Default)]
 struct Arguments {
     values: Values,
-    types: SmallVec<[Type; 8]>,
-    attributes: SmallVec<[Option<Attributes>; 8]>,
+    types: SmallVec<Type, 8>,
+    attributes: SmallVec<Option<Attributes>, 8>,
 }
 
 enum Callee {

@@ -120,7 +120,7 @@ impl BodyReader<'_, '_> {
         }
     }
 
-    fn read_indices(&mut self) -> Result<SmallVec<[u32; 4]>> {
+    fn read_indices(&mut self) -> Result<SmallVec<u32, 4>> {
         let mut indices = SmallVec::new();
         while self.eat_operand_comma() {
             indices.push(self.text.read_u32()?);

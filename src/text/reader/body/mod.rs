@@ -33,7 +33,7 @@ struct BodyReader<'r, 'a> {
     locals: Locals<'a>,
 }
 
-type Values = SmallVec<[Value; 8]>;
+type Values = SmallVec<Value, 8>;
 
 impl<'a> Reader<'a> {
     /// Reads from `{` to `}`, and gives the body to `function`.

@@ -75,7 +75,7 @@ impl BodyReader<'_, '_> {
     }
 
     /// Reads `[label %a, label %b]`.
-    pub(super) fn read_labels(&mut self) -> Result<SmallVec<[Block; 4]>> {
+    pub(super) fn read_labels(&mut self) -> Result<SmallVec<Block, 4>> {
         let mut blocks = SmallVec::new();
         self.text.expect(Token::OpenBracket)?;
         self.read_list(Token::CloseBracket, |body| {
@@ -100,7 +100,7 @@ impl BodyReader<'_, '_> {
     pub(super) fn read_landing_pad(&mut self, flags: &mut OpFlags) -> Result<Value> {
         let (cx, ty) = (self.text.cx, self.text.read_type()?);
         flags.set(OpFlags::CLEANUP, self.text.eat_word("cleanup"));
-        let mut clauses = SmallVec::<[_; 4]>::new();
+        let mut clauses = SmallVec::<_, 4>::new();
         while let word @ (b"catch" | b"filter") = self.text.word() {
             let start = self.text.offset();
             self.text.advance();

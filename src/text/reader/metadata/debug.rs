@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
 
     /// Like LLVM's reader, this takes any list of elements, well formed or not.
     fn read_debug_expression(&mut self, target: Target) -> Result<Operand> {
-        let mut halves = SmallVec::<[u32; 32]>::new();
+        let mut halves = SmallVec::<u32, 32>::new();
         self.advance();
         self.read_list(Token::CloseParen, |reader| {
             let named = reader.eat_keyword(|word| {
@@ -306,7 +306,7 @@ impl<'a> Reader<'a> {
                 None if reader.token() == Token::Integer => reader.read_u64()?,
                 None => return Err(reader.expected("a DW_OP code, a DW_ATE code or an integer")),
             };
-            halves.extend_from_slice(&[element as u32, (element >> 32) as u32]);
+            halves.extend(&[element as u32, (element >> 32) as u32]);
             Ok(())
         })?;
         self.define_node(target, DebugKind::Expression.tag(), &halves, &[])
