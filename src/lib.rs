@@ -66,7 +66,7 @@ pub use debug_info::{
     DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember,
     DebugMemberKind, DebugStruct, DebugUnit, DebugVariable,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, ParseError, Result, TextPosition};
 pub use function::{
     Access, Allocation, Assignment, Atomic, Body, BodyView, Bundle, Call, CallView, ControlFlow,
     Dominators, FunctionBuilder, InstructionKind, InstructionView, MetadataValueKind, Operands,
@@ -104,7 +104,6 @@ pub use profile::{
     Phase, PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
 };
 pub use rewrite::{CollectReport, Importer, User};
-pub use text::ParseError;
 pub use types::{DataLayout, StructType, TypeKind};
 
 /// The manual's examples run as doctests.

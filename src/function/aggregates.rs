@@ -1,7 +1,7 @@
 //! Instructions that take apart and put together vectors, arrays and structs.
 
 use super::{FunctionBuilder, invalid};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ir::body::Value;
 use crate::ir::handles::Constant;
 use crate::ir::opcode::Opcode;
@@ -91,7 +91,8 @@ impl FunctionBuilder<'_> {
             return Err(invalid("it needs an index"));
         }
         indices.iter().try_fold(aggregate, |ty, &index| {
-            let missing = || invalid(format!("{} has no element {index}", self.cx.type_name(ty)));
+            let missing =
+                || ErrorKind::NoSuchField { ty: self.cx.type_name(ty), index: index.into() }.into();
             let element = self.cx.element_type(ty, index.into());
             element.filter(|_| self.cx.vector_shape(ty).is_none()).ok_or_else(missing)
         })

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::{FunctionBuilder, invalid, too_large};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ir::body::{AttachmentData, BodyData, NIL, Value};
 use crate::ir::handles::Metadata;
 use crate::store::Id;
@@ -45,12 +45,12 @@ impl FunctionBuilder<'_> {
             return Err(invalid("a debug record has a location and no other attachment"));
         }
         if kind.is_empty() {
-            return Err(invalid("the kind of an attachment cannot be empty"));
+            return Err(ErrorKind::EmptyName { what: "the kind of an attachment" }.into());
         }
         let kind = self.cx.intern_name(kind)?;
         let node = node.map(|node| self.cx.id(node)).transpose()?;
         if node.is_some_and(|node| !self.tag_of(node).is_metadata_node()) {
-            return Err(invalid("an attachment must be a node, not a string or a constant"));
+            return Err(ErrorKind::NotAMetadataNode { place: "an attachment" }.into());
         }
         let (previous, is_indexed) = self.entry_before(index, kind);
         let data = &mut self.body.data;

@@ -197,7 +197,7 @@ impl<'cx> FunctionBuilder<'cx> {
         if index < argument_count as usize {
             return Ok(Argument::new(stamp, index as u32).into());
         }
-        let cause = invalid(format!("there is no argument {index}: the count is {argument_count}"));
+        let cause = ErrorKind::NoSuchArgument { index, count: argument_count as usize }.into();
         Err(self.error_here("argument", cause))
     }
 
@@ -289,8 +289,8 @@ impl<'cx> FunctionBuilder<'cx> {
     fn check_flags(&self, value: &ValueData, flags: OpFlags) -> Result<()> {
         let refused = flags.difference(value.opcode.allowed_flags());
         if !refused.is_empty() {
-            let words: Vec<_> = refused.keywords().collect();
-            return Err(invalid(format!("it does not take `{}`", words.join(" "))));
+            let flag = refused.keywords().next().unwrap_or_default();
+            return Err(ErrorKind::FlagNotAllowed { opcode: value.opcode, flag }.into());
         }
         if (flags & OpFlags::TAIL_KINDS).bits().count_ones() > 1 {
             return Err(invalid("a call is only one of `tail`, `musttail` and `notail`"));
@@ -407,13 +407,11 @@ impl FunctionBuilder<'_> {
         immediate: u16,
     ) -> Result<u32> {
         if self.block as usize >= self.body.data.blocks.len() {
-            return Err(invalid(
-                "the builder is not positioned in a block; call `position_at_end`",
-            ));
+            return Err(ErrorKind::NotPositioned.into());
         }
         if self.before == NIL {
             if self.body.data.terminator(self.block).is_some() {
-                return Err(invalid("the block already has its terminator"));
+                return Err(ErrorKind::AlreadyTerminated.into());
             }
         } else if opcode.is_terminator() {
             return Err(invalid("a terminator must go at the end of its block"));
@@ -518,7 +516,7 @@ impl FunctionBuilder<'_> {
     pub(super) fn operand(&self, value: Value) -> Result<(Operand, Id)> {
         let (operand, ty) = self.view().typed_operand(value)?;
         if matches!(value, Value::Constant(_)) && self.inline_asm_type(operand).is_some() {
-            return Err(invalid("inline assembly can only be called"));
+            return Err(ErrorKind::InlineAsmAsOperand.into());
         }
         Ok((operand, ty))
     }

@@ -3,7 +3,6 @@
 
 use smallvec::SmallVec;
 
-use super::invalid;
 use crate::AttributeKind::*;
 use crate::ir::attribute::KindMask;
 use crate::ir::body::{
@@ -11,7 +10,9 @@ use crate::ir::body::{
 };
 use crate::module::AttributeSetBuilder;
 use crate::store::Id;
-use crate::{Attribute, AttributeArgument, CallingConvention, Error, LlvmContext, Result};
+use crate::{
+    Attribute, AttributeArgument, CallingConvention, Error, ErrorKind, LlvmContext, Result,
+};
 
 /// Beside one of these, `align` is part of the ABI too.
 const IN_MEMORY: KindMask = KindMask::of(&[ByRef, ByVal, InAlloca, Preallocated]);
@@ -102,7 +103,7 @@ impl Site {
         let (own, theirs) = (self.abi.convention, callee.abi.convention);
         if own != theirs && stated & DETAIL_STATES_CONVENTION != 0 {
             let [own, theirs] = [own, theirs].map(spell_convention);
-            return Err(invalid(format!("the call is `{own}`, but the callee is `{theirs}`")));
+            return Err(abi_mismatch(format!("the call is `{own}`, but the callee is `{theirs}`")));
         }
         self.abi.convention = theirs;
 
@@ -205,7 +206,10 @@ impl LlvmContext {
             words if words.is_empty() => "no ABI attribute".into(),
             words => format!("`{words}`"),
         };
-        invalid(format!("{place} has `{}`, but the callee has {declared} there", spell(stated)))
+        abi_mismatch(format!(
+            "{place} has `{}`, but the callee has {declared} there",
+            spell(stated)
+        ))
     }
 }
 
@@ -216,4 +220,9 @@ fn is_among(attribute: &Attribute<'_>, kinds: KindMask) -> bool {
 fn spell_convention(number: u16) -> String {
     let keyword = CallingConvention::from_number(number.into()).and_then(|it| it.keyword());
     keyword.map_or_else(|| format!("cc{number}"), String::from)
+}
+
+#[cold]
+pub(super) fn abi_mismatch(reason: String) -> Error {
+    ErrorKind::AbiMismatch { reason }.into()
 }

@@ -11,9 +11,9 @@ use std::sync::atomic::Ordering;
 use ahash::RandomState;
 use hashbrown::HashMap;
 
-use super::call_abi::{Abi, Callee, Site};
+use super::call_abi::{Abi, Callee, Site, abi_mismatch};
 use super::verify_intrinsics::INTRINSIC_PREFIX;
-use super::{BodyView, FunctionBuilder, invalid};
+use super::{BodyView, FunctionBuilder};
 use crate::ir::body::{BodyData, CalleesSeen, DETAIL_FOLLOWS_CALLEE, Operand};
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
 use crate::ir::tag::Tag;
@@ -338,7 +338,7 @@ impl LlvmContext {
     /// Call this with no module locked.
     #[cold]
     fn disagreement(&self, callee: Id, reason: &str) -> Error {
-        invalid(format!("it disagrees with {}: {reason}", self.function_name(callee)))
+        abi_mismatch(format!("it disagrees with {}: {reason}", self.function_name(callee)))
     }
 }
 

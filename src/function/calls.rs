@@ -7,7 +7,7 @@ use super::call_abi::{Abi, Site};
 use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
 use crate::constants::asm_constraints::Role;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ir::attribute::AttributeKind;
 use crate::ir::body::{Block, DETAIL_HAS_BUNDLES, Operand, Value};
 use crate::ir::calling_convention::CallingConvention;
@@ -134,7 +134,7 @@ impl FunctionBuilder<'_> {
         let (wanted, given) = (parameters.len(), call.arguments.len());
         if given < wanted || (given > wanted && !is_variadic) {
             let ty = self.cx.type_name(function_type);
-            return Err(invalid(format!("the argument count is {given}, but {ty} takes {wanted}")));
+            return Err(ErrorKind::WrongArgumentCount { ty, expected: wanted, found: given }.into());
         }
         for (number, (&argument, &ty)) in call.arguments.iter().zip(parameters).enumerate() {
             self.push_of_type(format_args!("argument {number}"), argument, Id::from_word(ty))?;

@@ -1,7 +1,7 @@
 //! Metadata in a body: locations, metadata as an operand, and debug records.
 
 use super::{FunctionBuilder, invalid};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ir::body::{Instruction, Operand, OperandKind, Place, Value, ValueData};
 use crate::ir::debug::DebugKind;
 use crate::ir::handles::Metadata;
@@ -177,7 +177,7 @@ impl FunctionBuilder<'_> {
 
     fn require_location(&self) -> Result<()> {
         match self.location.is_none() {
-            true => Err(invalid("a debug record needs a location: call `set_location` first")),
+            true => Err(ErrorKind::MissingLocation.into()),
             false => Ok(()),
         }
     }

@@ -95,7 +95,7 @@ impl FunctionBuilder<'_> {
     fn replacement(&self, user: u32, number: usize, value: Value) -> Result<Operand> {
         let (body, data) = (&self.body.data, self.body.data.value(user));
         let words = body.operand_words(data);
-        let missing = || invalid(format!("it has no operand {number}"));
+        let missing = || ErrorKind::NoSuchOperand { index: number };
         let ty = self.view().type_id(Operand(*words.get(number).ok_or_else(missing)?));
         if data.is_call_site() && number + 1 == words.len() {
             let jumps = (data.opcode == Opcode::CallBr).then(|| body.successors(user).count() - 1);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{BodyView, invalid};
+use super::BodyView;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::body::BodyData;
@@ -70,7 +70,7 @@ impl ModuleRef<'_> {
             && self.symbol(function)?.personality.is_none()
             && let Some(found) = data.exception_handling()
         {
-            let cause = invalid("the function needs a personality");
+            let cause = ErrorKind::MissingPersonality.into();
             return Err(BodyView::new(cx, &data).error_at(found, cause));
         }
         let function_type = data.function_type;

@@ -1,9 +1,9 @@
 //! Instructions that allocate, address, access and order memory.
 
+use super::FunctionBuilder;
 use super::builder::Head;
 use super::type_rules::Class;
-use super::{FunctionBuilder, invalid};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{Instruction, MemoryBits, Operand, Value};
 use crate::ir::handles::Type;
 use crate::ir::opcode::{AtomicOrdering, Opcode, RmwOp};
@@ -424,12 +424,12 @@ fn checked(align: u64) -> Result<u64> {
 
 #[cold]
 fn bad_alignment(align: u64) -> Error {
-    invalid(format!("alignment {align} is not a power of two up to 2^32"))
+    ErrorKind::InvalidAlignment { align }.into()
 }
 
 fn refuse_ordering(ordering: AtomicOrdering, refused: &[AtomicOrdering]) -> Result<()> {
     match refused.contains(&ordering) {
-        true => Err(invalid(format!("it cannot have the ordering `{ordering}`"))),
+        true => Err(ErrorKind::InvalidOrdering { ordering }.into()),
         false => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use super::{BodyView, ControlFlow, Dominators, invalid};
 use crate::CallingConvention;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
     BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData, links,
 };
@@ -27,11 +27,11 @@ pub(super) fn verify_with(
 ) -> Result<()> {
     let body = view.data;
     if body.first_block == NIL {
-        return Err(view.error_in("its body".into(), None, invalid("it has no blocks")));
+        return Err(view.error_in("its body".into(), None, ErrorKind::EmptyBody.into()));
     }
     for block in body.block_order() {
         if body.terminator(block).is_none() {
-            return Err(view.error_in_block(block, invalid("it has no terminator")));
+            return Err(view.error_in_block(block, ErrorKind::MissingTerminator.into()));
         }
     }
     if !flow.predecessors.of(body.first_block).is_empty() {
@@ -171,8 +171,8 @@ impl Verifier<'_> {
     fn home_block(&self, definition: u32, number: usize) -> Result<u32> {
         let place = self.body.value(definition).place;
         place.block().ok_or_else(|| match place {
-            Place::ERASED => invalid(format!("operand {number} was erased")),
-            _ => invalid(format!("operand {number} is a placeholder that was never resolved")),
+            Place::ERASED => ErrorKind::ErasedOperand { operand: number }.into(),
+            _ => ErrorKind::UnresolvedPlaceholder { operand: number }.into(),
         })
     }
 
@@ -200,7 +200,7 @@ impl Verifier<'_> {
             return Ok(());
         }
         let defined = self.view.describe_instruction(definition);
-        Err(invalid(format!("operand {number}, {defined}, does not dominate this use")))
+        Err(ErrorKind::NotDominated { operand: number, definition: defined }.into())
     }
 
     /// The result of an `invoke` exists only along its normal edge.
@@ -228,8 +228,9 @@ impl Verifier<'_> {
             *edge = (edge.0 + 1, None);
         }
         let view = self.view;
-        let fault =
-            |from: u32, what: &str| invalid(format!("{} {what}", view.describe_block(from)));
+        let fault = |from: u32, reason| {
+            ErrorKind::PhiMismatch { block: view.describe_block(from), reason }.into()
+        };
         for (pair, words) in self.body.operand_words(phi).as_chunks::<2>().0.iter().enumerate() {
             let (operand, from) = (Operand(words[0]), Operand(words[1]).index());
             let (unseen, carried) = &mut self.edges[from as usize];
@@ -387,5 +388,5 @@ impl Verifier<'_> {
 fn repeated_case(words: &[u32]) -> Error {
     let mut seen = ahash::AHashSet::new();
     let repeat = words.iter().step_by(2).skip(1).position(|case| !seen.insert(case));
-    invalid(format!("case {} repeats an earlier value", repeat.unwrap_or_default()))
+    ErrorKind::DuplicateCase { index: repeat.unwrap_or_default() }.into()
 }

@@ -3,7 +3,7 @@
 use super::verify_intrinsics::INTRINSIC_PREFIX;
 use super::{ControlFlow, InstructionView, Operands, foreign_value};
 use crate::context::LlvmContext;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, function_label};
 use crate::ir::body::{
     Argument, Block, BodyData, Instruction, MetadataValue, NameRef, Operand, OperandKind, Place,
     Value,
@@ -264,10 +264,7 @@ impl<'a> BodyView<'a> {
 impl LlvmContext {
     /// A function as an error message shows it. Call this with no module locked.
     pub(super) fn function_name(&self, function: Id) -> String {
-        match self.symbol(self.handle(function)) {
-            Ok(symbol) if !symbol.name.is_empty() => name_for_message("@", symbol.name),
-            _ => "a function with no name".into(),
-        }
+        function_label(self.symbol(self.handle(function)).map_or(&[], |symbol| symbol.name))
     }
 }
 
@@ -275,8 +272,8 @@ impl LlvmContext {
 impl BodyView<'_> {
     #[cold]
     pub(super) fn error_in(self, place: String, at: Option<Value>, cause: Error) -> Error {
-        let function = self.cx.function_name(self.data.function);
-        ErrorKind::InFunction { function, place, at, cause }.into()
+        let function = self.cx.symbol(self.cx.handle(self.data.function));
+        cause.in_body(function.map_or(&[], |symbol| symbol.name), &place, at)
     }
 
     #[cold]

@@ -19,7 +19,8 @@ pub(crate) fn symbol_label(name: &[u8]) -> String {
 
 #[cold]
 pub(crate) fn invalid_symbol(name: &[u8], reason: impl Into<String>) -> Error {
-    ErrorKind::InvalidSymbol { symbol: symbol_label(name), reason: reason.into() }.into()
+    let kind = ErrorKind::InvalidSymbol { symbol: symbol_label(name), reason: reason.into() };
+    Error::from(kind).of_symbol(name)
 }
 
 pub(super) fn check_alignment(bytes: u64) -> Result<(), &'static str> {
@@ -29,6 +30,10 @@ pub(super) fn check_alignment(bytes: u64) -> Result<(), &'static str> {
 
 impl LlvmContext {
     pub(super) fn check_symbol(&self, symbol: &Symbol<'_>) -> Result<()> {
+        self.check_symbol_fields(symbol).map_err(|error| error.of_symbol(symbol.name))
+    }
+
+    fn check_symbol_fields(&self, symbol: &Symbol<'_>) -> Result<()> {
         let &Symbol { name, kind, .. } = symbol;
         if let Some(field) = stray_field(symbol) {
             return Err(invalid_symbol(name, format!("{} cannot have `{field}`", kind.noun())));
@@ -105,7 +110,8 @@ impl LlvmContext {
         if found == expected {
             return Ok(());
         }
-        Err(self.type_mismatch(format!("the {role} of {}", symbol_label(name)), expected, found))
+        let place = format!("the {role} of {}", symbol_label(name));
+        Err(self.type_mismatch(place, expected, found).of_symbol(name))
     }
 }
 

@@ -403,11 +403,15 @@ impl<'cx> ModuleRef<'cx> {
             return Err(invalid_symbol(name, "only a function can have a body"));
         }
         if record.body.is_some() {
-            return Err(invalid_symbol(name, "it already has a body"));
+            let kind = ErrorKind::BodyRedefined { symbol: symbol_label(name) };
+            return Err(crate::Error::from(kind).of_symbol(name));
         }
         if record.value_type != function_type {
             let place = format!("the body of {}", symbol_label(name));
-            return Err(self.cx.type_mismatch(place, record.value_type, function_type));
+            return Err(self
+                .cx
+                .type_mismatch(place, record.value_type, function_type)
+                .of_symbol(name));
         }
         *data.body_mut(index) = Some(body);
         Ok(())

@@ -179,6 +179,14 @@ impl PassContext<'_> {
     }
 
     fn execute(&mut self, info: &PassInfoRef, options: &[(String, String)]) -> Result<Rc<dyn Any>> {
+        self.construct_and_run(info, options).map_err(|error| error.in_pass(info.argument()))
+    }
+
+    fn construct_and_run(
+        &mut self,
+        info: &PassInfoRef,
+        options: &[(String, String)],
+    ) -> Result<Rc<dyn Any>> {
         let is_this = |other: &PassInfoRef| other.pass_type() == info.pass_type();
         if let Some(start) = self.running.iter().position(is_this) {
             let ring = self.running[start..].iter().chain([info]);

@@ -46,7 +46,7 @@ impl LlvmContext {
             return Err(self.type_mismatch(place, self.type_id_of(old), self.type_id_of(new)));
         }
         if self.constant_holds(new, old) {
-            return Err(invalid_replacement("the replacement holds the global itself"));
+            return Err(ErrorKind::CircularReplacement.into());
         }
         self.note_replaced_callee(old, new);
         self.rewrite(|rewrite| {

@@ -6,14 +6,12 @@ mod float_literal;
 mod int_literal;
 mod lexer;
 mod literal_error;
-mod parse_error;
 mod printer;
 mod reader;
 mod token;
 
 use std::io::Write;
 
-pub use self::parse_error::ParseError;
 use self::printer::Printer;
 use self::reader::Reader;
 use crate::module::numbering::Numbering;
@@ -26,7 +24,7 @@ const FRAGMENT: &[u8] = b"<text>";
 impl LlvmContext {
     /// Reads LLVM assembly into a new module called `name`.
     ///
-    /// A fault in the text is an [`ErrorKind::Parse`](crate::ErrorKind::Parse) that calls the file
+    /// A fault in the text has a [position](crate::Error::position) that calls the file
     /// `name`, and leaves no module behind. The text is bytes; only a byte order mark makes it UTF-16.
     ///
     /// ```

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use llvm_context::{ErrorKind, LlvmContext};
+use llvm_context::LlvmContext;
 
 use crate::checks::text_of;
 use crate::llvm;
@@ -86,8 +86,8 @@ fn invalid_files_are_refused_with_a_place_and_leave_no_module() {
     let cx = LlvmContext::new();
     for (path, text) in inputs("invalid") {
         let error = cx.parse_module("test.ll", &text).expect_err(&path.to_string_lossy());
-        let ErrorKind::Parse(error) = error.kind() else { panic!("{path:?}: {error}") };
-        assert!(error.line() > 1, "{path:?} has only a comment on its first line: {error}");
+        let Some(position) = error.position() else { panic!("{path:?}: {error}") };
+        assert!(position.line() > 1, "{path:?} has only a comment on its first line: {error}");
     }
     assert_eq!(cx.modules(), []);
 }
@@ -100,7 +100,7 @@ fn a_file_cut_short_anywhere_is_read_or_refused_with_a_place() {
             match cx.parse_module("test.ll", &text[..length]) {
                 Ok(module) => cx.module(module).unwrap().write_text(std::io::sink()).unwrap(),
                 Err(error) => {
-                    assert!(matches!(error.kind(), ErrorKind::Parse(_)), "{path:?}: {error}")
+                    assert!(error.position().is_some(), "{path:?}: {error}")
                 }
             }
         }

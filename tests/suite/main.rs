@@ -10,6 +10,7 @@ mod conformance;
 mod data_layout;
 mod debug_info;
 mod debug_nodes;
+mod errors;
 mod examples;
 mod expressions;
 mod frontends;

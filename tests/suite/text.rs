@@ -68,13 +68,6 @@ fn an_error_carries_no_control_character() {
 }
 
 #[test]
-fn a_refusal_by_the_api_stays_typed() {
-    let error = LlvmContext::new().parse_module("a.ll", "%a = type { %a }").unwrap_err();
-    let ErrorKind::Parse(error) = error.kind() else { panic!("{error}") };
-    assert!(matches!(error.cause().unwrap().kind(), ErrorKind::RecursiveStruct { .. }));
-}
-
-#[test]
 fn files_read_the_same_however_they_were_saved() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| -> Vec<u8> {
         format!("\u{FEFF}{text}").encode_utf16().flat_map(unit).collect()

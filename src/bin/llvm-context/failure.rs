@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use llvm_context::{Error, ErrorKind};
+use llvm_context::Error;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -27,9 +27,9 @@ pub enum Failure {
 
 impl Failure {
     pub fn in_file(name: String, cause: Error) -> Failure {
-        match cause.kind() {
-            ErrorKind::Parse(_) => Failure::Library(cause),
-            _ => Failure::InFile { name, cause },
+        match cause.position() {
+            Some(_) => Failure::Library(cause),
+            None => Failure::InFile { name, cause },
         }
     }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use super::Reader;
+use crate::error::{ParseError, TextPosition, excerpt};
 use crate::limits::{MAX_ALIGNMENT, MAX_NESTING};
 use crate::text::lexer::Token;
-use crate::text::parse_error::{ParseError, excerpt};
 use crate::text::token::unescape;
 use crate::{Error, ErrorKind, Result};
 
@@ -270,8 +270,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     pub(super) fn error_at(&self, offset: usize, message: impl Display) -> Error {
-        ErrorKind::Parse(ParseError::new(self.file, self.source(), offset, &message.to_string()))
-            .into()
+        ErrorKind::Parse(ParseError::new(self.position(offset), &message.to_string())).into()
     }
 
     /// Gives a place in the source to an error from the API.
@@ -281,11 +280,11 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn place(&self, offset: usize, error: Error) -> Error {
-        match error.kind() {
-            ErrorKind::Parse(_) => error,
-            _ => ErrorKind::Parse(ParseError::caused_by(self.file, self.source(), offset, error))
-                .into(),
-        }
+    pub(super) fn place(&self, offset: usize, error: Error) -> Error {
+        error.in_text(|| self.position(offset))
+    }
+
+    fn position(&self, offset: usize) -> TextPosition {
+        TextPosition::new(self.file, self.source(), offset)
     }
 }

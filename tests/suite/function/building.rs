@@ -44,9 +44,12 @@ fn a_failed_call_names_the_place_and_adds_nothing() -> Result<()> {
     assert_refused(b.set_name(x, "n".repeat(1025)), "more than 1024");
     assert_refused(b.set_flags(x, OpFlags::NSW), "not an instruction");
     let ret = b.ret(x)?;
-    assert_refused(b.set_flags(ret, OpFlags::NSW), "does not take `nsw`");
+    assert_refused(b.set_flags(ret, OpFlags::NSW), "does not take the flag `nsw`");
     assert_refused(b.set_name(ret, "r"), "cannot have a name");
-    assert_refused(b.set_attachment(ret, "note", Some(cx.md_string("text")?)), "must be a node");
+    assert_refused(
+        b.set_attachment(ret, "note", Some(cx.md_string("text")?)),
+        "must be a metadata node",
+    );
     assert_refused(b.ret(x), "already has its terminator");
     assert_eq!(finished(&module, b), "define i32 @f(i32 %0, ptr %1) {\nentry:\n  ret i32 %0\n}\n");
     Ok(())

@@ -1,6 +1,6 @@
 //! Bodies as text: what reprints, what is normalised, and what is refused.
 
-use llvm_context::{ErrorKind, LlvmContext};
+use llvm_context::LlvmContext;
 
 use super::{code_of, parsed, text_of};
 
@@ -56,9 +56,9 @@ const REFUSED: &[(&str, &str)] = &[
     ("^ad i32 %x, 1", "expected an instruction, found `ad`"),
     ("ret i32 ^%missing", "`%missing` is never defined"),
     ("br label ^%99999", "`%99999` is never defined"),
-    ("ret i32 ^%p", "`%p` has type ptr, but is used here as i32"),
-    ("br label ^%x", "`%x` has type i32, but is used here as label"),
-    ("ret i32 ^%a b: %a = add i8 1, 1 unreachable", "`%a` has type i8, but is used here as i32"),
+    ("ret i32 ^%p", "`%p` has type ptr, but must have type i32"),
+    ("br label ^%x", "`%x` has type i32, but must have type label"),
+    ("ret i32 ^%a b: %a = add i8 1, 1 unreachable", "`%a` has type i8, but must have type i32"),
     ("^%x = add i32 1, 1 ret i32 0", "`%x` is defined twice"),
     ("a: br label %b b: ret i32 0 ^b: ret i32 0", "`%b` is defined twice"),
     ("%5 = add i32 1, 1 ^%2 = add i32 1, 1", "must be `%6` or more"),
@@ -78,8 +78,8 @@ const REFUSED: &[(&str, &str)] = &[
     ("store i8 0, ptr %p, align ^3, !note !{} ret i32 0", "power of two"),
     ("ret i32 0, !dbg ^!7, !note !{}", "never defined"),
     ("^%a = getelementptr { i8 }, ptr %p, i32 0, i32 %x", "{ i8 }"),
-    ("^%a = extractvalue { i8 } undef, 1", "{ i8 } has no element 1"),
-    ("^%a = extractvalue <2 x i8> undef, 1", "<2 x i8> has no element 1"),
+    ("^%a = extractvalue { i8 } undef, 1", "{ i8 } has no field 1"),
+    ("^%a = extractvalue <2 x i8> undef, 1", "<2 x i8> has no field 1"),
     ("^call void (i8) %p()", "the argument count is 0"),
     ("^call void (i8) %p(i32 1)", "argument 0 has type i32"),
     ("^call void %p(i32 nonnull 1)", "does not apply to a value of type i32"),
@@ -148,8 +148,8 @@ fn a_fault_is_named_where_it_is() {
         let cx = LlvmContext::new();
         let text = function_with(marked).replace("\n}", "}");
         let error = cx.parse_module("test.ll", text.replace('^', "")).expect_err(marked);
-        let ErrorKind::Parse(fault) = error.kind() else { panic!("{error}") };
-        assert!(fault.message().contains(expected), "{marked}\n{error}");
+        let Some(fault) = error.position() else { panic!("{error}") };
+        assert!(error.to_string().lines().next().unwrap().contains(expected), "{marked}\n{error}");
         assert_eq!((fault.line(), fault.column()), (2, marked.find('^').unwrap() + 1), "{error}");
         assert!(cx.modules().is_empty());
     }
@@ -166,7 +166,7 @@ fn a_text_with_any_one_word_missing_is_read_or_refused() {
             match cx.parse_module("test.ll", damaged) {
                 Ok(module) => cx.remove_module(module).unwrap(),
                 Err(error) => {
-                    assert!(matches!(error.kind(), ErrorKind::Parse(_)), "{error}");
+                    assert!(error.position().is_some(), "{error}");
                     refusals += 1;
                 }
             }

@@ -217,12 +217,10 @@ impl<'a> BodyReader<'_, 'a> {
     #[cold]
     fn type_clash(&self, offset: usize, name: &Name<'a>, known: Local, used: Type) -> Error {
         let cx = self.text.cx;
-        let [known_type, used] =
-            [known.ty, used].map(|ty| cx.type_name(cx.id(ty).unwrap_or_default()));
-        let verb = if known.undefined_at == 0 { "has" } else { "was used before with" };
-        let message =
-            format_args!("`%{name}` {verb} type {known_type}, but is used here as {used}");
-        self.text.error_at(offset, message)
+        let [known_type, used] = [known.ty, used].map(|ty| cx.own_id(ty));
+        let earlier = if known.undefined_at == 0 { "" } else { ", as it was used before," };
+        let mismatch = cx.type_mismatch(format_args!("`%{name}`{earlier}"), used, known_type);
+        self.text.place(offset, mismatch)
     }
 
     pub(super) fn require_all_defined(&self) -> Result<()> {

@@ -14,10 +14,7 @@ use self::block_addresses::WantedBlocks;
 use self::locals::Locals;
 use super::{Name, Parameter, Reader};
 use crate::text::lexer::{Token, leading_digits};
-use crate::{
-    Block, Error, ErrorKind, FunctionBuilder, Global, Instruction, OpFlags, Opcode, Result, Type,
-    Value,
-};
+use crate::{Block, FunctionBuilder, Global, Instruction, OpFlags, Opcode, Result, Type, Value};
 
 /// What outlasts one body.
 #[derive(Default)]
@@ -42,6 +39,16 @@ impl<'a> Reader<'a> {
         function: Global,
         parameters: &[Parameter<'a>],
     ) -> Result<()> {
+        self.read_and_attach_body(function, parameters).map_err(|error| {
+            error.of_symbol(self.cx.symbol(function).map_or(&[], |symbol| symbol.name))
+        })
+    }
+
+    fn read_and_attach_body(
+        &mut self,
+        function: Global,
+        parameters: &[Parameter<'a>],
+    ) -> Result<()> {
         let start = self.offset();
         self.expect(Token::OpenBrace)?;
         let mut builder = self.at(start, self.cx.build_function(function))?;
@@ -56,18 +63,11 @@ impl<'a> Reader<'a> {
         let BodyReader { builder, mut locals, .. } = body;
         let finished = builder.finish_with_unique_names();
         if let Err(error) = finished.and_then(|body| self.module.attach_body(function, body)) {
-            return self.at(locals.offset_of(culprit(&error)).unwrap_or(start), Err(error));
+            return self.at(locals.offset_of(error.value()).unwrap_or(start), Err(error));
         }
         locals.clear();
         self.bodies.locals = Some(locals);
         Ok(())
-    }
-}
-
-fn culprit(error: &Error) -> Option<Value> {
-    match error.kind() {
-        ErrorKind::InFunction { at, .. } => *at,
-        _ => None,
     }
 }
 

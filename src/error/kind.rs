@@ -1,28 +1,14 @@
-//! The one error type. A failed call changes nothing, and the context stays usable.
+//! The root causes of errors.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use super::ParseError;
 use crate::ir::debug::{DebugField, DebugKind};
+use crate::ir::opcode::{AtomicOrdering, Opcode};
 use crate::limits::{MAX_FOLD_STEPS, MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES, MAX_UNSHARED_BYTES};
-use crate::store::Full;
-use crate::text::ParseError;
-use crate::{Opcode, Value};
 
-/// The result of a call that can be refused.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Why a call was refused. It is one pointer wide, so that results return in registers.
-pub struct Error(Box<ErrorKind>);
-
-impl Error {
-    /// The cause, to `match` on.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.0
-    }
-}
-
-/// The cause of an [`Error`]. Types are spelled as in LLVM's text, and clipped if long.
+/// The root cause of an [`Error`](crate::Error). Types are spelled as in LLVM's text, and clipped
+/// if long. A field named `reason` is for people, and its words may change.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it and its fields mean")]
@@ -134,6 +120,8 @@ pub enum ErrorKind {
     DuplicateSymbol { symbol: String },
     #[error("{symbol} is already {existing}, so it cannot be {requested}")]
     ConflictingSymbol { symbol: String, existing: String, requested: String },
+    #[error("{symbol} already has a body")]
+    BodyRedefined { symbol: String },
     #[error("{symbol} is invalid: {reason}")]
     InvalidSymbol { symbol: String, reason: String },
     #[error("the attribute `{attribute}` {reason}")]
@@ -146,8 +134,40 @@ pub enum ErrorKind {
     EmptyName { what: &'static str },
 
     // Function bodies
-    #[error("in {function}, {place}: {cause}")]
-    InFunction { function: String, place: String, at: Option<Value>, cause: Error },
+    #[error("the builder is not positioned in a block; call `position_at_end`")]
+    NotPositioned,
+    #[error("the block already has its terminator")]
+    AlreadyTerminated,
+    #[error("it has no terminator")]
+    MissingTerminator,
+    #[error("it has no blocks")]
+    EmptyBody,
+    #[error("there is no argument {index}: the count is {count}")]
+    NoSuchArgument { index: usize, count: usize },
+    #[error("it has no operand {index}")]
+    NoSuchOperand { index: usize },
+    #[error("the argument count is {found}, but {ty} takes {expected}")]
+    WrongArgumentCount { ty: String, expected: usize, found: usize },
+    #[error("{reason}")]
+    AbiMismatch { reason: String },
+    #[error("operand {operand}, {definition}, does not dominate this use")]
+    NotDominated { operand: usize, definition: String },
+    #[error("operand {operand} was erased")]
+    ErasedOperand { operand: usize },
+    #[error("operand {operand} is a placeholder that was never resolved")]
+    UnresolvedPlaceholder { operand: usize },
+    #[error("{block} {reason}")]
+    PhiMismatch { block: String, reason: &'static str },
+    #[error("case {index} repeats an earlier value")]
+    DuplicateCase { index: usize },
+    #[error("alignment {align} is not a power of two up to 2^32")]
+    InvalidAlignment { align: u64 },
+    #[error("it cannot have the ordering `{ordering}`")]
+    InvalidOrdering { ordering: AtomicOrdering },
+    #[error("the function needs a personality")]
+    MissingPersonality,
+    #[error("a debug record needs a location: call `set_location` first")]
+    MissingLocation,
     #[error("{reason}")]
     InvalidInstruction { reason: Cow<'static, str> },
     #[error("{place} must be {wanted}, but the type is {found}")]
@@ -170,6 +190,8 @@ pub enum ErrorKind {
     SharedContext,
     #[error("the context could not be had exclusively, since {owners} of its owners stayed")]
     OwnersStayed { owners: usize },
+    #[error("the replacement holds the global itself")]
+    CircularReplacement,
     #[error("{reason}")]
     InvalidReplacement { reason: String },
     #[error("{global} cannot be erased while {user} uses it")]
@@ -202,8 +224,8 @@ pub enum ErrorKind {
          for each of its bytes; write the lanes out"
     )]
     TooManyFoldSteps,
-    #[error(transparent)]
-    Io(std::io::Error),
+    #[error("{0}")]
+    Io(#[source] std::io::Error),
 
     // Passes
     #[error(
@@ -228,55 +250,4 @@ pub enum ErrorKind {
     PassCycle { cycle: Vec<String> },
     #[error("initialising `{pass}` panicked: {message}")]
     PassInitializerPanicked { pass: &'static str, message: String },
-}
-
-impl From<ErrorKind> for Error {
-    #[cold]
-    fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(kind))
-    }
-}
-
-#[doc(hidden)]
-impl From<Full> for Error {
-    #[cold]
-    fn from(full: Full) -> Self {
-        match full {
-            Full::NodeTooLarge => ErrorKind::NodeTooLarge.into(),
-            Full::Exhausted => ErrorKind::ContextFull.into(),
-        }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// Shows the message, since `unwrap` and `main` print this form.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source()
-    }
-}
-
-/// Refuses a number outside `range`.
-#[inline]
-pub(crate) fn check_range(
-    what: &'static str,
-    value: impl Into<u64>,
-    range: std::ops::RangeInclusive<u64>,
-) -> Result<()> {
-    let value = value.into();
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(ErrorKind::OutOfRange { what, value, min: *range.start(), max: *range.end() }.into())
 }
