@@ -53,6 +53,7 @@ mod store;
 mod sync;
 mod text;
 mod types;
+mod verify;
 
 pub use constants::{
     AsmFlags, ConstantKind, DataElement, DataValue, Expression, FloatValue, GepOptions, InlineAsm,

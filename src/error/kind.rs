@@ -1,13 +1,14 @@
 //! The root causes of errors.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use super::ParseError;
+use super::{Error, ParseError};
 use crate::ir::debug::{DebugField, DebugKind};
 use crate::ir::opcode::{AtomicOrdering, Opcode};
 use crate::limits::{MAX_FOLD_STEPS, MAX_NODE_BYTES, MAX_TYPE_TEXT_BYTES, MAX_UNSHARED_BYTES};
 
-/// The root cause of an [`Error`](crate::Error). Types are spelled as in LLVM's text, and clipped
+/// The root cause of an [`Error`]. Types are spelled as in LLVM's text, and clipped
 /// if long. A field named `reason` is for people, and its words may change.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -130,6 +131,8 @@ pub enum ErrorKind {
     NotAMetadataNode { place: &'static str },
     #[error("module flag {index}, counting from 0, {reason}")]
     InvalidModuleFlag { index: usize, reason: String },
+    #[error("{}", list_faults(.faults))]
+    InvalidModule { faults: Vec<Error> },
     #[error("{what} cannot be empty")]
     EmptyName { what: &'static str },
 
@@ -250,4 +253,15 @@ pub enum ErrorKind {
     PassCycle { cycle: Vec<String> },
     #[error("initialising `{pass}` panicked: {message}")]
     PassInitializerPanicked { pass: &'static str, message: String },
+}
+
+/// One fault as it is, or several with one to a line.
+fn list_faults(faults: &[Error]) -> impl fmt::Display {
+    fmt::from_fn(move |f| match faults {
+        [only] => write!(f, "{only}"),
+        _ => {
+            write!(f, "the module has {} faults:", faults.len())?;
+            faults.iter().try_for_each(|fault| write!(f, "\n  {fault}"))
+        }
+    })
 }

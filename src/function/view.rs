@@ -282,7 +282,7 @@ impl BodyView<'_> {
     }
 
     #[cold]
-    pub(super) fn error_at(self, instruction: u32, cause: Error) -> Error {
+    pub(crate) fn error_at(self, instruction: u32, cause: Error) -> Error {
         let at = self.value(Operand::instruction(instruction));
         self.error_in(self.describe_instruction(instruction), Some(at), cause)
     }

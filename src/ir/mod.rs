@@ -8,6 +8,7 @@ pub(crate) mod changes;
 pub(crate) mod debug;
 pub(crate) mod escape;
 pub(crate) mod float_format;
+pub(crate) mod frozen;
 pub(crate) mod handles;
 pub(crate) mod immediate;
 pub(crate) mod keyword;

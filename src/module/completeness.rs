@@ -10,17 +10,10 @@ use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{
     Attribute, AttributeArgument, AttributeKind, DllStorage, Error, Global, Linkage, NodeKind,
-    Result, SymbolKind,
+    SymbolKind,
 };
 
 impl ModuleSnapshot<'_> {
-    /// Checks what could not be checked piece by piece: that each symbol whose linkage needs a
-    /// definition has one, that aliases lead to definitions, and that flags are well formed.
-    /// Writing a module does this first.
-    pub fn check(&self) -> Result<()> {
-        self.flawed_symbol().map_or_else(|| self.check_flags(), |(_, error)| Err(error))
-    }
-
     /// The first symbol that fails the check, and why.
     pub(crate) fn flawed_symbol(&self) -> Option<(Global, Error)> {
         let flaw = self.all_symbols().find_map(|entry| Some((entry, self.flaw(entry)?)));

@@ -16,6 +16,7 @@ mod snapshot;
 mod sort;
 mod symbol;
 mod target;
+mod verify;
 
 pub use attributes::{AttributeIter, AttributeSets};
 pub use flags::{FlagBehavior, PicLevel};

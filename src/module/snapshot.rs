@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use ahash::RandomState;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
-use crate::ir::module::{Header, NamedMetadata, SymbolKind, SymbolRecord};
+use crate::ir::frozen::FrozenModule;
+use crate::ir::module::{SymbolKind, SymbolRecord};
 use crate::ir::tag::Tag;
 use crate::store::Id;
+use crate::verify::Subject;
 use crate::{ComdatSelection, Global, LlvmContext, Metadata, Module, Result};
 
 /// A module as it was at one moment. Reading it takes no lock, and later changes do not reach it.
@@ -30,14 +32,7 @@ use crate::{ComdatSelection, Global, LlvmContext, Metadata, Module, Result};
 /// ```
 pub struct ModuleSnapshot<'cx> {
     cx: &'cx LlvmContext,
-    id: Id,
-    header: Header,
-    /// By kind, then by rank.
-    records: Vec<SymbolRecord>,
-    /// The position in `records` of the symbol at each index of the module.
-    positions: Vec<u32>,
-    comdats: HashMap<Id, ComdatSelection, RandomState>,
-    named_metadata: Vec<(Id, NamedMetadata)>,
+    data: FrozenModule,
     pub(super) contradiction: Option<crate::function::Contradiction>,
 }
 
@@ -73,16 +68,9 @@ impl<'cx> ModuleRef<'cx> {
         let mut named_metadata: Vec<_> = lists.map(|(&name, list)| (name, list.clone())).collect();
         named_metadata.sort_unstable_by_key(|(_, list)| list.rank);
         let (header, comdats) = (data.header.clone(), data.comdats.clone());
-        Ok(ModuleSnapshot {
-            cx: self.cx,
-            id: self.id,
-            header,
-            records,
-            positions,
-            comdats,
-            named_metadata,
-            contradiction,
-        })
+        let data =
+            FrozenModule { id: self.id, header, records, positions, comdats, named_metadata };
+        Ok(ModuleSnapshot { cx: self.cx, data, contradiction })
     }
 }
 
@@ -94,32 +82,32 @@ impl<'cx> ModuleSnapshot<'cx> {
 
     /// The module that this is a copy of.
     pub fn handle(&self) -> Module {
-        self.cx.handle(self.id)
+        self.cx.handle(self.data.id)
     }
 
     /// The name that the module was added under.
     pub fn name(&self) -> &'cx [u8] {
-        self.cx.name(self.header.name)
+        self.cx.name(self.data.header.name)
     }
 
     /// The name of the source file; empty if unset.
     pub fn source_filename(&self) -> &'cx [u8] {
-        self.cx.name(self.header.source_filename)
+        self.cx.name(self.data.header.source_filename)
     }
 
     /// The target triple; empty if unset.
     pub fn triple(&self) -> &'cx [u8] {
-        self.cx.name(self.header.target.choice.triple)
+        self.cx.name(self.data.header.target.choice.triple)
     }
 
     /// The data layout string, as [`ModuleRef::data_layout`] gives it.
     pub fn data_layout(&self) -> &'cx [u8] {
-        self.cx.stated_layout(&self.header.target)
+        self.cx.stated_layout(&self.data.header.target)
     }
 
     /// The module-level assembly. Each line ends in a newline.
     pub fn asm(&self) -> &[u8] {
-        &self.header.asm
+        &self.data.header.asm
     }
 
     /// The symbols of one kind, in order.
@@ -127,13 +115,12 @@ impl<'cx> ModuleSnapshot<'cx> {
         &self,
         kind: SymbolKind,
     ) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
-        let start = |kind| self.records.partition_point(|record| (record.traits.kind as u8) < kind);
-        self.entries(start(kind as u8)..start(kind as u8 + 1))
+        self.entries(self.data.positions_of(kind))
     }
 
     /// Every symbol, in the order of text: variables, aliases, ifuncs, functions.
     pub fn all_symbols(&self) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
-        self.entries(0..self.records.len())
+        self.entries(0..self.data.records.len())
     }
 
     /// The entry of `global`, in constant time. Fails if it is erased, or is another module's.
@@ -155,7 +142,7 @@ impl<'cx> ModuleSnapshot<'cx> {
     }
 
     pub(crate) fn comdat_selection(&self, name: Id) -> ComdatSelection {
-        self.comdats.get(&name).copied().unwrap_or_default()
+        self.data.comdats.get(&name).copied().unwrap_or_default()
     }
 
     /// Each list of named metadata, module flags included, in order.
@@ -163,7 +150,7 @@ impl<'cx> ModuleSnapshot<'cx> {
         &self,
     ) -> impl ExactSizeIterator<Item = (&'cx [u8], impl ExactSizeIterator<Item = Metadata> + Clone)>
     + Clone {
-        self.named_metadata.iter().map(|(name, list)| {
+        self.data.named_metadata.iter().map(|(name, list)| {
             (self.cx.name(*name), list.operands.iter().map(|&operand| self.cx.handle(operand)))
         })
     }
@@ -171,9 +158,7 @@ impl<'cx> ModuleSnapshot<'cx> {
     /// The entry of the node `global`, which must be some module's global.
     #[inline]
     pub(crate) fn entry_by_id(&self, global: Id) -> Option<SymbolEntry<'_>> {
-        let position = *self.positions.get(self.cx.global_node(global).index as usize)?;
-        let record =
-            self.records.get(position as usize).filter(|record| record.global == global)?;
+        let (position, record) = self.data.find(self.cx.global_node(global).index, global)?;
         Some(SymbolEntry { cx: self.cx, record, position })
     }
 
@@ -184,11 +169,19 @@ impl<'cx> ModuleSnapshot<'cx> {
         is_global.then(|| self.entry_by_id(id))?
     }
 
+    pub(crate) fn subject(&self) -> Subject<'_> {
+        Subject { cx: self.cx, data: &self.data }
+    }
+
     fn entries(
         &self,
         range: Range<usize>,
     ) -> impl ExactSizeIterator<Item = SymbolEntry<'_>> + Clone {
-        range.map(|at| SymbolEntry { cx: self.cx, record: &self.records[at], position: at as u32 })
+        range.map(|at| SymbolEntry {
+            cx: self.cx,
+            record: &self.data.records[at],
+            position: at as u32,
+        })
     }
 }
 

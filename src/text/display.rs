@@ -6,14 +6,15 @@ use super::printer::Printer;
 use super::write_module;
 use crate::ir::tag::Tag;
 use crate::module::numbering::Numbering;
+use crate::verify::Extent;
 use crate::{Handle, LlvmContext, Result};
 
 impl LlvmContext {
     /// Shows a handle as LLVM assembly.
     ///
     /// A constant comes after its type. A metadata node is shown as `!0`, followed by every node
-    /// that it reaches, one to a line. A module is shown whole. A handle that cannot be shown, such
-    /// as another context's, gives the reason between `<` and `>`.
+    /// that it reaches, one to a line. A module is shown whole, faults and all. A handle that cannot
+    /// be shown, such as another context's, gives the reason between `<` and `>`.
     ///
     /// ```
     /// let cx = llvm_context::LlvmContext::new();
@@ -34,7 +35,7 @@ impl LlvmContext {
     fn write_handle(&self, handle: impl Handle, sink: &mut FormatterSink<'_, '_>) -> Result<()> {
         let id = self.id(handle)?;
         if id.is_node() && self.node(id).tag() == Tag::Module {
-            write_module(&self.module_by_id(id)?.snapshot()?, sink)?;
+            write_module(&self.module_by_id(id)?.snapshot()?, Extent::Spelling, sink)?;
             sink.pay_newline();
             return Ok(());
         }

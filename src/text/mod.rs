@@ -14,7 +14,7 @@ use std::io::Write;
 
 use self::printer::Printer;
 use self::reader::Reader;
-use crate::module::numbering::Numbering;
+use crate::verify::Extent;
 use crate::{Constant, LlvmContext, Metadata, Module, ModuleRef, ModuleSnapshot, Result, Type};
 
 /// What errors call a text that is one value and not a file.
@@ -55,10 +55,9 @@ impl LlvmContext {
 impl ModuleRef<'_> {
     /// Writes the module as LLVM assembly, in pieces of about 64 KiB, so `sink` needs no buffer.
     ///
-    /// Nothing is written if the module reaches an erased global, another module's global or a
-    /// reserved node that was never filled.
+    /// It is [verified](Self::verify) first, and nothing is written if it has a fault.
     pub fn write_text(&self, mut sink: impl Write) -> Result<()> {
-        write_module(&self.snapshot()?, &mut sink)
+        write_module(&self.snapshot()?, Extent::DebugInfo, &mut sink)
     }
 
     /// Reads a type, which may name the structs that this module uses.
@@ -90,9 +89,8 @@ impl ModuleRef<'_> {
     }
 }
 
-fn write_module(module: &ModuleSnapshot<'_>, sink: &mut dyn Write) -> Result<()> {
-    module.check()?;
-    let mut printer = Printer::new(module.context(), Numbering::of_module(module)?, sink);
+fn write_module(module: &ModuleSnapshot<'_>, extent: Extent, sink: &mut dyn Write) -> Result<()> {
+    let mut printer = Printer::new(module.context(), module.numbering(extent)?, sink);
     printer.write_module(module);
     printer.finish()
 }

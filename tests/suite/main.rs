@@ -31,4 +31,4 @@ mod rewrite;
 mod round_trip;
 mod targets;
 mod text;
-mod verifier;
+mod verify;

@@ -11,9 +11,9 @@ use crate::ir::body::{BodyData, NIL, Operand, OperandKind, Place, ValueData};
 use crate::ir::debug::{DebugKind, FieldType, Integers, MAX_WORDS};
 use crate::ir::metadata_kinds::FIXED_METADATA_KINDS;
 use crate::ir::tag::{Node, Tag};
-use crate::module::numbering::KindNumbers;
 use crate::store::Id;
 use crate::store::IdMap;
+use crate::verify::KindNumbers;
 use crate::{LlvmContext, ModuleSnapshot, Result};
 
 /// The runs of numbers, in order. Until their lengths are known, a number is a run and an index.

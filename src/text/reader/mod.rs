@@ -38,6 +38,7 @@ use self::qualifiers::LastQualifiers;
 use super::lexer::{Lexer, Token};
 use crate::ir::target::Origin;
 use crate::limits::MAX_FOLD_STEPS;
+use crate::verify::Extent;
 use crate::{
     Constant, DataLayout, Global, LlvmContext, Metadata, ModuleRef, NodeKind, Result, Type,
 };
@@ -169,13 +170,12 @@ impl<'a> Reader<'a> {
 
     /// Writing the module would check it too, but could not point at the fault.
     fn check_module(&self, outline: &Outline) -> Result<()> {
-        let module = self.module.snapshot()?;
-        if let Some((flawed, error)) = module.flawed_symbol() {
-            let mut symbols = outline.spans(Section::Symbols).zip(&self.globals.reserved);
-            let span = symbols.find(|(_, symbol)| flawed == self.cx.handle(symbol.global));
-            return self.at(span.map_or(0, |(span, _)| span.start), Err(error));
-        }
-        self.at(self.flags_start, module.check_flags())
+        let Err((flawed, error)) = self.module.snapshot()?.surveyed(Extent::Code) else {
+            return Ok(());
+        };
+        let mut symbols = outline.spans(Section::Symbols).zip(&self.globals.reserved);
+        let span = symbols.find(|(_, symbol)| flawed == self.cx.handle(symbol.global));
+        self.at(span.map_or(self.flags_start, |(span, _)| span.start), Err(error))
     }
 
     fn read_metadata_section(&mut self, outline: &Outline) -> Result<()> {

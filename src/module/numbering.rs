@@ -2,16 +2,13 @@
 //!
 //! They come from walking the module, so they never depend on ids or on other modules.
 
-mod survey;
-
 use std::borrow::Cow;
 
 use ahash::{AHashMap, AHashSet};
 
-use self::survey::Survey;
 use super::ModuleSnapshot;
-use crate::ir::metadata_kinds::{FIXED_METADATA_KINDS, fixed_metadata_kind};
 use crate::store::{Id, IdMap};
+use crate::verify::{Extent, KindNumbers, Survey};
 use crate::{LlvmContext, Result};
 
 /// What follows the `%` of a named struct.
@@ -32,10 +29,14 @@ impl<'a> Numbering<'a> {
     /// Fails if the module cannot be written: it reaches an erased global, another module's global,
     /// a reserved node that was never filled, or the address of a block that is not there.
     pub(crate) fn of_module(module: &ModuleSnapshot<'a>) -> Result<Self> {
-        let (types, kinds) = Survey::of(module)?;
+        module.numbering(Extent::Spelling)
+    }
+
+    pub(super) fn new(cx: &'a LlvmContext, survey: Survey) -> Self {
+        let Survey { structs: types, kinds, .. } = survey;
         let mut struct_positions = IdMap::default();
         (0..).zip(&types).for_each(|(position, ty)| struct_positions.insert(*ty, position));
-        Ok(Numbering { structs: name_structs(module.context(), &types), struct_positions, kinds })
+        Numbering { structs: name_structs(cx, &types), struct_positions, kinds }
     }
 
     /// The named structs that the module uses, in the order in which LLVM finds them.
@@ -50,7 +51,7 @@ impl<'a> Numbering<'a> {
     /// The number of a kind of attachment that the module uses.
     #[inline]
     pub(crate) fn kind_number(&self, name: Id) -> u32 {
-        self.kinds.numbers.get(name).unwrap_or(u32::MAX)
+        self.kinds.get(name).unwrap_or(u32::MAX)
     }
 }
 
@@ -59,32 +60,6 @@ impl ModuleSnapshot<'_> {
     pub(crate) fn unnamed_globals(&self) -> impl Iterator<Item = Id> {
         let records = self.all_symbols().map(|entry| entry.record);
         records.filter(|record| record.name.is_none()).map(|record| record.global)
-    }
-}
-
-/// Numbers kinds of attachment: the fixed ones as LLVM does, and then the others by first use.
-#[derive(Default)]
-pub(crate) struct KindNumbers {
-    numbers: IdMap,
-    custom: Vec<Id>,
-}
-
-impl KindNumbers {
-    #[inline]
-    pub(crate) fn number(&mut self, cx: &LlvmContext, name: Id) -> u32 {
-        self.numbers.get(name).unwrap_or_else(|| {
-            let number = fixed_metadata_kind(cx.name(name)).unwrap_or_else(|| {
-                self.custom.push(name);
-                (FIXED_METADATA_KINDS.len() + self.custom.len() - 1) as u32
-            });
-            self.numbers.insert(name, number);
-            number
-        })
-    }
-
-    /// The names of the kinds that follow the fixed ones, in the order of their numbers.
-    pub(crate) fn custom(&self) -> &[Id] {
-        &self.custom
     }
 }
 
