@@ -175,6 +175,12 @@ pub enum ErrorKind {
     InvalidInstruction { reason: Cow<'static, str> },
     #[error("{place} must be {wanted}, but the type is {found}")]
     WrongOperandType { place: String, wanted: String, found: String },
+    #[error(
+        "there is no intrinsic named `{}`{}",
+        .name.escape_debug(),
+        suggestion(.nearest)
+    )]
+    UnknownIntrinsic { name: String, nearest: Option<String> },
     #[error("this value, block or variable belongs to another function body")]
     ForeignValue,
     #[error("this instruction or block has been erased")]
@@ -234,7 +240,7 @@ pub enum ErrorKind {
     #[error(
         "there is no pass named `{}`{}",
         .name.escape_debug(),
-        .nearest.as_ref().map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
+        suggestion(.nearest)
     )]
     UnknownPass { name: String, nearest: Option<String> },
     #[error("the pass `{pass}` has no option `{}`", .option.escape_debug())]
@@ -264,4 +270,8 @@ fn list_faults(faults: &[Error]) -> impl fmt::Display {
             faults.iter().try_for_each(|fault| write!(f, "\n  {fault}"))
         }
     })
+}
+
+fn suggestion(nearest: &Option<String>) -> String {
+    nearest.as_ref().map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
 }

@@ -406,6 +406,21 @@ impl FunctionBuilder<'_> {
         detail: u8,
         immediate: u16,
     ) -> Result<u32> {
+        self.require_place_for(opcode)?;
+        let value = ValueData {
+            detail,
+            immediate,
+            start: slots[0],
+            operand_count: slots[1] - slots[0],
+            location: self.location,
+            ..ValueData::new(opcode, ty)
+        };
+        Ok(self.body.insert_instruction(value, self.block, self.before))
+    }
+
+    /// Checks that an instruction can go where the builder is.
+    #[inline]
+    pub(super) fn require_place_for(&self, opcode: Opcode) -> Result<()> {
         if self.block as usize >= self.body.data.blocks.len() {
             return Err(ErrorKind::NotPositioned.into());
         }
@@ -416,16 +431,7 @@ impl FunctionBuilder<'_> {
         } else if opcode.is_terminator() {
             return Err(invalid("a terminator must go at the end of its block"));
         }
-        self.require_room()?;
-        let value = ValueData {
-            detail,
-            immediate,
-            start: slots[0],
-            operand_count: slots[1] - slots[0],
-            location: self.location,
-            ..ValueData::new(opcode, ty)
-        };
-        Ok(self.body.insert_instruction(value, self.block, self.before))
+        self.require_room()
     }
 
     /// Adds the operands that `prepare` checks to an instruction that must have `opcode`.

@@ -47,7 +47,8 @@ pub(super) struct Abi {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Callee {
     pub(super) abi: Abi,
-    pub(super) is_intrinsic: bool,
+    /// Its name, if that is an intrinsic's.
+    pub(super) intrinsic: Id,
 }
 
 /// A call, apart from its operands.
@@ -97,7 +98,7 @@ impl Site {
     pub(super) fn calling(mut self, cx: &LlvmContext, callee: Callee) -> Result<Self> {
         let stated = self.detail & (DETAIL_STATES_CONVENTION | DETAIL_STATES_ATTRIBUTES);
         // The call of a patch point or a statepoint has the ABI of the function that it stands for.
-        if callee.is_intrinsic && stated != 0 {
+        if !callee.intrinsic.is_none() && stated != 0 {
             return Ok(self);
         }
         let (own, theirs) = (self.abi.convention, callee.abi.convention);

@@ -5,6 +5,7 @@
 //! an answer may have: a body notes the version that its calls are right for, and one that is behind
 //! is brought up to date when it is finished, or read from its module.
 
+use std::cell::RefMut;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -12,9 +13,10 @@ use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::call_abi::{Abi, Callee, Site, abi_mismatch};
-use super::verify_intrinsics::INTRINSIC_PREFIX;
+use super::intrinsics::KnownIntrinsics;
 use super::{BodyView, FunctionBuilder};
 use crate::ir::body::{BodyData, CalleesSeen, DETAIL_FOLLOWS_CALLEE, Operand};
+use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
 use crate::ir::tag::Tag;
 use crate::module::{ModuleRef, ModuleSnapshot};
@@ -39,11 +41,14 @@ pub(crate) struct KnownCallees {
     /// Their lists hold only ABI attributes, ready for a call that has none of its own.
     called: Callees,
     aliases: Callees,
+    pub(super) intrinsics: KnownIntrinsics,
 }
 
 impl KnownCallees {
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.called.allocation_size() + self.aliases.allocation_size()
+        self.called.allocation_size()
+            + self.aliases.allocation_size()
+            + self.intrinsics.heap_bytes()
     }
 }
 
@@ -114,8 +119,7 @@ impl LlvmContext {
         let (Target::Function(first), Target::Function(second)) = (first, second) else {
             return first == second;
         };
-        (first.is_intrinsic, first.abi.function_type)
-            == (second.is_intrinsic, second.abi.function_type)
+        (first.intrinsic, first.abi.function_type) == (second.intrinsic, second.abi.function_type)
             && Site { abi: first.abi, detail: 0 }.agrees_with(self, second.abi)
     }
 
@@ -127,7 +131,10 @@ impl LlvmContext {
                     convention: record.traits.calling_convention.number() as u16,
                     attributes: record.attributes,
                 },
-                is_intrinsic: self.name(record.name).starts_with(INTRINSIC_PREFIX),
+                intrinsic: match self.name(record.name).starts_with(INTRINSIC_PREFIX) {
+                    true => record.name,
+                    false => Id::NONE,
+                },
             }),
             SymbolKind::Alias => Target::Alias(record.initializer),
             // An ifunc has neither a convention nor attributes.
@@ -183,13 +190,20 @@ impl LlvmContext {
         found
     }
 
-    /// The function that `global` leads to, with only its ABI attributes.
+    /// What this owner remembers, less all that may be out of date.
     #[inline]
-    fn known_callee(&self, global: Id) -> Result<Option<Callee>> {
-        let (known, version) = (&mut *self.known_callees.borrow_mut(), self.callee_version());
+    pub(super) fn current_callees(&self) -> RefMut<'_, KnownCallees> {
+        let (mut known, version) = (self.known_callees.borrow_mut(), self.callee_version());
         if known.version != version {
             *known = KnownCallees { version, ..KnownCallees::default() };
         }
+        known
+    }
+
+    /// The function that `global` leads to, with only its ABI attributes.
+    #[inline]
+    fn known_callee(&self, global: Id) -> Result<Option<Callee>> {
+        let known = &mut *self.current_callees();
         match known.called.get(&global) {
             Some(&callee) => Ok(callee),
             None => self.learn_callee(global, known),
@@ -279,7 +293,7 @@ impl ModuleRef<'_> {
             let Some(body) = module.symbol(index).and_then(|it| it.body.as_ref()) else { continue };
             agreeing.extend(cx.direct_calls(body, 0).filter_map(|(call, site, global)| {
                 let callee = cx.find_callee(module, global, &mut aliases)?;
-                (!callee.is_intrinsic && site.agrees_with(cx, callee.abi)).then_some(call)
+                (callee.intrinsic.is_none() && site.agrees_with(cx, callee.abi)).then_some(call)
             }));
             if let Some(body) = module.body_mut(index).as_mut().filter(|_| !agreeing.is_empty()) {
                 let body = Arc::make_mut(body);
@@ -294,9 +308,10 @@ impl ModuleRef<'_> {
 }
 
 impl FunctionBuilder<'_> {
-    /// What `site` must become to call `callee`, for a call that is about to.
+    /// What `site` must become to call `callee`, for a call that is about to. With it comes the
+    /// name of the callee, if that is an intrinsic.
     #[inline]
-    pub(super) fn site_calling(&self, mut site: Site, callee: Operand) -> Result<Site> {
+    pub(super) fn site_calling(&self, mut site: Site, callee: Operand) -> Result<(Site, Id)> {
         let (cx, body) = (self.cx, &self.body.data);
         if body.callees_seen.has_no_calls() {
             body.callees_seen.set(cx.callee_version());
@@ -306,15 +321,16 @@ impl FunctionBuilder<'_> {
             body.callees_seen.set(CalleesSeen::NEVER);
         }
         let Some(global) = callee.as_constant().and_then(|id| cx.global_behind(id)) else {
-            return Ok(site);
+            return Ok((site, Id::NONE));
         };
-        let Some(known) = cx.known_callee(global)? else { return Ok(site) };
+        let Some(known) = cx.known_callee(global)? else { return Ok((site, Id::NONE)) };
         let is_bare = site.detail == DETAIL_FOLLOWS_CALLEE && site.abi.attributes.is_none();
         if site.abi == known.abi || is_bare && site.abi.function_type == known.abi.function_type {
             site.abi = known.abi;
-            return Ok(site);
+            return Ok((site, known.intrinsic));
         }
-        site.calling(cx, known).map_err(|reason| cx.disagreement(global, &reason.to_string()))
+        let site = site.calling(cx, known);
+        Ok((site.map_err(|reason| cx.disagreement(global, &reason.to_string()))?, known.intrinsic))
     }
 
     /// Brings the calls up to date with stand-ins and with callees that have changed meanwhile.
@@ -326,6 +342,7 @@ impl FunctionBuilder<'_> {
             for (call, site, global) in calls {
                 let site = self.site_calling(site, Operand::constant(global));
                 site.map_err(|cause| self.view().error_at(call, cause))?
+                    .0
                     .store(&mut self.body.data, call);
             }
             self.body.data.callees_seen.set(version);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::builder::Head;
 use super::call_abi::{Abi, Site};
+use super::intrinsics::IntrinsicCall;
 use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
 use crate::constants::asm_constraints::Role;
@@ -96,14 +97,15 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Call, |b| b.push_call(call, &[], None)).map(Value::from)
+        self.build(Opcode::Call, |b| b.push_call(Opcode::Call, call, &[])).map(Value::from)
     }
 
     /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
     #[track_caller]
     pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Invoke, |b| b.push_call(call, &[normal, unwind], None)).map(Value::from)
+        self.build(Opcode::Invoke, |b| b.push_call(Opcode::Invoke, call, &[normal, unwind]))
+            .map(Value::from)
     }
 
     /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
@@ -116,18 +118,17 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         self.cx.store.note_caller();
         let blocks = [&[fallthrough], targets].concat();
-        self.build(Opcode::CallBr, |b| b.push_call(call, &blocks, Some(targets.len())))
-            .map(Value::from)
+        self.build(Opcode::CallBr, |b| b.push_call(Opcode::CallBr, call, &blocks)).map(Value::from)
     }
 
-    /// `jumps` is how many targets a `callbr` has.
     #[inline]
-    fn push_call(
+    pub(super) fn push_call(
         &mut self,
+        opcode: Opcode,
         call: &Call<'_>,
         blocks: &[Block],
-        jumps: Option<usize>,
     ) -> Result<Head> {
+        let jumps = (opcode == Opcode::CallBr).then(|| blocks.len() - 1);
         let first = self.body.data.words.len();
         let function_type = self.cx.id(call.function_type)?;
         let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
@@ -160,7 +161,14 @@ impl FunctionBuilder<'_> {
             Site { abi, detail: 0 }
         } else {
             let states_convention = call.calling_convention != CallingConvention::OF_CALLEE;
-            self.site_calling(Site::stating(self.cx, abi, states_convention), callee)?
+            let site = Site::stating(self.cx, abi, states_convention);
+            let (site, name) = self.site_calling(site, callee)?;
+            if !name.is_none() {
+                let arguments = &self.body.data.words[first..][..given];
+                let call = IntrinsicCall { name, function_type, opcode, attributes, arguments };
+                self.view().check_intrinsic_call(&call)?;
+            }
+            site
         };
         let mut head = self.head(result).with_detail(detail);
         head.immediate = abi.convention;

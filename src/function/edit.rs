@@ -88,7 +88,7 @@ impl FunctionBuilder<'_> {
             // A text that leaves the convention out has the C one, which is zero.
             site.detail |= Site::stating(self.cx, site.abi, site.abi.convention != 0).detail;
         }
-        self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))
+        Ok(self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))?.0)
     }
 
     /// Checks that `value` can be operand `number` of `user`.

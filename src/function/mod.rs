@@ -20,6 +20,7 @@ mod exceptions;
 mod finished;
 mod frontiers;
 mod instruction_view;
+mod intrinsics;
 mod memory;
 mod names;
 mod phi_placement;

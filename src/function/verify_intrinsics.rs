@@ -1,15 +1,14 @@
-//! The rule that all intrinsics share: one can only be called, and only with its own type.
+//! The uses of intrinsics in a module: one can only be called, only with its own type, and only as
+//! the [rules for a call](super::intrinsics) allow.
 //!
 //! A function is an intrinsic by its name, which may change, so this needs the whole module.
 
 use super::{BodyView, invalid};
 use crate::ir::body::{Operand, ValueData};
+use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol, symbol_label};
 use crate::store::{Id, IdMap};
 use crate::{Error, Global, InstructionKind, Result, SymbolKind};
-
-/// What the names of intrinsics start with.
-pub(super) const INTRINSIC_PREFIX: &[u8] = b"llvm.";
 
 /// The one operand bundle that may name an intrinsic.
 const ATTACHED_CALL: &[u8] = b"clang.arc.attachedcall";
@@ -20,7 +19,8 @@ pub(crate) fn misuse_of_intrinsic(module: &ModuleSnapshot<'_>) -> Option<(Global
     let functions = module.symbols(SymbolKind::Function);
     let mut intrinsics = functions.filter(|it| it.name().starts_with(INTRINSIC_PREFIX)).peekable();
     intrinsics.peek()?;
-    let mut search = Search { module, known: IdMap::default(), pending: Vec::new() };
+    let mut search =
+        Search { module, known: IdMap::default(), pending: Vec::new(), debug_form: None };
     intrinsics.for_each(|intrinsic| search.known.insert(intrinsic.record.global, INTRINSIC));
     module.all_symbols().find_map(|entry| Some((entry.global(), search.check(entry).err()?)))
 }
@@ -28,11 +28,19 @@ pub(crate) fn misuse_of_intrinsic(module: &ModuleSnapshot<'_>) -> Option<(Global
 const INTRINSIC: u32 = 0;
 const SEARCHED: u32 = 1;
 
+#[derive(Clone, Copy, PartialEq)]
+enum DebugForm {
+    Record,
+    Call,
+}
+
 struct Search<'a> {
     module: &'a ModuleSnapshot<'a>,
     /// The intrinsics, and the constants that have been looked into.
     known: IdMap,
     pending: Vec<Id>,
+    /// How the first variable location in the module is written.
+    debug_form: Option<DebugForm>,
 }
 
 impl<'a> Search<'a> {
@@ -44,7 +52,11 @@ impl<'a> Search<'a> {
         }
         let Some(body) = entry.body() else { return Ok(()) };
         for (index, value) in body.data.values.iter().enumerate() {
-            if value.place.block().is_none() || value.opcode.is_debug_record() {
+            if value.place.block().is_none() {
+                continue;
+            }
+            if value.opcode.is_debug_record() {
+                self.note(DebugForm::Record).map_err(|cause| body.error_at(index as u32, cause))?;
                 continue;
             }
             for (number, &word) in body.data.operand_words(value).iter().enumerate() {
@@ -66,13 +78,23 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn check_call(&self, body: BodyView<'_>, call: &ValueData, intrinsic: Id) -> Result<()> {
+    fn check_call(&mut self, body: BodyView<'_>, call: &ValueData, intrinsic: Id) -> Result<()> {
         let (entry, called) = (self.entry(intrinsic), body.data.trailer_id(call, 0));
+        if matches!(entry.name(), b"llvm.dbg.declare" | b"llvm.dbg.value" | b"llvm.dbg.assign") {
+            self.note(DebugForm::Call)?;
+        }
         if entry.record.value_type == called {
-            return Ok(());
+            return body.check_call_of(entry.record.name, call);
         }
         let place = format!("the call of the intrinsic {}", symbol_label(entry.name()));
         Err(body.cx.type_mismatch(place, entry.record.value_type, called))
+    }
+
+    fn note(&mut self, form: DebugForm) -> Result<()> {
+        if *self.debug_form.get_or_insert(form) == form {
+            return Ok(());
+        }
+        Err(invalid("a module cannot have both debug records and calls of `llvm.dbg.*`"))
     }
 
     #[cold]

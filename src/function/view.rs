@@ -1,6 +1,5 @@
 //! Reading a body, and translating between its handles and what it stores.
 
-use super::verify_intrinsics::INTRINSIC_PREFIX;
 use super::{ControlFlow, InstructionView, Operands, foreign_value};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result, function_label};
@@ -10,6 +9,7 @@ use crate::ir::body::{
 };
 use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Global, Metadata, Type};
+use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::store::Id;
 
 /// A read-only view of a function body, finished or still being built.

@@ -11,6 +11,7 @@ pub(crate) mod float_format;
 pub(crate) mod frozen;
 pub(crate) mod handles;
 pub(crate) mod immediate;
+pub(crate) mod intrinsic;
 pub(crate) mod keyword;
 pub(crate) mod kind;
 pub(crate) mod linkage;

@@ -10,6 +10,7 @@ mod completeness;
 pub(crate) mod digest;
 mod flags;
 mod globals;
+mod intrinsics;
 mod metadata;
 pub(crate) mod numbering;
 mod snapshot;
@@ -20,6 +21,7 @@ mod verify;
 
 pub use attributes::{AttributeIter, AttributeSets};
 pub use flags::{FlagBehavior, PicLevel};
+pub(crate) use intrinsics::Declaration;
 pub use snapshot::{ModuleSnapshot, SymbolEntry};
 pub use symbol::Symbol;
 

@@ -318,13 +318,14 @@ fn a_wide_table_may_point_to_globals_defined_after_it() {
 }
 
 #[test]
-fn a_call_declares_an_intrinsic_once() {
+fn a_call_declares_an_intrinsic_once_at_each_type() {
     let calling = |second| {
         format!("define void @f() {{\n  call i8 @llvm.ctpop(i8 1)\n  call {second}\n  ret void\n}}")
     };
-    let printed = reprint(calling("i8 @llvm.ctpop(i8 2)"));
-    assert!(printed.ends_with("}\n\ndeclare i8 @llvm.ctpop(i8)\n"), "{printed}");
-    is_refused(&calling("i16 @llvm.ctpop(i16 2)"), "3:12: @llvm.ctpop is already a function");
+    let declarations = |second| reprint(calling(second)).matches("\ndeclare ").count();
+    assert_eq!(declarations("i8 @llvm.ctpop.i8(i8 2)"), 1);
+    assert_eq!(declarations("i16 @llvm.ctpop(i16 2)"), 2);
+    is_refused(&calling("i8 @llvm.ctpip(i8 2)"), "3:11: there is no intrinsic named");
     is_refused(&calling("i8 @ctpop(i8 2)"), "3:11: `@ctpop` is never defined");
 }
 

@@ -33,7 +33,6 @@ pub(super) struct AttributeState<'a> {
     merged: AHashMap<SmallVec<Id, 3>, Id>,
     /// By set: the rest of it, and its alignment.
     without_alignment: AHashMap<Id, (Id, Option<u64>)>,
-    without_inferred: AHashMap<Attributes, Attributes>,
 }
 
 impl Reader<'_> {
@@ -147,32 +146,6 @@ impl Reader<'_> {
         let rest = rest.intern(self.cx)?;
         self.attributes.without_alignment.insert(id, (rest, align));
         Ok((self.cx.handle(rest), align))
-    }
-
-    /// LLVM's optimiser gives an intrinsic the attributes that its others imply, and LLVM's reader
-    /// takes those off again. One that says `nocallback` has `nofree` and `nosync` of its own.
-    pub(super) fn without_inferred_attributes(&mut self, set: Attributes) -> Result<Attributes> {
-        if let Some(&rest) = self.attributes.without_inferred.get(&set) {
-            return Ok(rest);
-        }
-        let attributes = self.cx.attributes(set)?;
-        let has = |kind| attributes.contains(kind);
-        let memory = attributes.clone().find_map(|attribute| match attribute {
-            Attribute::Memory(effects) if !has(AttributeKind::NoCallback) => Some(effects),
-            _ => None,
-        });
-        let is_inferred = |attribute: &Attribute<'_>| match attribute {
-            Attribute::MustProgress => has(AttributeKind::WillReturn),
-            Attribute::NoFree => memory.is_some_and(|effects| !effects.may_write()),
-            Attribute::NoSync => {
-                memory == Some(MemoryEffects::NONE) && !has(AttributeKind::Convergent)
-            }
-            _ => false,
-        };
-        let kept: Vec<_> = attributes.clone().filter(|it| !is_inferred(it)).collect();
-        let rest = self.cx.attribute_set(&kept)?;
-        self.attributes.without_inferred.insert(set, rest);
-        Ok(rest)
     }
 
     /// Reads a calling convention, which is C if there is none.

@@ -75,12 +75,11 @@ impl<'a> Reader<'a> {
         qualifiers.unnamed_addr = self.read_unnamed_addr();
         let address_space =
             self.read_address_space()?.unwrap_or(self.layout.program_address_space());
-        let (mut attributes, align) = self.read_header_attributes()?;
-        if extras.name.starts_with(b"llvm.") {
-            attributes = attributes.map(|set| self.without_inferred_attributes(set)).transpose()?;
-        }
-        let attributes =
-            self.cx.attribute_list(attributes, result_attributes, &signature.attributes);
+        let (attributes, align) = self.read_header_attributes()?;
+        let attributes = match self.cx.attributes_of_intrinsic(extras.name, self.cx.id(ty)?)? {
+            Some(list) => Ok(self.cx.handle(list)),
+            None => self.cx.attribute_list(attributes, result_attributes, &signature.attributes),
+        };
         let mut symbol = Symbol {
             calling_convention,
             address_space,

@@ -4,9 +4,10 @@
 //! a use first tries the symbol after the last one used.
 
 use super::{Name, Reader};
+use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::store::{Id, same_bytes};
 use crate::text::lexer::Token;
-use crate::{Global, ModuleRef, NodeKind, Result, Symbol, Type};
+use crate::{Global, ModuleRef, NodeKind, Result, Type};
 
 /// A symbol that has its handle, and is yet to be read.
 #[derive(Clone, Copy)]
@@ -114,24 +115,29 @@ impl<'a> Reader<'a> {
         Ok(global)
     }
 
-    /// Whether this is the name of an intrinsic that the text does not declare.
+    /// The name at the current token if it is an intrinsic's.
     #[inline]
-    pub(super) fn at_undeclared_intrinsic(&mut self) -> bool {
-        self.token() == Token::GlobalName
-            && self.text().starts_with(b"llvm.")
-            && self.globals.find(&self.module, &self.name()).is_none()
+    pub(super) fn intrinsic_name(&self) -> Result<Option<Id>> {
+        let is_intrinsic =
+            self.token() == Token::GlobalName && self.text().starts_with(INTRINSIC_PREFIX);
+        is_intrinsic.then(|| self.cx.intern_name(&self.unescaped())).transpose()
     }
 
-    /// Declares the intrinsic that is named at `start`, as LLVM does for a call of it.
+    /// The symbol that the text gives this name to.
+    pub(super) fn declared(&mut self, name: Id) -> Option<Global> {
+        self.globals
+            .find_named(&self.module, self.cx.name(name))
+            .map(|global| self.cx.handle(global))
+    }
+
+    /// The function for a call of an intrinsic that the text does not declare by that name.
     #[cold]
-    pub(super) fn declare_intrinsic_at(&mut self, start: usize, ty: Type) -> Result<Global> {
-        let resume = self.offset();
-        self.seek(start);
-        let Name::Text(name) = self.name() else { return Err(self.expected("an intrinsic")) };
-        let address_space = self.layout.program_address_space();
-        let symbol = Symbol { address_space, ..Symbol::function(&name, ty) };
-        self.seek(resume);
-        self.at(start, self.module.get_or_declare(&symbol))
+    pub(super) fn implied_intrinsic(&mut self, name: Id, ty: Type) -> Result<Global> {
+        let declaration = self.cx.implied_declaration(name, self.cx.id(ty)?)?;
+        match self.declared(declaration.name).filter(|_| !declaration.may_share_name) {
+            Some(global) => Ok(global),
+            None => self.module.declare(declaration, self.layout.program_address_space()),
+        }
     }
 
     #[cold]

@@ -4,6 +4,7 @@ mod building;
 mod calls;
 mod compiled;
 mod editing;
+mod intrinsics;
 mod random_programs;
 mod reading;
 mod variables;

@@ -176,17 +176,14 @@ fn a_text_with_any_one_word_missing_is_read_or_refused() {
 }
 
 #[test]
-fn an_intrinsic_loses_the_attributes_that_the_optimiser_inferred() {
-    for (name, written, kept) in [
-        ("llvm.a", "mustprogress willreturn", "willreturn"),
-        ("llvm.a", "nofree nosync memory(none)", "memory(none)"),
-        ("llvm.a", "nofree nosync memory(argmem: read)", "nosync memory(argmem: read)"),
-        ("llvm.a", "mustprogress nofree memory(write)", "mustprogress nofree memory(write)"),
-        ("llvm.a", "nocallback nofree memory(none)", "nocallback nofree memory(none)"),
-        ("other", "mustprogress willreturn", "mustprogress willreturn"),
+fn only_a_known_intrinsic_has_its_attributes_replaced() {
+    for (name, kept) in [
+        ("llvm.debugtrap", "nounwind"),
+        ("llvm.a", "mustprogress willreturn"),
+        ("other", "mustprogress willreturn"),
     ] {
-        let text =
-            text_of(&parsed(&LlvmContext::new(), &format!("declare void @{name}() {written}")));
+        let text = format!("declare void @{name}() mustprogress willreturn");
+        let text = text_of(&parsed(&LlvmContext::new(), &text));
         assert!(text.ends_with(&format!("= {{ {kept} }}\n")), "{text}");
     }
 }

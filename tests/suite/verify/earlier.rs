@@ -60,7 +60,7 @@ const REFUSED: &[(&str, &str)] = &[
     ),
     (
         "declare void @llvm.trap()\ndefine void @f(ptr %p) { call void @llvm.trap(i8 0)\n ret void }",
-        "must have type void ()",
+        "`llvm.trap` takes 0",
     ),
     ("define void @f(ptr %p) { call void %p(metadata !{})\n ret void }", "an indirect call"),
     ("define void @f(ptr %p) { call token %p()\n ret void }", "an indirect call"),

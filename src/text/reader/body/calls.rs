@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::{BodyReader, Values};
+use crate::store::Id;
 use crate::text::lexer::Token;
 use crate::{Attributes, Bundle, Call, OpFlags, Opcode, Result, Type, TypeKind, Value};
 
@@ -19,8 +20,8 @@ enum Callee {
     Value(Value),
     /// Where `asm` stands. It is read once the arguments have given it a type.
     InlineAsm(usize),
-    /// Where its name stands. It takes its type from the call.
-    UndeclaredIntrinsic(usize),
+    /// Its name. It takes its type from the call.
+    UndeclaredIntrinsic(Id),
 }
 
 impl<'a> BodyReader<'_, 'a> {
@@ -30,7 +31,8 @@ impl<'a> BodyReader<'_, 'a> {
         let result_attributes = self.text.read_parameter_attributes()?;
         let space = self.text.read_address_space()?;
         let written_type = self.text.read_type()?;
-        let callee = self.read_callee(space)?;
+        let (start, intrinsic) = (self.text.offset(), self.text.intrinsic_name()?);
+        let callee = self.read_callee(space, intrinsic)?;
         let mut arguments = Arguments::default();
         self.read_arguments(&mut arguments, flags)?;
         let function_type = match cx.type_kind(written_type)? {
@@ -40,8 +42,9 @@ impl<'a> BodyReader<'_, 'a> {
         let callee = match callee {
             Callee::Value(value) => value,
             Callee::InlineAsm(start) => self.read_inline_asm_at(start, function_type)?,
-            Callee::UndeclaredIntrinsic(start) => {
-                self.text.declare_intrinsic_at(start, function_type)?.into()
+            Callee::UndeclaredIntrinsic(name) => {
+                let declared = self.text.implied_intrinsic(name, function_type);
+                self.text.at(start, declared)?.into()
             }
         };
         let own = self.text.read_function_attributes()?;
@@ -54,12 +57,18 @@ impl<'a> BodyReader<'_, 'a> {
             attributes: attributes.transpose()?,
             ..Call::new(function_type, callee, &arguments.values)
         };
-        if self.text.token() != Token::OpenBracket {
-            return self.finish_call(opcode, &call);
+        let built = if self.text.token() == Token::OpenBracket {
+            let bundles = self.read_bundles()?;
+            let bundles: Vec<_> =
+                bundles.iter().map(|(tag, inputs)| Bundle { tag, inputs }).collect();
+            self.finish_call(opcode, &Call { bundles: &bundles, ..call })?
+        } else {
+            self.finish_call(opcode, &call)?
+        };
+        if let Some(name) = intrinsic {
+            self.text.at(start, self.builder.check_call_as_written(built, name))?;
         }
-        let bundles = self.read_bundles()?;
-        let bundles: Vec<_> = bundles.iter().map(|(tag, inputs)| Bundle { tag, inputs }).collect();
-        self.finish_call(opcode, &Call { bundles: &bundles, ..call })
+        Ok(built)
     }
 
     /// Reads the blocks that the call may go to, and builds it.
@@ -78,7 +87,7 @@ impl<'a> BodyReader<'_, 'a> {
         self.builder.invoke(call, next, unwind)
     }
 
-    fn read_callee(&mut self, space: Option<u32>) -> Result<Callee> {
+    fn read_callee(&mut self, space: Option<u32>, intrinsic: Option<Id>) -> Result<Callee> {
         let start = self.text.offset();
         if self.text.word() == b"asm" {
             while matches!(self.text.token(), Token::Word | Token::String | Token::Comma) {
@@ -86,9 +95,9 @@ impl<'a> BodyReader<'_, 'a> {
             }
             return Ok(Callee::InlineAsm(start));
         }
-        if self.text.at_undeclared_intrinsic() {
+        if let Some(name) = intrinsic.filter(|&name| self.text.declared(name).is_none()) {
             self.text.advance();
-            return Ok(Callee::UndeclaredIntrinsic(start));
+            return Ok(Callee::UndeclaredIntrinsic(name));
         }
         let space = space.unwrap_or_else(|| self.text.layout.program_address_space());
         self.read_value(self.text.cx.ptr_type_in(space)?).map(Callee::Value)
