@@ -56,8 +56,8 @@ mod types;
 mod verify;
 
 pub use constants::{
-    AsmFlags, ConstantKind, DataElement, DataValue, Expression, FloatValue, GepOptions, InlineAsm,
-    IntValue, Integer, Padding, PtrAuth, Relocation,
+    ConstantKind, DataElement, DataValue, Expression, GepOptions, InlineAsm, Integer, Padding,
+    PtrAuth, Relocation,
 };
 pub use context::{
     ContextView, KindTeardown, List, LlvmContext, SharedContext, TeardownReport, TrackingHandle,
@@ -73,6 +73,7 @@ pub use function::{
     Dominators, FunctionBuilder, InstructionKind, InstructionView, MetadataValueKind, Operands,
     Pairs, Use,
 };
+pub use ir::asm_flags::AsmFlags;
 pub use ir::attribute::{
     AllocKind, AllocSize, Attribute, AttributeArgument, AttributeKind, AttributePlaces,
     CaptureComponents, Captures, FloatClass, MemoryAccess, MemoryEffects, MemoryLocation,
@@ -91,6 +92,7 @@ pub use ir::linkage::{
     Visibility,
 };
 pub use ir::module::SymbolKind;
+pub use ir::node::{FloatValue, IntValue};
 pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::types::TypeNumbers;
 use super::{characters, unencodable};
 use crate::ir::escape::name_for_message;
-use crate::ir::tag::Tag;
+use crate::ir::node::{SetPlace, StoredList};
 use crate::store::Id;
 use crate::{Attribute, AttributeArgument, AttributeKind, LlvmContext, Result};
 
@@ -81,12 +81,13 @@ impl AttributeNumbers {
 }
 
 fn groups_of(cx: &LlvmContext, list: Id) -> impl Iterator<Item = (u32, Id)> {
-    let node = cx.node(list);
-    let (alone, sets) =
-        if node.tag() == Tag::AttributeSet { (Some(list), &[][..]) } else { (None, node.words()) };
-    let sets = alone.into_iter().chain(sets.iter().map(|word| Id::from_word(*word)));
-    let positions = (0..).map(|at: u32| at.wrapping_add(FUNCTION_POSITION));
-    positions.zip(sets).filter(|(_, set)| !set.is_none())
+    let sets = cx.read::<StoredList>(list);
+    let alone = sets.is_none().then_some((SetPlace::Function, list));
+    alone.into_iter().chain(sets.unwrap_or_default().sets()).map(|(place, set)| match place {
+        SetPlace::Function => (FUNCTION_POSITION, set),
+        SetPlace::Result => (0, set),
+        SetPlace::Parameter(index) => (index as u32 + 1, set),
+    })
 }
 
 fn push_attribute(

@@ -3,7 +3,6 @@
 //! What a field is and where it is stored comes from `ir::debug::table`.
 
 use self::Column::{AbsentAs, Constant, Header, Index, Is, Language, PlusOne, PointerAuth, Wide};
-
 use super::stream::Field;
 use crate::ir::debug::DebugField::{self, *};
 use crate::ir::debug::{DebugKind, FieldSpec, Layout};

@@ -6,7 +6,6 @@ use super::codes::ty;
 use super::stream::Field::{Fixed, Variable};
 use super::stream::{Abbreviation, Stream, TextAbbreviation};
 use super::table::Table;
-use crate::ir::tag::Tag;
 use crate::module::numbering::{Numbering, StructName};
 use crate::store::Id;
 use crate::{FloatFormat, LlvmContext, ModuleSnapshot, Result, StructType, TypeKind};
@@ -52,7 +51,7 @@ impl<'a> TypeNumbers<'a> {
                 self.table.number(ty);
             } else if self.table.get(ty).is_none() {
                 self.pending.push((ty, true));
-                self.pending.extend(parts(self.cx, ty).map(|part| (part, false)));
+                self.pending.extend(self.cx.type_view(ty).parts().map(|part| (part, false)));
             }
         }
         self.table.number(root)
@@ -76,7 +75,8 @@ impl<'a> TypeNumbers<'a> {
         out.record(ty::COUNT, &[self.table.len() as u64]);
         let mut record = Vec::new();
         for &id in self.table.keys() {
-            let parts = parts(cx, id).filter_map(|part| self.table.get(part)).map(u64::from);
+            let parts =
+                cx.type_view(id).parts().filter_map(|part| self.table.get(part)).map(u64::from);
             record.clear();
             match cx.type_kind_of(id) {
                 TypeKind::Void => out.record(ty::VOID, &[]),
@@ -131,24 +131,10 @@ impl<'a> TypeNumbers<'a> {
 
     /// Only then is it worth the walk that names the structs as text does.
     fn names_clash(&self) -> bool {
-        let structs = self.table.keys().iter().filter(|ty| self.cx.is_named_struct(**ty));
-        let names = structs.map(|ty| self.cx.name(self.cx.node(*ty).id_at(0)));
+        let names = self.table.keys().iter().filter_map(|ty| self.cx.struct_name(*ty));
         let mut seen = AHashSet::new();
         names.filter(|name| !name.is_empty()).any(|name| !seen.insert(name))
     }
-}
-
-/// The types that a type is made of, in the order of its record.
-fn parts(cx: &LlvmContext, ty: Id) -> impl Iterator<Item = Id> {
-    let (first, rest) = match ty.is_node().then(|| cx.node(ty)) {
-        None => (ty.as_data_array_type().map(|(element, _)| element), None),
-        Some(node) => match node.tag() {
-            Tag::StructType | Tag::TargetType => (None, node.words().get(2..)),
-            Tag::FunctionType => (Some(node.id_at(0)), node.words().get(2..)),
-            _ => (Some(node.id_at(0)), None),
-        },
-    };
-    first.into_iter().chain(rest.unwrap_or_default().iter().map(|word| Id::from_word(*word)))
 }
 
 fn float_code(format: FloatFormat) -> u32 {

@@ -3,13 +3,13 @@
 //! The canonical form is the first that applies: zero, undef or poison if every element is that; a
 //! splat, for a vector of equal lanes; a data sequence, for plain numbers; a list of operands.
 
-use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result, check_range};
 use crate::ir::handles::{Constant, Type};
+use crate::ir::node::{Aggregate, AggregateKind, Splat, Uniform, VectorShape};
 use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL, Verdict, Word};
-use crate::types::{Numbered, VectorShape};
+use crate::store::{Id, Verdict, Word};
+use crate::types::Numbered;
 
 impl LlvmContext {
     /// An array of `elements`, which all have type `element_type`.
@@ -90,22 +90,20 @@ impl LlvmContext {
             return self.uniform_id(uniform, ty).map(Some);
         }
         let node = self.node(aggregate);
-        match node.tag() {
-            Tag::Array | Tag::Struct | Tag::Vector => Ok(Some(node.id_at(1 + index as usize))),
-            Tag::Splat => Ok(Some(node.id_at(1))),
-            _ => self
-                .data_value(aggregate)
-                .map(|data| self.data_element(data, index as usize))
-                .transpose(),
+        if let Some(list) = node.read::<Aggregate>() {
+            return Ok(list.elements.get(index as usize).copied().map(Id::from_word));
         }
+        if let Some(splat) = node.read::<Splat>() {
+            return Ok(Some(splat.lane));
+        }
+        let data = node.read().and_then(|data| self.data_value(data));
+        data.map(|data| self.data_element(data, index as usize)).transpose()
     }
 
     #[inline(always)]
     pub(crate) fn struct_id(&self, ty: Id, fields: &[impl Word]) -> Result<Id> {
         self.intern_unless(
-            Tag::Struct,
-            [ty.word()],
-            fields,
+            Aggregate { kind: AggregateKind::Struct, ty, elements: fields }.key(),
             #[inline(always)]
             move || {
                 let types = self
@@ -132,7 +130,7 @@ impl LlvmContext {
         self.check_count(ty, "elements", length, elements.len())?;
         match self.vector_shape(ty) {
             None => self.array_id(ty, element, elements),
-            Some(_) => self.list_id(Tag::Vector, ty, element, elements),
+            Some(_) => self.list_id(AggregateKind::Vector, ty, element, elements),
         }
     }
 
@@ -140,22 +138,34 @@ impl LlvmContext {
     #[inline(always)]
     fn array_id(&self, ty: Id, element: Id, elements: &[impl Word]) -> Result<Id> {
         if element.data_element_size().is_some() {
-            return self.list_id(Tag::Array, ty, element, elements);
+            return self.list_id(AggregateKind::Array, ty, element, elements);
         }
-        let judge = move || self.judge_list(Tag::Array, ty, element, elements);
-        self.intern_unless(Tag::Array, [ty.word()], elements, judge)
+        let judge = move || self.judge_list(AggregateKind::Array, ty, element, elements);
+        self.intern_unless(Aggregate { kind: AggregateKind::Array, ty, elements }.key(), judge)
     }
 
     /// For a list that will probably take another form, and so is not worth looking up first.
-    fn list_id(&self, tag: Tag, ty: Id, element: Id, elements: &[impl Word]) -> Result<Id> {
-        match self.judge_list(tag, ty, element, elements)? {
+    fn list_id(
+        &self,
+        kind: AggregateKind,
+        ty: Id,
+        element: Id,
+        elements: &[impl Word],
+    ) -> Result<Id> {
+        match self.judge_list(kind, ty, element, elements)? {
             Verdict::Use(other) => Ok(other),
-            verdict => self.intern_unless(tag, [ty.word()], elements, || Ok(verdict)),
+            verdict => self.intern_unless(Aggregate { kind, ty, elements }.key(), || Ok(verdict)),
         }
     }
 
     /// Checks the elements, and gives the canonical form unless that is the list itself.
-    fn judge_list(&self, tag: Tag, ty: Id, element: Id, elements: &[impl Word]) -> Result<Verdict> {
+    fn judge_list(
+        &self,
+        kind: AggregateKind,
+        ty: Id,
+        element: Id,
+        elements: &[impl Word],
+    ) -> Result<Verdict> {
         let mut ids = elements.iter().map(|element| Id::from_word(element.to_word()));
         let verdict = if Id::are_small_ints_of(element, ids.clone()) {
             Verdict::MakeMarked
@@ -164,7 +174,7 @@ impl LlvmContext {
         };
         let other = if let Some(collapsed) = self.collapse(ty, elements)? {
             collapsed
-        } else if let (Tag::Vector, Some(first)) = (tag, ids.next())
+        } else if let (AggregateKind::Vector, Some(first)) = (kind, ids.next())
             && ids.all(|lane| lane == first)
         {
             self.splat_id(ty, first)?
@@ -177,7 +187,7 @@ impl LlvmContext {
     }
 
     pub(crate) fn splat_id(&self, ty: Id, lane: Id) -> Result<Id> {
-        self.intern_unless(Tag::Splat, [ty.word(), lane.word()], NO_TAIL, move || {
+        self.intern_unless(Splat { ty, lane }.key(), move || {
             let shape = self.vector_shape(ty).ok_or_else(|| self.unsuitable_type("a splat", ty))?;
             self.check_elements("element", &[lane.word()], std::iter::once(shape.element))?;
             self.collapse(ty, &[lane.word()])
@@ -203,7 +213,7 @@ impl LlvmContext {
                     if node.tag() == Tag::InlineAsm {
                         return Err(ErrorKind::InlineAsmAsOperand.into());
                     }
-                    node.id_at(0)
+                    node.constant_type()
                 }
             };
             if found != expected {

@@ -1,12 +1,11 @@
 //! Many values in one call. Their cache misses then overlap.
 
-use super::int::number_key;
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Metadata, MetadataOperand, Operand};
-use crate::ir::tag::Tag;
-use crate::store::{Bytes, Id, Key, Words};
+use crate::ir::node::{FloatValue, Tuple, string_key};
+use crate::store::Key;
 
 /// So many tuples are checked at a time.
 const TUPLES_PER_BATCH: usize = 256;
@@ -26,9 +25,9 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_strings<S: AsRef<[u8]>>(&self, strings: &[S]) -> Result<Vec<Metadata>> {
         let _caller = self.store.caller_scope();
-        let (class, bytes) = (Tag::String.class(), strings.iter().map(AsRef::as_ref));
+
         let mut handles = Vec::with_capacity(strings.len());
-        self.intern_all(bytes.map(|bytes| Bytes { class, prefix: [], bytes }), &mut handles)?;
+        self.intern_all(strings.iter().map(|text| string_key(text.as_ref())), &mut handles)?;
         Ok(handles)
     }
 
@@ -39,14 +38,14 @@ impl LlvmContext {
         tuples: &[T],
     ) -> Result<Vec<Metadata>> {
         let _caller = self.store.caller_scope();
-        let (class, mut handles) = (Tag::Tuple.class(), Vec::with_capacity(tuples.len()));
+        let mut handles = Vec::with_capacity(tuples.len());
         let mut checked = Vec::with_capacity(tuples.len().min(TUPLES_PER_BATCH));
         for batch in tuples.chunks(TUPLES_PER_BATCH) {
             checked.clear();
             for operands in batch {
                 checked.push(self.checked(operands.as_ref())?);
             }
-            let keys = checked.iter().map(|tail| Words { class, head: [], tail });
+            let keys = checked.iter().map(|operands| Tuple::key(operands));
             self.intern_all(keys, &mut handles)?;
         }
         Ok(handles)
@@ -57,7 +56,7 @@ impl LlvmContext {
     pub fn const_f64s(&self, values: &[f64]) -> Result<Vec<Constant>> {
         let _caller = self.store.caller_scope();
         let key = |value: &f64| {
-            number_key(Tag::Float, Id::float_type(FloatFormat::Double), value.to_bits())
+            FloatValue { format: FloatFormat::Double, bits: value.to_bits().into() }.narrow_key()
         };
         let mut handles = Vec::with_capacity(values.len());
         self.intern_all(values.iter().map(key), &mut handles)?;

@@ -1,12 +1,11 @@
 //! Data sequences: arrays and vectors of plain numbers, stored as their bytes and not one by one.
 
-use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Type};
-use crate::ir::tag::Tag;
-use crate::store::{Bytes, Id, Word};
+use crate::ir::node::{Data, Uniform};
+use crate::store::{Id, Word};
 
 /// A number that [`LlvmContext::const_data`] takes: an integer of up to 64 bits, `f32` or `f64`.
 pub trait DataElement: sealed::Element {}
@@ -105,9 +104,8 @@ impl LlvmContext {
     /// `bytes` are exactly the elements of `ty`.
     #[inline(always)]
     pub(crate) fn data_id(&self, ty: Id, bytes: &[u8]) -> Result<Id> {
-        let key = Bytes { class: Tag::Data.class(), prefix: [ty.word()], bytes };
-        self.store.intern_unless(
-            key,
+        self.intern_unless(
+            Data { ty, bytes }.key(),
             #[inline(always)]
             move || {
                 if bytes
@@ -160,14 +158,12 @@ impl LlvmContext {
         }
     }
 
-    /// The value of `id`, if it is a data sequence.
-    pub(crate) fn data_value(&self, id: Id) -> Option<DataValue<'_>> {
-        let node = Some(self.node(id)).filter(|node| node.tag() == Tag::Data)?;
-        let (element, _) = self.sequence_shape(node.id_at(0))?;
+    pub(crate) fn data_value<'a>(&self, Data { ty, bytes }: Data<'a>) -> Option<DataValue<'a>> {
+        let (element, _) = self.sequence_shape(ty)?;
         Some(DataValue {
             element_type: self.handle(element),
             element_size: element.data_element_size()?,
-            bytes: node.bytes(),
+            bytes,
         })
     }
 

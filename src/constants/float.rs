@@ -1,21 +1,11 @@
 //! Floating-point constants. The key is the bits, so signed zeros and NaN payloads all count.
 
-use super::int::{join, number_key, split};
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Constant;
-use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL};
-
-/// A floating-point constant.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct FloatValue {
-    /// Its format.
-    pub format: FloatFormat,
-    /// Its bits, from the low end.
-    pub bits: u128,
-}
+use crate::ir::node::FloatValue;
+use crate::store::Id;
 
 impl LlvmContext {
     /// A `float`.
@@ -49,20 +39,12 @@ impl LlvmContext {
     #[inline(always)]
     pub(crate) fn float_id(&self, format: FloatFormat, bits: u128) -> Result<Id> {
         let bits = if format == FloatFormat::X86Fp80 { normalise_x87(bits) } else { bits };
-        let ty = Id::float_type(format);
+        let value = FloatValue { format, bits };
         if format.bits() <= 64 {
-            return Ok(self.store.intern(number_key(Tag::Float, ty, bits as u64))?);
+            self.intern(value.narrow_key())
+        } else {
+            self.intern(value.wide_key())
         }
-        let ([a, b], [c, d]) = (split(bits as u64), split((bits >> 64) as u64));
-        self.intern(Tag::Float, [ty.word(), a, b, c, d], NO_TAIL)
-    }
-
-    /// The value of `id`, if it is a floating-point constant.
-    #[inline]
-    pub(crate) fn float_value(&self, id: Id) -> Option<FloatValue> {
-        let node = id.is_node().then(|| self.node(id)).filter(|node| node.tag() == Tag::Float)?;
-        let limb = |at| u128::from(join([node.word_at(at), node.word_at(at + 1)]));
-        Some(FloatValue { format: node.id_at(0).float_format()?, bits: limb(1) | limb(3) << 64 })
     }
 }
 

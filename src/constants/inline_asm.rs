@@ -3,32 +3,10 @@
 use super::asm_constraints::{Constraint, parse_constraints};
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
+use crate::ir::asm_flags::AsmFlags;
 use crate::ir::handles::{Constant, Type};
-use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL};
-
-bitflags::bitflags! {
-    /// The optional words after `asm`. The bits are those of bitcode.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct AsmFlags: u32 {
-        /// `sideeffect`: it does more than its constraints say.
-        const SIDE_EFFECT = 1;
-        /// `alignstack`: it needs an aligned stack.
-        const ALIGN_STACK = 2;
-        /// `inteldialect`: it is in Intel's syntax, not AT&T's.
-        const INTEL_DIALECT = 4;
-        /// `unwind`: it may throw.
-        const UNWIND = 8;
-    }
-}
-
-/// In the order that text requires.
-pub(crate) const ASM_KEYWORDS: [(AsmFlags, &str); 4] = [
-    (AsmFlags::SIDE_EFFECT, "sideeffect"),
-    (AsmFlags::ALIGN_STACK, "alignstack"),
-    (AsmFlags::INTEL_DIALECT, "inteldialect"),
-    (AsmFlags::UNWIND, "unwind"),
-];
+use crate::ir::node::{Assembly, StructShape};
+use crate::store::Id;
 
 /// A piece of inline assembly.
 #[derive(Clone, Copy, Debug)]
@@ -65,33 +43,25 @@ impl LlvmContext {
     ) -> Result<Constant> {
         self.store.note_caller();
         let (ty, constraints) = (self.id(function_type)?, constraints.as_ref());
-        let words = [
-            Id::PTR.word(),
-            ty.word(),
-            self.intern_name(template.as_ref())?.word(),
-            self.intern_name(constraints)?.word(),
-            (flags & AsmFlags::all()).bits(),
-        ];
+        let assembly = Assembly {
+            function_type: ty,
+            template: self.intern_name(template.as_ref())?,
+            constraints: self.intern_name(constraints)?,
+            flags: flags & AsmFlags::all(),
+        };
         let check = move || self.check_constraints(ty, constraints).map(|()| None);
-        Ok(self.handle(self.intern_unless(Tag::InlineAsm, words, NO_TAIL, check)?))
+        Ok(self.handle(self.intern_unless(assembly.key(), check)?))
     }
 
     /// The value of `id`, if it is inline assembly.
     pub(crate) fn inline_asm_value(&self, id: Id) -> Option<InlineAsm<'_>> {
-        let function_type = self.handle(self.inline_asm_type(id)?);
-        let node = self.node(id);
+        let Assembly { function_type, template, constraints, flags } = self.read(id)?;
         Some(InlineAsm {
-            function_type,
-            template: self.name(node.id_at(2)),
-            constraints: self.name(node.id_at(3)),
-            flags: AsmFlags::from_bits_truncate(node.word_at(4)),
+            function_type: self.handle(function_type),
+            template: self.name(template),
+            constraints: self.name(constraints),
+            flags,
         })
-    }
-
-    /// The function type, if `id` is inline assembly.
-    #[inline]
-    pub(crate) fn inline_asm_type(&self, id: Id) -> Option<Id> {
-        Some(self.type_node(id, Tag::InlineAsm)?.id_at(1))
     }
 
     /// The type of a constant that is about to become part of another, which assembly cannot.
@@ -118,7 +88,7 @@ impl LlvmContext {
         let constraints = parse_constraints(text)
             .map_err(|(index, reason)| ErrorKind::InvalidAsmConstraint { index, reason })?;
         let count = |is: fn(&Constraint) -> bool| constraints.iter().filter(|it| is(it)).count();
-        let is_struct = self.type_node(result, Tag::StructType).is_some();
+        let is_struct = self.read::<StructShape>(result).is_some();
         let results = count(Constraint::is_result);
         let result_fits = match results {
             0 => result == Id::VOID,

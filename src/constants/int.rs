@@ -1,6 +1,4 @@
 //! Integers of any width.
-//!
-//! A value is kept signed, in as few 64-bit limbs as hold it, so its cost does not grow with its type.
 
 use std::fmt;
 
@@ -9,8 +7,8 @@ use smallvec::SmallVec;
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
-use crate::ir::tag::Tag;
-use crate::store::{Id, Key, NO_TAIL, Words};
+use crate::ir::node::{IntValue, WideInt};
+use crate::store::Id;
 
 /// Any of Rust's integer types.
 pub trait Integer: sealed::Limbs + Copy + fmt::Display {}
@@ -36,86 +34,6 @@ macro_rules! integers {
 }
 
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
-
-/// An integer constant. LLVM's integers have no sign of their own, so it can be read either way.
-#[derive(Clone, Copy, Debug)]
-pub struct IntValue<'a> {
-    width: u32,
-    low: u64,
-    /// The limbs above `low`, in halves.
-    high: &'a [u32],
-}
-
-impl IntValue<'_> {
-    /// The type's width in bits.
-    #[inline]
-    pub fn width(self) -> u32 {
-        self.width
-    }
-
-    /// Whether the top bit is set.
-    #[inline]
-    pub fn is_negative(self) -> bool {
-        self.high.last().map_or(self.low.cast_signed() < 0, |top| top.cast_signed() < 0)
-    }
-
-    /// The signed value, if it fits.
-    #[inline]
-    pub fn to_i64(self) -> Option<i64> {
-        self.high.is_empty().then_some(self.low.cast_signed())
-    }
-
-    /// The unsigned value, if it fits.
-    #[inline]
-    pub fn to_u64(self) -> Option<u64> {
-        self.to_u128()?.try_into().ok()
-    }
-
-    /// The signed value, if it fits.
-    #[inline]
-    pub fn to_i128(self) -> Option<i128> {
-        (self.high.len() <= 2).then(|| self.low_128().cast_signed())
-    }
-
-    /// The unsigned value, if it fits.
-    #[inline]
-    pub fn to_u128(self) -> Option<u128> {
-        if self.width <= 128 {
-            return Some(self.low_128() & u128::MAX >> (128 - self.width));
-        }
-        (!self.is_negative() && self.high.iter().skip(2).all(|half| *half == 0))
-            .then(|| self.low_128())
-    }
-
-    /// All the bits, lowest word first. Those above the width are clear.
-    pub fn to_words(self) -> Vec<u64> {
-        let mut words: Vec<u64> =
-            (0..self.width.div_ceil(64) as usize).map(|index| self.limb(index)).collect();
-        if let Some(top) = words.last_mut() {
-            *top &= u64::MAX >> (self.width.wrapping_neg() % 64);
-        }
-        words
-    }
-
-    /// The fewest words that hold the signed value, lowest first.
-    pub(crate) fn signed_words(self) -> impl ExactSizeIterator<Item = u64> {
-        (0..1 + self.high.len() / 2).map(move |index| self.limb(index))
-    }
-
-    #[inline]
-    fn low_128(self) -> u128 {
-        u128::from(self.low) | u128::from(self.limb(1)) << 64
-    }
-
-    #[inline]
-    pub(super) fn limb(self, index: usize) -> u64 {
-        match index.checked_sub(1).map(|index| self.high.as_chunks().0.get(index)) {
-            None => self.low,
-            Some(Some(halves)) => join(*halves),
-            Some(None) => u64::from(self.is_negative()).wrapping_neg(),
-        }
-    }
-}
 
 /// # Constants
 impl LlvmContext {
@@ -198,7 +116,7 @@ impl LlvmContext {
             self.store.count_immediate();
             return Ok(id);
         }
-        Ok(self.store.intern(number_key(Tag::Int, Id::int_type(width), value.cast_unsigned()))?)
+        self.intern(IntValue::one_limb_key(width, value))
     }
 
     #[inline]
@@ -211,8 +129,7 @@ impl LlvmContext {
         if let Ok(narrow) = i64::try_from(value) {
             return self.signed_int_id(width, narrow);
         }
-        let ([a, b], [c, d]) = (split(value as u64), split((value >> 64) as u64));
-        self.intern(Tag::Int, [Id::int_type(width).word(), a, b, c, d], NO_TAIL)
+        self.intern(IntValue::two_limb_key(width, value))
     }
 
     /// The integer whose bits are the signed `limbs`, at least one, cut or sign-extended to `width`.
@@ -230,23 +147,7 @@ impl LlvmContext {
         if let [only] = limbs[..] {
             return self.signed_int_id(width, only.cast_signed());
         }
-        let halves: SmallVec<u32, 8> = limbs.iter().flat_map(|limb| split(*limb)).collect();
-        self.intern(Tag::Int, [Id::int_type(width).word()], &halves)
-    }
-
-    /// The value of `id`, if it is an integer.
-    #[inline]
-    pub(crate) fn int_value(&self, id: Id) -> Option<IntValue<'_>> {
-        if let Some((width, value)) = id.as_small_int() {
-            return Some(IntValue { width, low: value.cast_unsigned(), high: &[] });
-        }
-        let node = self.node(id);
-        match (node.tag(), node.words()) {
-            (Tag::Int, [ty, a, b, high @ ..]) => {
-                Some(IntValue { width: Id::from_word(*ty).int_width()?, low: join([*a, *b]), high })
-            }
-            _ => None,
-        }
+        self.intern(WideInt::new(width, &limbs).key())
     }
 
     #[inline(always)]
@@ -258,21 +159,4 @@ impl LlvmContext {
     pub(super) fn does_not_fit(&self, value: impl fmt::Display, ty: Id) -> Error {
         ErrorKind::DoesNotFit { value: value.to_string(), ty: self.type_name(ty) }.into()
     }
-}
-
-#[inline(always)]
-pub(super) fn split(limb: u64) -> [u32; 2] {
-    [limb as u32, (limb >> 32) as u32]
-}
-
-#[inline(always)]
-pub(super) fn join([low, high]: [u32; 2]) -> u64 {
-    u64::from(low) | u64::from(high) << 32
-}
-
-/// The key of an integer or a float that takes at most 64 bits.
-#[inline(always)]
-pub(super) fn number_key(tag: Tag, ty: Id, bits: u64) -> impl Key {
-    let [low, high] = split(bits);
-    Words { class: tag.class(), head: [ty.word(), low, high], tail: NO_TAIL }
 }

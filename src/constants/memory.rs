@@ -3,10 +3,10 @@
 //! The result's type is a literal struct made to fit, so a global that holds one takes its type from
 //! the constant and needs an explicit alignment.
 
-use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
+use crate::ir::node::Uniform;
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 use crate::types::DataLayout;
@@ -190,7 +190,7 @@ impl LlvmContext {
             Ok(Some(self.handle(self.uniform_id(filling, ty)?)))
         })?;
         let literal = self.literal_struct(&fields, is_packed)?;
-        let shape = |ty: Id| self.struct_fields(ty).map(|_| &self.node(ty).words()[1..]);
+        let shape = |ty: Id| self.struct_fields(ty).and(self.struct_shape(ty));
         if shape(self.id(ty)?) == shape(self.type_id_of(self.id(literal)?)) {
             return self.const_struct(ty, &fields);
         }

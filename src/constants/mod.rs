@@ -18,11 +18,9 @@ mod wrapper;
 
 pub use data::{DataElement, DataValue};
 pub use expression::{Expression, GepOptions};
-pub use float::FloatValue;
-pub(crate) use inline_asm::ASM_KEYWORDS;
-pub use inline_asm::{AsmFlags, InlineAsm};
-pub use int::{IntValue, Integer};
+pub use inline_asm::InlineAsm;
+pub use int::Integer;
 pub use memory::{Padding, Relocation};
-pub(crate) use uniform::Uniform;
+
 pub use view::ConstantKind;
 pub use wrapper::PtrAuth;

@@ -1,36 +1,50 @@
 //! Making a constant again from changed operands, for replacement and import.
 
-use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::Result;
+use crate::ir::node::{AggregateKind, ConstantView, NodeCopy, SignedPointer, Uniform};
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 
 impl LlvmContext {
-    /// The canonical form of a constant made of words: an aggregate, an expression, a wrapper or
-    /// inline assembly. `words` are those of such a node, with any references changed.
-    pub(crate) fn rebuild_constant(&self, tag: Tag, words: &[u32]) -> Result<Id> {
-        let id = |at: usize| Id::from_word(words[at]);
-        match tag {
-            Tag::Array | Tag::Vector => self.sequence_id(id(0), &words[1..]),
-            Tag::Struct => self.struct_id(id(0), &words[1..]),
-            Tag::Splat => self.splat_id(id(0), id(1)),
-            Tag::Operation | Tag::GetElementPtr => self.rebuild_expression(words),
-            Tag::DsoLocalEquivalent | Tag::NoCfi => self.wrap_global(tag, id(1)),
+    /// The canonical form of a constant whose references may have been changed.
+    pub(crate) fn rebuild_constant(&self, copy: &NodeCopy<'_>) -> Result<Id> {
+        let is_global = |id| self.node(id).tag() == Tag::Global;
+        let as_it_is = || Ok(copy.intern(&self.store)?);
+        let Some(constant) = copy.constant() else { return as_it_is() };
+        match constant {
+            ConstantView::Aggregate(list) => match list.kind {
+                AggregateKind::Array | AggregateKind::Vector => {
+                    self.sequence_id(list.ty, list.elements)
+                }
+                AggregateKind::Struct => self.struct_id(list.ty, list.elements),
+            },
+            ConstantView::Splat(splat) => self.splat_id(splat.ty, splat.lane),
+            ConstantView::Expression(operation) => self.rebuild_expression(operation),
+            ConstantView::Wrapper(wrapper) => self.wrap_global(wrapper.kind, wrapper.global),
             // What LLVM leaves when the block goes away: not null, and no block's address.
-            Tag::BlockAddress if self.node(id(1)).tag() != Tag::Global => {
-                self.cast_id(Opcode::IntToPtr, self.int_id(32, 1)?, id(0))
+            ConstantView::BlockAddress(address) if !is_global(address.function) => {
+                self.cast_id(Opcode::IntToPtr, self.int_id(32, 1)?, address.ty)
             }
-            Tag::PtrAuth => {
+            ConstantView::PtrAuth(signed) => {
                 // A symbol that is gone can no longer be defined, so the signing stays on.
-                let symbol = match self.node(id(5)).tag() {
-                    Tag::Global => id(5),
-                    _ => self.uniform_id(Uniform::Zero, self.type_id_of(id(5)))?,
+                let deactivation_symbol = match signed.deactivation_symbol {
+                    symbol if is_global(symbol) => symbol,
+                    gone => self.uniform_id(Uniform::Zero, self.type_id_of(gone))?,
                 };
-                self.ptr_auth_id([id(1), id(2), id(3), id(4), symbol])
+                self.ptr_auth_id(SignedPointer { deactivation_symbol, ..signed })
             }
-            _ => self.intern(tag, [], words),
+            ConstantView::BlockAddress(_)
+            | ConstantView::InlineAsm(_)
+            | ConstantView::Global(_)
+            | ConstantView::Int(_)
+            | ConstantView::Float(_)
+            | ConstantView::Data(_)
+            | ConstantView::Zero { .. }
+            | ConstantView::Null
+            | ConstantView::Undef
+            | ConstantView::Poison => as_it_is(),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Reading constants back.
 
-use super::{DataValue, Expression, FloatValue, InlineAsm, IntValue, PtrAuth};
+use super::{DataValue, Expression, InlineAsm, PtrAuth};
 use crate::context::{List, LlvmContext};
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global, Type};
-use crate::ir::tag::Tag;
+use crate::ir::node::{AggregateKind, ConstantView, FloatValue, IntValue, WrapperKind};
 use crate::store::Id;
 
 /// What a [`Constant`] is, in its canonical form.
@@ -63,14 +63,6 @@ impl LlvmContext {
         Ok(self.handle(self.type_id_of(self.id(constant.into())?)))
     }
 
-    #[inline(always)]
-    pub(crate) fn type_id_of(&self, constant: Id) -> Id {
-        match constant.as_small_int() {
-            Some((width, _)) => Id::int_type(width),
-            None => self.node(constant).id_at(0),
-        }
-    }
-
     /// Reads a constant.
     ///
     /// ```
@@ -90,35 +82,40 @@ impl LlvmContext {
     /// `None` if `id` is not a constant.
     #[inline]
     pub(crate) fn constant_kind_of(&self, id: Id) -> Option<ConstantKind<'_>> {
-        if id.is_immediate() {
-            return self.int_value(id).map(ConstantKind::Int);
-        }
-        let node = self.node(id);
-        let operands = || node.words().get(1..).map(|words| List::new(self, words));
-        Some(match node.tag() {
-            Tag::Int => ConstantKind::Int(self.int_value(id)?),
-            Tag::Float => ConstantKind::Float(self.float_value(id)?),
-            Tag::Zero if node.id_at(0) == Id::TOKEN => ConstantKind::TokenNone,
-            Tag::Zero => ConstantKind::Zero,
-            Tag::Null => ConstantKind::Null,
-            Tag::Undef => ConstantKind::Undef,
-            Tag::Poison => ConstantKind::Poison,
-            Tag::Data => ConstantKind::Data(self.data_value(id)?),
-            Tag::Array => ConstantKind::Array(operands()?),
-            Tag::Struct => ConstantKind::Struct(operands()?),
-            Tag::Splat => ConstantKind::Splat(self.handle(node.id_at(1))),
-            Tag::Vector => ConstantKind::Vector(operands()?),
-            Tag::Global => ConstantKind::Global(self.handle(id)),
-            Tag::Operation | Tag::GetElementPtr => ConstantKind::Expression(self.expression(id)?),
-            Tag::DsoLocalEquivalent => ConstantKind::DsoLocalEquivalent(self.handle(node.id_at(1))),
-            Tag::NoCfi => ConstantKind::NoCfi(self.handle(node.id_at(1))),
-            Tag::PtrAuth => ConstantKind::PtrAuth(self.ptr_auth_value(node)?),
-            Tag::BlockAddress => ConstantKind::BlockAddress {
-                function: self.handle(node.id_at(1)),
-                label: self.name(node.id_at(2)),
+        Some(match self.constant_view(id)? {
+            ConstantView::Int(value) => ConstantKind::Int(value),
+            ConstantView::Float(value) => ConstantKind::Float(value),
+            ConstantView::Zero { ty: Id::TOKEN } => ConstantKind::TokenNone,
+            ConstantView::Zero { .. } => ConstantKind::Zero,
+            ConstantView::Null => ConstantKind::Null,
+            ConstantView::Undef => ConstantKind::Undef,
+            ConstantView::Poison => ConstantKind::Poison,
+            ConstantView::Data(data) => ConstantKind::Data(self.data_value(data)?),
+            ConstantView::Aggregate(list) => {
+                let elements = List::new(self, list.elements);
+                match list.kind {
+                    AggregateKind::Array => ConstantKind::Array(elements),
+                    AggregateKind::Struct => ConstantKind::Struct(elements),
+                    AggregateKind::Vector => ConstantKind::Vector(elements),
+                }
+            }
+            ConstantView::Splat(splat) => ConstantKind::Splat(self.handle(splat.lane)),
+            ConstantView::Global(_) => ConstantKind::Global(self.handle(id)),
+            ConstantView::Expression(operation) => {
+                ConstantKind::Expression(Expression::new(self, operation))
+            }
+            ConstantView::Wrapper(wrapper) => match wrapper.kind {
+                WrapperKind::DsoLocalEquivalent => {
+                    ConstantKind::DsoLocalEquivalent(self.handle(wrapper.global))
+                }
+                WrapperKind::NoCfi => ConstantKind::NoCfi(self.handle(wrapper.global)),
             },
-            Tag::InlineAsm => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
-            _ => return None,
+            ConstantView::PtrAuth(signed) => ConstantKind::PtrAuth(self.ptr_auth_value(signed)?),
+            ConstantView::BlockAddress(address) => ConstantKind::BlockAddress {
+                function: self.handle(address.function),
+                label: self.name(address.label),
+            },
+            ConstantView::InlineAsm(_) => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
         })
     }
 }

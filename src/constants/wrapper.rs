@@ -1,11 +1,11 @@
 //! Constants that stand for an address in another guise: `dso_local_equivalent`, `no_cfi`, `ptrauth`.
 
-use super::Uniform;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global};
-use crate::ir::tag::{Node, Tag};
-use crate::store::{Id, NO_TAIL};
+use crate::ir::node::{SignedPointer, Uniform, WrappedGlobal, WrapperKind};
+use crate::ir::tag::Tag;
+use crate::store::Id;
 
 /// A signed pointer: `ptrauth (pointer, key, discriminator, address discriminator, symbol)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl LlvmContext {
 
     /// For a global that is reserved, and has no type yet.
     pub(crate) fn unchecked_dso_local_equivalent(&self, function: Global) -> Result<Constant> {
-        Ok(self.handle(self.wrap_global(Tag::DsoLocalEquivalent, self.id(function)?)?))
+        Ok(self.handle(self.wrap_global(WrapperKind::DsoLocalEquivalent, self.id(function)?)?))
     }
 
     /// `no_cfi`: the address of `global` itself, where control-flow integrity would put that of a
@@ -59,7 +59,7 @@ impl LlvmContext {
     #[track_caller]
     pub fn const_no_cfi(&self, global: Global) -> Result<Constant> {
         self.store.note_caller();
-        Ok(self.handle(self.wrap_global(Tag::NoCfi, self.id(global)?)?))
+        Ok(self.handle(self.wrap_global(WrapperKind::NoCfi, self.id(global)?)?))
     }
 
     /// `ptrauth`.
@@ -70,28 +70,32 @@ impl LlvmContext {
             Some(pointer) => self.id(pointer),
             None => self.uniform_id(Uniform::Zero, Id::PTR),
         };
-        let operands = [
-            self.id(signed.pointer)?,
-            self.int_id(32, signed.key.into())?,
-            self.int_id(64, signed.discriminator)?,
-            or_null(signed.address_discriminator)?,
-            or_null(signed.deactivation_symbol)?,
-        ];
+        let operands = SignedPointer {
+            pointer: self.id(signed.pointer)?,
+            key: self.int_id(32, signed.key.into())?,
+            discriminator: self.int_id(64, signed.discriminator)?,
+            address_discriminator: or_null(signed.address_discriminator)?,
+            deactivation_symbol: or_null(signed.deactivation_symbol)?,
+        };
         Ok(self.handle(self.ptr_auth_id(operands)?))
     }
 
     /// A global that has been replaced by some other constant has nothing left to wrap.
-    pub(super) fn wrap_global(&self, tag: Tag, global: Id) -> Result<Id> {
+    pub(super) fn wrap_global(&self, kind: WrapperKind, global: Id) -> Result<Id> {
         if self.node(global).tag() != Tag::Global {
             return Ok(global);
         }
-        self.intern(tag, [self.type_id_of(global).word(), global.word()], NO_TAIL)
+        self.intern(WrappedGlobal { kind, ty: self.type_id_of(global), global }.key())
     }
 
-    pub(super) fn ptr_auth_id(&self, operands: [Id; 5]) -> Result<Id> {
-        let [pointer, _, _, address, symbol] = operands;
-        let ty = self.type_id_of(pointer).word();
-        self.intern_unless(Tag::PtrAuth, [ty], &operands.map(Id::word), move || {
+    pub(super) fn ptr_auth_id(&self, signed: SignedPointer) -> Result<Id> {
+        let SignedPointer {
+            pointer,
+            address_discriminator: address,
+            deactivation_symbol: symbol,
+            ..
+        } = signed;
+        self.intern_unless(signed.node_key(self.type_id_of(pointer)), move || {
             let pointers = [
                 ("what `ptrauth` signs", pointer),
                 ("the address discriminator", address),
@@ -108,19 +112,18 @@ impl LlvmContext {
         })
     }
 
-    pub(super) fn ptr_auth_value(&self, node: Node<'_>) -> Option<PtrAuth> {
-        let number = |at| self.int_value(node.id_at(at))?.to_u64();
-        let unless_null = |at| {
-            let id = node.id_at(at);
+    pub(super) fn ptr_auth_value(&self, signed: SignedPointer) -> Option<PtrAuth> {
+        let number = |id| self.int_value(id)?.to_u64();
+        let unless_null = |id| {
             let is_null = self.type_id_of(id) == Id::PTR && self.node(id).tag() == Tag::Null;
             (!is_null).then(|| self.handle(id))
         };
         Some(PtrAuth {
-            pointer: self.handle(node.id_at(1)),
-            key: number(2)? as u32,
-            discriminator: number(3)?,
-            address_discriminator: unless_null(4),
-            deactivation_symbol: unless_null(5),
+            pointer: self.handle(signed.pointer),
+            key: number(signed.key)? as u32,
+            discriminator: number(signed.discriminator)?,
+            address_discriminator: unless_null(signed.address_discriminator),
+            deactivation_symbol: unless_null(signed.deactivation_symbol),
         })
     }
 }

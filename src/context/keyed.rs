@@ -5,19 +5,19 @@
 use super::LlvmContext;
 use crate::error::Result;
 use crate::ir::kind::NodeKind;
+use crate::ir::node::Node;
 use crate::ir::tag::Tag;
-use crate::store::{Id, Marks, Scan};
+use crate::store::{Id, Key, Marks, Scan};
 
 impl LlvmContext {
     /// The node of `key`, and whether this call made it. `create` is given the key's own node.
     #[inline]
     pub(crate) fn keyed(
         &self,
-        tag: Tag,
-        key: &[u8],
+        key: impl Key,
         create: impl FnOnce(Id) -> Result<Id>,
     ) -> Result<(Id, bool)> {
-        let key = self.intern_bytes(tag, [], key)?;
+        let key = self.intern(key)?;
         if let [known, _] = self.store.link(key)
             && !known.is_none()
         {
@@ -33,7 +33,7 @@ impl LlvmContext {
     pub(crate) fn mark_keys(&self, marks: &mut Marks) {
         let is_name = |kind| kind == NodeKind::Name as usize;
         self.store.scan(&mut Scan::default(), is_name, |key, node| {
-            if matches!(node.tag(), Tag::StructKey | Tag::MetadataKey)
+            if matches!(Node::from(node).tag(), Tag::StructKey | Tag::MetadataKey)
                 && marks.contains(self.current_id(self.store.link(key)[0]))
             {
                 marks.insert(key);

@@ -4,6 +4,7 @@ mod keyed;
 mod list;
 mod modules;
 mod nodes;
+mod reading;
 mod shared;
 mod teardown;
 mod uses;

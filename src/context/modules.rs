@@ -9,6 +9,7 @@ use super::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::changes::ChangedModules;
 use crate::ir::module::ModuleData;
+use crate::ir::node::GlobalNode;
 use crate::ir::tag::Tag;
 use crate::store::{Id, Moves, Store};
 use crate::sync::{Arc, Mutex};
@@ -112,14 +113,17 @@ impl LlvmContext {
     /// Refuses a module that was removed, and a global that is no longer in its module.
     pub(crate) fn check_not_erased(&self, id: Id) -> Result<()> {
         let (modules, node) = (&self.records().modules, self.node(id));
-        let is_at =
-            |module: SharedModule| module.lock().symbol_if_still(node.word_at(2), id).is_some();
-        match node.tag() {
-            Tag::Module if modules.get(id).is_none() => Err(ErrorKind::RemovedModule.into()),
-            Tag::Global if !modules.get(node.id_at(1)).is_some_and(is_at) => {
-                Err(ErrorKind::ErasedGlobal.into())
-            }
-            _ => Ok(()),
+        let is_erased = |global: GlobalNode| {
+            let is_at =
+                |module: SharedModule| module.lock().symbol_if_still(global.index, id).is_some();
+            !modules.get(global.module).is_some_and(is_at)
+        };
+        if node.tag() == Tag::Module && modules.get(id).is_none() {
+            Err(ErrorKind::RemovedModule.into())
+        } else if node.read().is_some_and(is_erased) {
+            Err(ErrorKind::ErasedGlobal.into())
+        } else {
+            Ok(())
         }
     }
 }

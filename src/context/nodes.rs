@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
-use crate::ir::tag::{Node, Tag};
-use crate::store::{Bytes, Checked, FillError, Id, Uniquing, Verdict, Word, Words};
+use crate::ir::node::{Node, NodeView, name_key, node_of};
+use crate::store::{Checked, FillError, Id, Key, Uniquing, Verdict};
 
 type Copies<O> = SmallVec<Checked<O>, 8>;
 
@@ -110,53 +110,42 @@ impl LlvmContext {
         self.store.epoch()
     }
 
-    /// An id with no node reads as an empty one tagged [`Tag::None`], though not as quickly.
+    /// An id with no node reads as an empty one tagged `None`, though not as quickly.
     #[inline(always)]
     pub(crate) fn node(&self, id: Id) -> Node<'_> {
-        self.store.node(id)
+        self.store.node(id).into()
     }
 
-    /// `tail` is words, or handles that have been through [`Self::checked`].
+    /// The node of `id` as the view `V`, unless it has another tag or there is none.
     #[inline(always)]
-    pub(crate) fn intern<const N: usize>(
-        &self,
-        tag: Tag,
-        head: [u32; N],
-        tail: &[impl Word],
-    ) -> Result<Id> {
-        Ok(self.store.intern(Words { class: tag.class(), head, tail })?)
+    pub(crate) fn read<'a, V: NodeView<'a>>(&'a self, id: Id) -> Option<V> {
+        node_of(&self.store, id)?.read()
+    }
+
+    /// `key` comes from a view. A list in it is words, or handles from [`Self::checked`].
+    #[inline(always)]
+    pub(crate) fn intern(&self, key: impl Key) -> Result<Id> {
+        Ok(self.store.intern(key)?)
     }
 
     /// Interns, leaving checks and folds to `instead`, which a hit skips: a node that is there has
     /// passed them. It returns an error, the value that this folds to, or `None` to go ahead.
     #[inline(always)]
-    pub(crate) fn intern_unless<const N: usize, V: Into<Verdict>>(
+    pub(crate) fn intern_unless<V: Into<Verdict>>(
         &self,
-        tag: Tag,
-        head: [u32; N],
-        tail: &[impl Word],
+        key: impl Key,
         instead: impl FnOnce() -> Result<V>,
     ) -> Result<Id> {
-        self.store.intern_unless(Words { class: tag.class(), head, tail }, instead)
-    }
-
-    #[inline(always)]
-    pub(crate) fn intern_bytes<const N: usize>(
-        &self,
-        tag: Tag,
-        prefix: [u32; N],
-        bytes: &[u8],
-    ) -> Result<Id> {
-        Ok(self.store.intern(Bytes { class: tag.class(), prefix, bytes })?)
+        self.store.intern_unless(key, instead)
     }
 
     pub(crate) fn intern_name(&self, name: &[u8]) -> Result<Id> {
-        self.intern_bytes(Tag::Name, [], name)
+        self.intern(name_key(name))
     }
 
     /// The name, if anything has it. A look-up uses this, so that one that fails keeps nothing.
     pub(crate) fn find_name(&self, name: &[u8]) -> Option<Id> {
-        self.store.find(Bytes { class: Tag::Name.class(), prefix: [], bytes: name })
+        self.store.find(name_key(name))
     }
 
     /// The bytes of a name or a metadata string; none for [`Id::NONE`].
@@ -166,30 +155,22 @@ impl LlvmContext {
     }
 
     /// Makes a distinct node.
-    pub(crate) fn create(&self, tag: Tag, words: &[impl Word]) -> Result<Id> {
-        Ok(self.store.create(Words { class: tag.class().distinct(), head: [], tail: words })?)
+    #[inline]
+    pub(crate) fn create(&self, key: impl Key) -> Result<Id> {
+        Ok(self.store.create(key)?)
     }
 
     /// Makes a distinct node that [`Self::fill`] can change once.
-    pub(crate) fn reserve(&self, tag: Tag, words: &[u32]) -> Result<Id> {
-        Ok(self.store.reserve(Words { class: tag.class().distinct(), head: [], tail: words })?)
+    #[inline]
+    pub(crate) fn reserve(&self, key: impl Key) -> Result<Id> {
+        Ok(self.store.reserve(key)?)
     }
 
-    pub(crate) fn fill(
-        &self,
-        id: Id,
-        tag: Tag,
-        words: &[impl Word],
-        uniquing: Uniquing,
-    ) -> Result<()> {
-        let class =
-            if uniquing == Uniquing::Distinct { tag.class().distinct() } else { tag.class() };
-        self.store.fill(id, Words { class, head: [], tail: words }, uniquing).map_err(|error| {
-            match error {
-                FillError::NotReserved => ErrorKind::NotReserved.into(),
-                FillError::AlreadyFilled => ErrorKind::AlreadyFilled.into(),
-                FillError::Full(full) => full.into(),
-            }
+    pub(crate) fn fill(&self, id: Id, key: impl Key, uniquing: Uniquing) -> Result<()> {
+        self.store.fill(id, key, uniquing).map_err(|error| match error {
+            FillError::NotReserved => ErrorKind::NotReserved.into(),
+            FillError::AlreadyFilled => ErrorKind::AlreadyFilled.into(),
+            FillError::Full(full) => full.into(),
         })
     }
 }

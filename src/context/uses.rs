@@ -13,6 +13,7 @@ use super::LlvmContext;
 use crate::ir::changes::{Change, SymbolPart};
 use crate::ir::kind::NodeKind;
 use crate::ir::module::ModuleData;
+use crate::ir::node::Node;
 use crate::store::{Id, IdMap, Scan, capacity_bytes};
 
 const NO_ENTRY: u32 = u32::MAX;
@@ -119,6 +120,7 @@ impl UseIndex {
             &mut scan,
             |kind| can_use(NodeKind::ALL[kind]),
             |user, node| {
+                let node = Node::from(node);
                 let is_plain_list =
                     node.tag().kind().can_hold_address() && !node.may_hold_address();
                 if !can_use(node.tag().kind()) || is_plain_list && coverage < Coverage::Everything {
@@ -237,7 +239,7 @@ impl UseIndex {
     pub(crate) fn holds(&self, cx: &LlvmContext, value: Id, entry: Use) -> bool {
         match entry {
             Use::Operand { user, position } => {
-                let operand = cx.node(user).id_at(position as usize);
+                let operand = cx.node(user).reference_at(position as usize);
                 cx.current_id(user) == user && cx.current_id(operand) == cx.current_id(value)
             }
             Use::Symbol { global, part, reading } => {

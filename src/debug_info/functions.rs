@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
+use crate::ir::node::DebugFields;
 use crate::module::invalid_symbol;
 use crate::{
     DebugFlags, DebugKind, DebugNodeBuilder, FunctionBuilder, Global, Instruction, Metadata,
@@ -333,9 +334,9 @@ impl<'a> DebugInfoBuilder<'a> {
             let expected = "a subprogram or a lexical block, not the unit";
             return Err(invalid(kind, Field::Scope, expected));
         }
-        let scope = self.cx.node(self.cx.id(scope)?);
-        let spec = DebugKind::of(scope.tag()).and_then(|kind| kind.layout().spec(Field::File));
-        let file: Option<Metadata> = spec.and_then(|spec| self.cx.handle(scope.id_at(spec.word())));
+        let scope = self.cx.read::<DebugFields>(self.cx.id(scope)?);
+        let file: Option<Metadata> =
+            scope.and_then(|scope| self.cx.handle(scope.operand(Field::File)));
         Ok(self.file_or_default(file))
     }
 }

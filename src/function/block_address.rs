@@ -12,9 +12,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{Block, NameRef};
 use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Constant, Global};
-use crate::ir::tag::Tag;
+use crate::ir::node::BlockAddress;
 use crate::limits::MAX_LOCAL_NAME_BYTES;
-use crate::store::{Id, NO_TAIL};
+use crate::store::Id;
 
 impl LlvmContext {
     /// The address of the block of `function` that has the given name, or was
@@ -29,16 +29,16 @@ impl LlvmContext {
     ) -> Result<Constant> {
         self.store.note_caller();
         let (function, label) = (self.global_id(function)?, self.intern_name(label.as_ref())?);
-        let words = [self.type_id_of(function), function, label].map(|id| id.word());
-        Ok(self.handle(self.intern(Tag::BlockAddress, words, NO_TAIL)?))
+        let address = BlockAddress { ty: self.type_id_of(function), function, label };
+        Ok(self.handle(self.intern(address.key())?))
     }
 
     /// The error for writing a block address that no block answers to.
     #[cold]
     pub(crate) fn missing_block(&self, address: Id) -> Error {
-        let node = self.node(address);
-        let label = name_for_message("%", self.name(node.id_at(2)));
-        ErrorKind::MissingBlock { function: self.function_name(node.id_at(1)), label }.into()
+        let BlockAddress { function, label, .. } = self.read(address).unwrap_or_default();
+        let label = name_for_message("%", self.name(label));
+        ErrorKind::MissingBlock { function: self.function_name(function), label }.into()
     }
 }
 

@@ -18,6 +18,7 @@ use super::{BodyView, FunctionBuilder};
 use crate::ir::body::{BodyData, CalleesSeen, DETAIL_FOLLOWS_CALLEE, Operand};
 use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
+use crate::ir::node::ConstantView;
 use crate::ir::tag::Tag;
 use crate::module::{ModuleRef, ModuleSnapshot};
 use crate::store::Id;
@@ -145,20 +146,18 @@ impl LlvmContext {
     /// The global whose very address `pointer` is, through casts and wrappers.
     #[inline]
     fn global_behind(&self, mut pointer: Id) -> Option<Id> {
+        let keeps_address = |opcode| {
+            use Opcode::*;
+            matches!(opcode, AddrSpaceCast | BitCast | IntToPtr | PtrToInt)
+        };
         loop {
             pointer = self.current_id(pointer);
-            let node = pointer.is_node().then(|| self.node(pointer))?;
-            pointer = match node.tag() {
-                Tag::Global => return Some(pointer),
-                Tag::DsoLocalEquivalent | Tag::NoCfi | Tag::PtrAuth => node.id_at(1),
-                _ => {
-                    let keeps_address = |opcode| {
-                        use Opcode::*;
-                        matches!(opcode, AddrSpaceCast | BitCast | IntToPtr | PtrToInt)
-                    };
-                    let cast = self.expression(pointer).filter(|it| keeps_address(it.opcode()))?;
-                    Id::from_word(*cast.operands().words().first()?)
-                }
+            pointer = match self.constant_view(pointer)? {
+                ConstantView::Global(_) => return Some(pointer),
+                ConstantView::Wrapper(wrapper) => wrapper.global,
+                ConstantView::PtrAuth(signed) => signed.pointer,
+                ConstantView::Expression(cast) if keeps_address(cast.opcode) => cast.operand(0),
+                _ => return None,
             };
         }
     }

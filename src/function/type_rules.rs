@@ -5,9 +5,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::Operand;
 use crate::ir::debug::DebugKind;
 use crate::ir::handles::Metadata;
+use crate::ir::node::VectorShape;
 use crate::ir::tag::Tag;
 use crate::store::Id;
-use crate::types::VectorShape;
 
 /// The families of scalar type.
 #[derive(Clone, Copy, PartialEq, Eq)]

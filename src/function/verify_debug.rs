@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::type_rules::Class;
 use super::{BodyView, invalid};
 use crate::ir::body::{Operand, ValueData};
-use crate::ir::debug::expression::{elements, is_well_formed};
+use crate::ir::debug::expression::is_well_formed;
+use crate::ir::node::DebugFields;
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol};
@@ -97,11 +98,12 @@ impl DebugVerifier<'_> {
         {
             return Some("it takes the variable's address, not its value");
         }
-        if !is_well_formed(&elements(cx.node(expression).words()).collect::<SmallVec<u64, 8>>()) {
+        if !is_well_formed(
+            &cx.read::<DebugFields>(expression)?.elements().collect::<SmallVec<u64, 8>>(),
+        ) {
             return Some("its expression is not well formed");
         }
-        let layout = DebugKind::LocalVariable.layout();
-        let number = layout.number(DebugField::Argument, cx.node(variable).words())?;
+        let number = cx.read::<DebugFields>(variable)?.number(DebugField::Argument)?;
         let is_inlined = self.follow(DebugField::InlinedAt, record.location) != record.location;
         (number > 0
             && !is_inlined
@@ -155,9 +157,9 @@ impl DebugVerifier<'_> {
 
     #[inline(always)]
     fn link(&self, field: DebugField, id: Id) -> Option<Id> {
-        let node = self.module.context().node(id);
-        let kind = DebugKind::of(node.tag()).filter(|kind| *kind != DebugKind::Subprogram)?;
-        Some(node.id_at(kind.layout().spec(field)?.word())).filter(|next| !next.is_none())
+        let node = self.module.context().read::<DebugFields>(id)?;
+        Some(node.operand(field))
+            .filter(|next| !next.is_none() && node.kind != DebugKind::Subprogram)
     }
 
     #[inline(always)]

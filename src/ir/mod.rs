@@ -1,5 +1,6 @@
 //! Plain data: what nodes, modules and bodies are made of, and the tables that describe LLVM's IR.
 
+pub(crate) mod asm_flags;
 pub(crate) mod attachments;
 pub(crate) mod attribute;
 pub(crate) mod body;
@@ -18,6 +19,7 @@ pub(crate) mod linkage;
 pub(crate) mod metadata_kinds;
 pub(crate) mod module;
 mod nearby_ids;
+pub(crate) mod node;
 pub(crate) mod opcode;
 pub(crate) mod tag;
 pub(crate) mod target;

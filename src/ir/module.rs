@@ -464,7 +464,7 @@ impl SymbolRecord {
     fn publish_name(&self, store: &Store) {
         if !self.name.is_none() {
             let is_plain = matches!(self.traits.kind, SymbolKind::Variable | SymbolKind::Function)
-                && store.node(self.global).id_at(0) == Id::PTR;
+                && super::node::Node::from(store.node(self.global)).constant_type() == Id::PTR;
             let plain_type = if is_plain { self.value_type } else { Id::NONE };
             store.set_link(self.name, [self.global, plain_type]);
         }

@@ -1,64 +1,19 @@
-//! What each node's words mean, as far as code that walks all nodes needs to know.
+//! The tags of nodes, and what code that walks all nodes needs to know of each.
 //!
-//! Every constant's first word is its type.
+//! The views in [`node`](super::node) say what each word means.
 
 use super::attribute::KindMask;
 use super::debug::DebugKind;
 use super::kind::NodeKind;
-use crate::store::{Class, Id, RawNode};
-
-pub(crate) type Node<'a> = RawNode<'a>;
-
-impl<'a> Node<'a> {
-    #[inline(always)]
-    pub(crate) fn tag(self) -> Tag {
-        Tag::from_number(self.tag_number())
-    }
-
-    /// Whether this is a global, or a constant that may have one among its parts. A list that has
-    /// none is marked when it is made, so that nobody need look through a table of numbers.
-    #[inline(always)]
-    pub(crate) fn may_hold_address(self) -> bool {
-        NodeKind::HOLDING_ADDRESSES >> self.kind_number() & 1 != 0 && !self.is_marked()
-    }
-
-    /// The position and value of each reference that is not absent.
-    #[inline]
-    pub(crate) fn references(self) -> impl Iterator<Item = (usize, Id)> + 'a {
-        let positions = self.tag().references().positions(self.words().len());
-        positions.map(move |at| (at, self.id_at(at))).filter(|(_, id)| !id.is_none())
-    }
-
-    /// Pushes the referenced nodes that `is_wanted` accepts, so that they pop in their own order.
-    #[inline(always)]
-    pub(crate) fn push_references(
-        self,
-        stack: &mut Vec<Id>,
-        mut is_wanted: impl FnMut(Id) -> bool,
-    ) {
-        let References { mut mask, from } = self.tag().references();
-        let mut push = |id: Id| {
-            if id.is_node() && is_wanted(id) {
-                stack.push(id);
-            }
-        };
-        for word in self.words().get(from..).unwrap_or_default().iter().rev() {
-            push(Id::from_word(*word));
-        }
-        while let Some(position) = mask.checked_ilog2() {
-            mask ^= 1 << position;
-            push(self.id_at(position as usize));
-        }
-    }
-}
+use crate::store::Class;
 
 /// Which of a node's words are ids.
 #[derive(Clone, Copy)]
 pub(crate) struct References {
     /// One bit for each of the first words.
-    mask: u64,
+    pub(super) mask: u64,
     /// All words from here on.
-    from: usize,
+    pub(super) from: usize,
 }
 
 impl References {
@@ -136,66 +91,43 @@ macro_rules! tags {
 tags! {
     /// What an id with no node reads as.
     None: Name, References::NONE;
-    /// Bytes.
     Name: Name, References::NONE;
 
-    /// Element, then length in two words. Short arrays of plain numbers have no node.
     ArrayType: Type, References::FIRST;
-    /// Element, lanes, is scalable.
     VectorType: Type, References::FIRST;
-    /// Name or none, flags, fields.
     StructType: Type, References::FIRST.and_from(2);
-    /// Result, is variadic, parameters.
     FunctionType: Type, References::FIRST.and_from(2);
-    /// Name, a `Numbers` node, type parameters.
     TargetType: Type, References::ALL;
-    /// Plain words.
     Numbers: Type, References::NONE;
 
-    /// Type, then the fewest pairs of words that hold the signed value.
     Int: Int, References::FIRST;
-    /// Type, then the bits in two or four words.
     Float: Float, References::FIRST;
-    /// Type, then the elements' little-endian bytes.
     Data: Data, References::FIRST;
-    /// Type: an aggregate, vector, target type or `token`.
     Zero: Zero, References::FIRST;
     Null: Null, References::FIRST;
     Undef: Undef, References::FIRST;
     Poison: Undef, References::FIRST;
-    /// Type, elements.
     Array: Array, References::ALL;
     Struct: Struct, References::ALL;
     Vector: Vector, References::ALL;
-    /// Type, the one element.
     Splat: Vector, References::ALL;
-    /// Type, opcode and flags, operands: any expression but the next.
     Operation: Expression, References::FIRST.and_from(2);
-    /// Type, opcode and flags, source type, `inrange` as `Numbers` or none, base, indices.
     GetElementPtr: Expression, References::FIRST.and_from(2);
-    /// Type, global.
     DsoLocalEquivalent: Wrapper, References::ALL;
     NoCfi: Wrapper, References::ALL;
-    /// Type, pointer, `i32` key, `i64` discriminator, address discriminator, deactivation symbol.
     PtrAuth: Wrapper, References::ALL;
-    /// Pointer type, function, the name that labels the block.
     BlockAddress: Wrapper, References::ALL;
-    /// `ptr`, function type, template, constraints, flags.
     InlineAsm: InlineAsm, References::mask(0b1111);
 
-    /// Pointer type, module, index in the module.
     Global: Global, References::mask(0b11);
     /// Its link is set once the module is removed.
     Module: Global, References::NONE;
-    /// Laid out by `attribute`.
     AttributeSet: Attributes, References::NONE.and_from(KindMask::WORDS);
     AttributeList: Attributes, References::ALL;
 
-    /// Bytes.
     String: String, References::NONE;
-    /// Operands.
     Tuple: Tuple, References::ALL;
-    /// A reserved node that is not filled yet: its label.
+    /// A reserved node that is not filled yet.
     Placeholder: Tuple, References::FIRST;
 
     /// Debug nodes, in the order of `DebugKind`, laid out by `debug::table`.
@@ -232,12 +164,98 @@ tags! {
     DiTemplateValueParameter: DebugNode, References::debug(DebugKind::TemplateValueParameter);
     DiGeneric: DebugNode, References::debug(DebugKind::Generic);
 
-    /// Module, then bytes. Its link is a `Binding`.
+    /// Its link is a `Binding`.
     SymbolName: Name, References::FIRST;
-    /// Bytes. Its link leads to the struct, or to the metadata node.
+    /// Its link leads to the struct, or to the metadata node.
     StructKey: Name, References::NONE;
     MetadataKey: Name, References::NONE;
 }
+
+// Patterns for whole families, so that no `match` over tags needs `_`, and the compiler lists the
+// places that a new tag needs.
+macro_rules! type_tags {
+    () => {
+        Tag::ArrayType | Tag::VectorType | Tag::StructType | Tag::FunctionType | Tag::TargetType
+    };
+}
+macro_rules! constant_tags {
+    () => {
+        Tag::Int
+            | Tag::Float
+            | Tag::Data
+            | Tag::Zero
+            | Tag::Null
+            | Tag::Undef
+            | Tag::Poison
+            | Tag::Array
+            | Tag::Struct
+            | Tag::Vector
+            | Tag::Splat
+            | Tag::Operation
+            | Tag::GetElementPtr
+            | Tag::DsoLocalEquivalent
+            | Tag::NoCfi
+            | Tag::PtrAuth
+            | Tag::BlockAddress
+            | Tag::InlineAsm
+            | Tag::Global
+    };
+}
+macro_rules! debug_tags {
+    () => {
+        Tag::DiLocation
+            | Tag::DiAssignId
+            | Tag::DiBasicType
+            | Tag::DiCommonBlock
+            | Tag::DiCompileUnit
+            | Tag::DiCompositeType
+            | Tag::DiDerivedType
+            | Tag::DiEnumerator
+            | Tag::DiExpression
+            | Tag::DiFile
+            | Tag::DiFixedPointType
+            | Tag::DiGenericSubrange
+            | Tag::DiGlobalVariable
+            | Tag::DiGlobalVariableExpression
+            | Tag::DiImportedEntity
+            | Tag::DiLabel
+            | Tag::DiLexicalBlock
+            | Tag::DiLexicalBlockFile
+            | Tag::DiLocalVariable
+            | Tag::DiMacro
+            | Tag::DiMacroFile
+            | Tag::DiModule
+            | Tag::DiNamespace
+            | Tag::DiObjCProperty
+            | Tag::DiStringType
+            | Tag::DiSubprogram
+            | Tag::DiSubrange
+            | Tag::DiSubrangeType
+            | Tag::DiSubroutineType
+            | Tag::DiTemplateTypeParameter
+            | Tag::DiTemplateValueParameter
+            | Tag::DiGeneric
+    };
+}
+macro_rules! metadata_tags {
+    () => {
+        Tag::String | Tag::Tuple | Tag::Placeholder | $crate::ir::tag::debug_tags!()
+    };
+}
+macro_rules! other_tags {
+    () => {
+        Tag::None
+            | Tag::Name
+            | Tag::Numbers
+            | Tag::Module
+            | Tag::AttributeSet
+            | Tag::AttributeList
+            | Tag::SymbolName
+            | Tag::StructKey
+            | Tag::MetadataKey
+    };
+}
+pub(crate) use {constant_tags, debug_tags, metadata_tags, other_tags, type_tags};
 
 impl Tag {
     /// The low bits of a location's line and column. Locations that differ only in these are often
@@ -270,7 +288,7 @@ impl Tag {
         self.kind().is_metadata_node()
     }
 
-    /// Whether word 1 is a global, and can be no other constant.
+    /// Whether it names a global, for which no other constant can stand.
     pub(crate) fn needs_global(self) -> bool {
         self.kind() == NodeKind::Wrapper && self != Self::PtrAuth
     }

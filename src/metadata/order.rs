@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use ahash::AHashSet;
 
 use crate::LlvmContext;
+use crate::ir::kind::NodeKind;
+use crate::ir::node::Part;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 
@@ -80,28 +82,25 @@ impl ContentOrder<'_> {
         }
         let (a, b) = (self.cx.node(a), self.cx.node(b));
         let order = (a.tag() as u8, a.is_distinct()).cmp(&(b.tag() as u8, b.is_distinct()));
-        match a.tag() {
-            _ if order.is_ne() => return order,
-            Tag::String | Tag::Name | Tag::SymbolName | Tag::StructKey | Tag::MetadataKey => {
-                return a.bytes().cmp(b.bytes());
-            }
+        let lengths = a.part_count().cmp(&b.part_count());
+        if order.is_ne() {
+            return order;
+        } else if a.tag() == Tag::String || a.tag().kind() == NodeKind::Name {
+            return a.bytes().cmp(b.bytes());
+        } else if a.tag() == Tag::Global {
             // Their words are a place in a module, which depends on timing.
-            Tag::Global => return Ordering::Equal,
+            return Ordering::Equal;
+        } else if a.tag() == Tag::Tuple && lengths.is_ne() {
             // A long list is not walked to tell it from a short one.
-            Tag::Tuple if a.words().len() != b.words().len() => {
-                return a.words().len().cmp(&b.words().len());
-            }
-            _ => {}
+            return lengths;
         }
-        let length = a.words().len().max(b.words().len());
-        let mut references = a.tag().references().positions(length).peekable();
-        for at in 0..length {
-            if references.next_if_eq(&at).is_some() {
-                self.queue.push_back((a.id_at(at), b.id_at(at)));
-            } else if a.word_at(at) != b.word_at(at) {
-                return a.word_at(at).cmp(&b.word_at(at));
+        for parts in a.parts().zip(b.parts()).take(a.part_count().max(b.part_count())) {
+            match parts {
+                (Part::Reference(a), Part::Reference(b)) => self.queue.push_back((a, b)),
+                (Part::Plain(a), Part::Plain(b)) if a != b => return a.cmp(&b),
+                _ => {}
             }
         }
-        a.words().len().cmp(&b.words().len())
+        lengths
     }
 }

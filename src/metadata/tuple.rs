@@ -3,7 +3,7 @@
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::handles::{Metadata, MetadataOperand};
-use crate::ir::tag::Tag;
+use crate::ir::node::{Placeholder, Tuple, metadata_lookup_key, string_key};
 use crate::store::{Id, Uniquing};
 
 /// # Metadata
@@ -15,7 +15,7 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_string(&self, bytes: impl AsRef<[u8]>) -> Result<Metadata> {
         self.store.note_caller();
-        Ok(self.handle(self.intern_bytes(Tag::String, [], bytes.as_ref())?))
+        Ok(self.handle(self.intern(string_key(bytes.as_ref()))?))
     }
 
     /// `!{...}`. Equal operands give the same tuple.
@@ -26,7 +26,7 @@ impl LlvmContext {
         self.with_checked(
             operands,
             #[inline(always)]
-            move |operands| Ok(self.handle(self.intern(Tag::Tuple, [], operands)?)),
+            move |operands| Ok(self.handle(self.intern(Tuple::key(operands))?)),
         )
     }
 
@@ -34,7 +34,7 @@ impl LlvmContext {
     #[track_caller]
     pub fn md_distinct_tuple<O: MetadataOperand>(&self, operands: &[O]) -> Result<Metadata> {
         self.store.note_caller();
-        Ok(self.handle(self.create(Tag::Tuple, &self.checked(operands)?)?))
+        Ok(self.handle(self.create(Tuple::distinct_key(&self.checked(operands)?))?))
     }
 
     /// A distinct node that can be used now and filled once, later, from any thread.
@@ -62,7 +62,7 @@ impl LlvmContext {
     pub fn md_reserve_by_key(&self, key: impl AsRef<[u8]>) -> Result<(Metadata, bool)> {
         self.store.note_caller();
         let (id, is_new) =
-            self.keyed(Tag::MetadataKey, key.as_ref(), |key| self.placeholder(key))?;
+            self.keyed(metadata_lookup_key(key.as_ref()), |key| self.placeholder(key))?;
         Ok((self.handle(id), is_new))
     }
 
@@ -74,10 +74,14 @@ impl LlvmContext {
         operands: &[O],
     ) -> Result<()> {
         self.store.note_caller();
-        self.fill(self.id(reserved)?, Tag::Tuple, &self.checked(operands)?, Uniquing::Distinct)
+        self.fill(
+            self.id(reserved)?,
+            Tuple::distinct_key(&self.checked(operands)?),
+            Uniquing::Distinct,
+        )
     }
 
     fn placeholder(&self, label: Id) -> Result<Id> {
-        self.reserve(Tag::Placeholder, &[label.word()])
+        self.reserve(Placeholder { label }.key())
     }
 }

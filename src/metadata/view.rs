@@ -3,9 +3,8 @@
 use super::DebugNode;
 use crate::context::{List, LlvmContext};
 use crate::error::Result;
-use crate::ir::debug::DebugKind;
 use crate::ir::handles::{Constant, Metadata};
-use crate::ir::tag::Tag;
+use crate::ir::node::{MetadataView, Placeholder, Tuple};
 
 /// What a [`Metadata`] is.
 #[derive(Clone, Copy, Debug)]
@@ -35,26 +34,18 @@ impl LlvmContext {
     #[inline]
     pub fn metadata_kind(&self, metadata: Metadata) -> Result<MetadataKind<'_>> {
         let id = self.id(metadata)?;
-        if id.is_immediate() {
-            return Ok(MetadataKind::Constant(self.handle(id)));
-        }
-        let node = self.node(id);
-        Ok(match node.tag() {
-            Tag::String => MetadataKind::String(node.bytes()),
-            Tag::Tuple => MetadataKind::Tuple {
-                operands: List::new(self, node.words()),
-                is_distinct: node.is_distinct(),
-            },
-            Tag::Placeholder => MetadataKind::Placeholder { label: self.name(node.id_at(0)) },
-            tag => match DebugKind::of(tag) {
-                Some(kind) => MetadataKind::Debug(DebugNode::new(
-                    self,
-                    kind,
-                    node.is_distinct(),
-                    node.words(),
-                )),
-                None => MetadataKind::Constant(self.handle(id)),
-            },
+        Ok(match self.metadata_view(id) {
+            MetadataView::String(text) => MetadataKind::String(text),
+            MetadataView::Tuple(Tuple { operands, is_distinct }) => {
+                MetadataKind::Tuple { operands: List::new(self, operands), is_distinct }
+            }
+            MetadataView::Placeholder(Placeholder { label }) => {
+                MetadataKind::Placeholder { label: self.name(label) }
+            }
+            MetadataView::Debug(fields) => MetadataKind::Debug(DebugNode::new(self, fields)),
+            MetadataView::Constant | MetadataView::Absent => {
+                MetadataKind::Constant(self.handle(id))
+            }
         })
     }
 }

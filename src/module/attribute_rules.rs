@@ -4,6 +4,7 @@ use super::Symbol;
 use super::check::{check_alignment, invalid_symbol};
 use crate::AttributeKind::{self, *};
 use crate::ir::attribute::{Fits, KindMask};
+use crate::ir::node::{SetPlace, StoredList};
 use crate::store::Id;
 use crate::{
     Attribute, AttributeArgument, AttributePlaces, Constant, Error, ErrorKind, LlvmContext, Result,
@@ -94,11 +95,11 @@ impl LlvmContext {
     }
 
     /// `sets` are the words of an attribute list.
-    pub(super) fn check_attribute_conflicts(&self, sets: &[u32]) -> Result<()> {
+    pub(super) fn check_attribute_conflicts(&self, list: StoredList<'_>) -> Result<()> {
         let mut on_earlier_parameters = KindMask::default();
-        for (position, &set) in sets.iter().enumerate().filter(|(_, set)| **set != 0) {
-            let kinds = self.attributes_of(Id::from_word(set)).kinds();
-            for group in if position == 0 { OF_FUNCTIONS } else { OF_VALUES } {
+        for (place, set) in list.sets() {
+            let kinds = self.attributes_of(set).kinds();
+            for group in if place == SetPlace::Function { OF_FUNCTIONS } else { OF_VALUES } {
                 let mut present = kinds.among(*group);
                 if let (Some(first), Some(second)) = (present.next(), present.next()) {
                     let reason = format!("cannot stand beside `{}`", first.keyword());
@@ -114,8 +115,7 @@ impl LlvmContext {
                 }
                 on_earlier_parameters.insert(kind);
             }
-            // The function's set and the result's come first.
-            if kinds.contains(SRet) && position > 3 {
+            if kinds.contains(SRet) && matches!(place, SetPlace::Parameter(2..)) {
                 return Err(invalid_attribute(SRet, "must be on the first or second parameter"));
             }
         }

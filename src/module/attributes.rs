@@ -5,37 +5,32 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::ir::attribute::{AttributeShape, KindMask};
-use crate::ir::tag::Tag;
+use crate::ir::attribute::KindMask;
+use crate::ir::node::{
+    ListParts, SetParts, SetPlace, StoredAttribute, StoredList, StoredSet, node_of,
+};
 use crate::store::Id;
 use crate::{
-    Attribute, AttributeArgument, AttributeKind, AttributeList, AttributePlaces, Attributes,
-    LlvmContext, Result,
+    Attribute, AttributeArgument, AttributeKind, AttributeList, Attributes, LlvmContext, Result,
 };
 
 /// The attributes of a set, in the order in which LLVM prints them.
 #[derive(Clone)]
 pub struct AttributeIter<'a> {
     cx: &'a LlvmContext,
-    kinds: KindMask,
-    arguments: &'a [u32],
+    set: StoredSet<'a>,
 }
 
 /// The sets of an [`AttributeList`]. An empty set reads as `None`.
 #[derive(Clone, Copy)]
 pub struct AttributeSets<'a> {
     cx: &'a LlvmContext,
-    sets: &'a [u32],
+    list: StoredList<'a>,
 }
 
 /// A set in the making. Of two attributes with one kind or key, the later wins.
 #[derive(Default)]
-pub(crate) struct AttributeSetBuilder {
-    kinds: KindMask,
-    /// In table order. Only `range` has a second id.
-    arguments: SmallVec<(AttributeKind, [Id; 2]), 4>,
-    strings: Vec<[Id; 2]>,
-}
+pub(crate) struct AttributeSetBuilder(SetParts);
 
 /// # Attributes
 impl LlvmContext {
@@ -71,24 +66,20 @@ impl LlvmContext {
         parameters: &[Option<Attributes>],
     ) -> Result<AttributeList> {
         let _caller = self.store.caller_scope();
-        let mut sets = SmallVec::<u32, 16>::new();
-        for &set in [function, result].iter().chain(parameters) {
-            let set = self.id(set)?;
-            sets.push(if self.has_no_attributes(set) { 0 } else { set.word() });
-        }
-        sets.truncate(sets.iter().rposition(|&set| set != 0).map_or(0, |last| last + 1));
-        let check = || {
-            for (position, &set) in sets.iter().enumerate() {
-                let place = match position {
-                    0 => AttributePlaces::FUNCTION,
-                    1 => AttributePlaces::RESULT,
-                    _ => AttributePlaces::PARAMETER,
-                };
-                self.check_attribute_places(Id::from_word(set), place)?;
-            }
-            self.check_attribute_conflicts(&sets).map(|()| None)
+        let stored = |set: Option<Attributes>| {
+            self.id(set).map(|set| if self.has_no_attributes(set) { Id::NONE } else { set })
         };
-        Ok(self.handle(self.intern_unless(Tag::AttributeList, [], &sets, check)?))
+        let mut parts = ListParts::new(stored(function)?, stored(result)?);
+        for &set in parameters {
+            parts.push_parameter(stored(set)?);
+        }
+        let list = parts.list();
+        let check = || {
+            list.sets()
+                .try_for_each(|(place, set)| self.check_attribute_places(set, place.class()))?;
+            self.check_attribute_conflicts(list).map(|()| None)
+        };
+        Ok(self.handle(self.intern_unless(list.key(), check)?))
     }
 
     /// Reads a set.
@@ -106,21 +97,22 @@ impl LlvmContext {
     /// [`Id::NONE`] reads as the empty set.
     #[inline]
     pub(crate) fn attributes_of(&self, set: Id) -> AttributeIter<'_> {
-        let words = if set.is_none() { &[] } else { self.node(set).words() };
-        let arguments = words.get(KindMask::WORDS..).unwrap_or_default();
-        AttributeIter { cx: self, kinds: KindMask::of_set(words), arguments }
+        AttributeIter { cx: self, set: self.read(set).unwrap_or_default() }
     }
 
     /// [`Id::NONE`] reads as the empty list.
     #[inline]
     pub(crate) fn attribute_sets_of(&self, list: Id) -> AttributeSets<'_> {
-        AttributeSets { cx: self, sets: if list.is_none() { &[] } else { self.node(list).words() } }
+        AttributeSets { cx: self, list: self.read(list).unwrap_or_default() }
     }
 
     /// Whether a set or a list is empty or absent.
     #[inline]
     pub(crate) fn has_no_attributes(&self, id: Id) -> bool {
-        id.is_none() || self.node(id).words().iter().all(|&word| word == 0)
+        node_of(&self.store, id).is_none_or(|node| match node.read::<StoredSet>() {
+            Some(set) => set.is_empty(),
+            None => node.read().is_none_or(StoredList::is_empty),
+        })
     }
 
     fn byte_ranges_id(&self, ranges: &[Range<i64>]) -> Result<Id> {
@@ -140,57 +132,41 @@ impl LlvmContext {
 impl AttributeSetBuilder {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.kinds.is_empty() && self.strings.is_empty()
+        self.0.is_empty()
     }
 
     /// `kind` takes no argument.
     #[inline]
     pub(crate) fn add_flag(&mut self, kind: AttributeKind) {
-        self.kinds.insert(kind);
+        self.0.insert(StoredAttribute::Flag(kind));
     }
 
     pub(crate) fn add(&mut self, cx: &LlvmContext, attribute: &Attribute<'_>) -> Result<()> {
-        let ids = match attribute.argument() {
-            AttributeArgument::None => [Id::NONE; 2],
-            AttributeArgument::Int(bits) => [cx.int_id(64, bits)?, Id::NONE],
-            AttributeArgument::Type(ty) => [cx.id(ty)?, Id::NONE],
-            AttributeArgument::Range { start, end } => [cx.id(start)?, cx.id(end)?],
-            AttributeArgument::Ranges(ranges) => [cx.byte_ranges_id(ranges)?, Id::NONE],
-            AttributeArgument::String { key, value } => {
-                [cx.intern_name(key)?, cx.optional_name_id(value)?]
+        use {AttributeArgument as Given, StoredAttribute as Stored};
+        let kind = attribute.kind();
+        let stored = match (attribute.argument(), kind) {
+            (Given::String { key, value }, _) => {
+                Stored::String { key: cx.intern_name(key)?, value: cx.optional_name_id(value)? }
             }
-        };
-        let Some(kind) = attribute.kind() else {
-            self.strings.push(ids);
-            return Ok(());
-        };
-        cx.check_attribute(kind, attribute)?;
-        self.kinds.insert(kind);
-        if kind.shape() != AttributeShape::Flag {
-            match self.arguments.binary_search_by_key(&(kind as u8), |(kind, _)| *kind as u8) {
-                Ok(at) => self.arguments[at].1 = ids,
-                Err(at) => self.arguments.insert(at, (kind, ids)),
+            (Given::Range { start, end }, _) => {
+                Stored::Range { start: cx.id(start)?, end: cx.id(end)? }
             }
+            (Given::Ranges(ranges), _) => Stored::Ranges(cx.byte_ranges_id(ranges)?),
+            (Given::None, Some(kind)) => Stored::Flag(kind),
+            (Given::Int(bits), Some(kind)) => Stored::Int(kind, cx.int_id(64, bits)?),
+            (Given::Type(ty), Some(kind)) => Stored::Type(kind, cx.id(ty)?),
+            (_, None) => unreachable!("only a string attribute has no kind"),
+        };
+        if let Some(kind) = kind {
+            cx.check_attribute(kind, attribute)?;
         }
+        self.0.insert(stored);
         Ok(())
     }
 
     #[inline]
     pub(crate) fn intern(&mut self, cx: &LlvmContext) -> Result<Id> {
-        let mut words = SmallVec::<u32, 8>::new();
-        for (_, [first, second]) in &self.arguments {
-            words.push(first.word());
-            if !second.is_none() {
-                words.push(second.word());
-            }
-        }
-        if !self.strings.is_empty() {
-            self.strings.reverse();
-            self.strings.sort_by_key(|&[key, _]| cx.name(key));
-            self.strings.dedup_by_key(|&mut [key, _]| key);
-            words.extend(self.strings.as_flattened().iter().map(|id| id.word()));
-        }
-        cx.intern(Tag::AttributeSet, self.kinds.words(), &words)
+        Ok(self.0.intern(&cx.store)?)
     }
 }
 
@@ -198,7 +174,7 @@ impl<'a> AttributeIter<'a> {
     /// Whether an attribute of this kind is still to come, in constant time.
     #[inline]
     pub fn contains(&self, kind: AttributeKind) -> bool {
-        self.kinds.contains(kind)
+        self.set.kinds.contains(kind)
     }
 
     /// Leaves out the string attributes, of which there may be any number.
@@ -207,12 +183,7 @@ impl<'a> AttributeIter<'a> {
     }
 
     pub(crate) fn kinds(&self) -> KindMask {
-        self.kinds
-    }
-
-    #[inline]
-    fn next_argument(&mut self) -> Option<Id> {
-        self.arguments.split_off_first().map(|word| Id::from_word(*word))
+        self.set.kinds
     }
 }
 
@@ -222,22 +193,20 @@ impl<'a> Iterator for AttributeIter<'a> {
     #[inline]
     fn next(&mut self) -> Option<Attribute<'a>> {
         let cx = self.cx;
-        let Some(kind) = self.kinds.next() else {
-            let (key, value) = (self.next_argument()?, self.next_argument()?);
-            return Some(Attribute::String { key: cx.name(key), value: cx.name(value) });
-        };
-        match kind.shape() {
-            AttributeShape::Flag => Attribute::flag(kind),
-            AttributeShape::Type => Attribute::typed(kind, cx.handle(self.next_argument()?)),
-            AttributeShape::Int => {
-                Attribute::packed(kind, cx.int_value(self.next_argument()?)?.to_u64()?)
+        match self.set.next()? {
+            StoredAttribute::Flag(kind) => Attribute::flag(kind),
+            StoredAttribute::Type(kind, ty) => Attribute::typed(kind, cx.handle(ty)),
+            StoredAttribute::Int(kind, bits) => {
+                Attribute::packed(kind, cx.int_value(bits)?.to_u64()?)
             }
-            AttributeShape::Range => Some(Attribute::Range {
-                start: cx.handle(self.next_argument()?),
-                end: cx.handle(self.next_argument()?),
-            }),
-            AttributeShape::Ranges => {
-                Some(Attribute::Initializes(Cow::Owned(cx.byte_ranges(self.next_argument()?))))
+            StoredAttribute::Range { start, end } => {
+                Some(Attribute::Range { start: cx.handle(start), end: cx.handle(end) })
+            }
+            StoredAttribute::Ranges(bounds) => {
+                Some(Attribute::Initializes(Cow::Owned(cx.byte_ranges(bounds))))
+            }
+            StoredAttribute::String { key, value } => {
+                Some(Attribute::String { key: cx.name(key), value: cx.name(value) })
             }
         }
     }
@@ -271,33 +240,28 @@ impl AttributeSets<'_> {
     /// One more than the index of the last parameter that has attributes.
     #[inline]
     pub fn parameter_count(self) -> usize {
-        self.sets.len().saturating_sub(2)
+        self.list.parameter_count()
     }
 
     #[inline]
     pub(crate) fn function_id(self) -> Id {
-        self.at(0)
+        self.list.get(SetPlace::Function)
     }
 
     #[inline]
     pub(crate) fn result_id(self) -> Id {
-        self.at(1)
+        self.list.get(SetPlace::Result)
     }
 
     #[inline]
     pub(crate) fn parameter_id(self, index: usize) -> Id {
-        self.at(index.saturating_add(2))
-    }
-
-    #[inline]
-    fn at(self, position: usize) -> Id {
-        self.sets.get(position).map_or(Id::NONE, |word| Id::from_word(*word))
+        self.list.get(SetPlace::Parameter(index))
     }
 }
 
 impl std::fmt::Debug for AttributeSets<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let sets = self.sets.iter().map(|word| self.cx.attributes_of(Id::from_word(*word)));
-        f.debug_list().entries(sets).finish()
+        let sets = self.list.sets().map(|(place, set)| (place, self.cx.attributes_of(set)));
+        f.debug_map().entries(sets).finish()
     }
 }

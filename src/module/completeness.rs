@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 
 use super::check::invalid_symbol;
 use super::{ModuleSnapshot, SymbolEntry};
-use crate::constants::Uniform;
+use crate::ir::node::{Aggregate, Uniform};
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{
@@ -85,10 +85,9 @@ impl ModuleSnapshot<'_> {
         };
         let (is_well_formed, flaw) = match variable.name() {
             b"llvm.used" | b"llvm.compiler.used" => {
-                let list = cx.node(record.initializer);
-                let is_listed = list.tag() == Tag::Array
-                    && element().is_some_and(|ty| is_pointer(&ty.word()))
-                    && list.words()[1..].iter().all(is_named_global);
+                let list = cx.read::<Aggregate>(record.initializer);
+                let is_listed = element().is_some_and(|ty| is_pointer(&ty.word()))
+                    && list.is_some_and(|list| list.elements.iter().all(is_named_global));
                 (is_listed, "it must list pointers to globals that have names")
             }
             b"llvm.global_ctors" | b"llvm.global_dtors" => {

@@ -14,6 +14,7 @@ use hashbrown::HashMap;
 use super::ModuleSnapshot;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::SymbolRecord;
+use crate::ir::node::Part;
 use crate::ir::tag::Tag;
 use crate::metadata::Fingerprint;
 use crate::store::Id;
@@ -115,13 +116,11 @@ impl<'a> Digests<'a> {
             return (digest, operands_of_symbol(entry.record));
         }
         digest.add(node.is_distinct());
-        let words = if node.holds_bytes() { node.prefix() } else { node.words() };
-        let mut references = node.tag().references().positions(words.len()).peekable();
         let mut operands = Vec::new();
-        for (position, &word) in words.iter().enumerate() {
-            match references.next_if_eq(&position) {
-                Some(_) => operands.push(Id::from_word(word)),
-                None => digest.add(word),
+        for part in node.parts().take(node.head_count()) {
+            match part {
+                Part::Reference(operand) => operands.push(operand),
+                Part::Plain(word) => digest.add(word),
             }
         }
         if node.holds_bytes() {

@@ -5,6 +5,7 @@ use ahash::AHashMap;
 use super::{ModuleRef, ModuleSnapshot};
 use crate::ir::escape::name_for_message;
 use crate::ir::module::{FlagIndex, ModuleData};
+use crate::ir::node::Tuple;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::{CodeModel, ErrorKind, LlvmContext, Metadata, Result};
@@ -148,7 +149,7 @@ impl ModuleSnapshot<'_> {
             if let Some(wanted) = cx.lacking_value(&flag) {
                 return refuse(index, format!("needs {wanted} as its value"));
             } else if flag.behavior == FlagBehavior::Require {
-                requirements.push((index, cx.node(flag.value)));
+                requirements.extend(cx.requirement(flag.value).map(|pair| (index, pair)));
             } else if values.insert(flag.key, flag.value).is_some() {
                 return refuse(
                     index,
@@ -156,9 +157,8 @@ impl ModuleSnapshot<'_> {
                 );
             }
         }
-        for (index, pair) in requirements {
-            let key = cx.name(pair.id_at(0));
-            if values.get(key) != Some(&pair.id_at(1)) {
+        for (index, (key, value)) in requirements {
+            if values.get(key) != Some(&value) {
                 let key = name_for_message("", key);
                 return refuse(
                     index,
@@ -177,8 +177,7 @@ impl LlvmContext {
     }
 
     fn flag(&self, node: Id) -> Option<Flag<'_>> {
-        let node = Some(self.node(node)).filter(|node| node.tag() == Tag::Tuple)?;
-        let [behavior, key, value] = <[u32; 3]>::try_from(node.words()).ok()?.map(Id::from_word);
+        let [behavior, key, value] = self.read::<Tuple>(node)?.exactly()?;
         let behavior = FlagBehavior::of_number(self.int_value(behavior)?.to_u64()?)?;
         (self.node(key).tag() == Tag::String).then(|| Flag { behavior, key: self.name(key), value })
     }
@@ -203,14 +202,17 @@ impl LlvmContext {
         module.flag_index.insert(index)
     }
 
+    /// The key and the value that a `Require` flag asks for.
+    fn requirement(&self, pair: Id) -> Option<(&[u8], Id)> {
+        let [key, value] = self.read::<Tuple>(pair)?.exactly()?;
+        (self.node(key).tag() == Tag::String).then(|| (self.name(key), value))
+    }
+
     /// The kind of value that `flag` must have, if its own is of another.
     fn lacking_value(&self, flag: &Flag<'_>) -> Option<&'static str> {
         let (node, integer) = (self.node(flag.value), self.int_value(flag.value));
         let (wanted, is_met) = match flag.behavior {
-            FlagBehavior::Require => {
-                let is_pair = node.tag() == Tag::Tuple && node.words().len() == 2;
-                ("a key and a value", is_pair && self.node(node.id_at(0)).tag() == Tag::String)
-            }
+            FlagBehavior::Require => ("a key and a value", self.requirement(flag.value).is_some()),
             FlagBehavior::Append | FlagBehavior::AppendUnique => {
                 ("a node", node.tag().is_metadata_node())
             }

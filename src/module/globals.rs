@@ -7,32 +7,15 @@ use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
 use crate::ir::module::{Binding, ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
-use crate::ir::tag::{Node, Tag};
+use crate::ir::node::{GlobalNode, symbol_name_key};
+use crate::ir::tag::Tag;
 use crate::ir::target::TargetChoice;
-use crate::store::{Bytes, Id, NO_TAIL, Words};
+use crate::store::Id;
 use crate::sync::MutexGuard;
 use crate::{
     ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
     ThreadLocal, Type, UnnamedAddr,
 };
-
-/// What a global's node holds.
-pub(crate) struct GlobalNode {
-    pub(crate) address_space: u32,
-    pub(crate) module: Id,
-    pub(crate) index: u32,
-}
-
-impl GlobalNode {
-    #[inline(always)]
-    fn of(node: Node<'_>) -> Self {
-        Self {
-            address_space: node.id_at(0).address_space().unwrap_or(0),
-            module: node.id_at(1),
-            index: node.word_at(2),
-        }
-    }
-}
 
 impl LlvmContext {
     /// The module that `global` was added to.
@@ -61,11 +44,6 @@ impl LlvmContext {
         }
     }
 
-    #[inline]
-    pub(crate) fn global_node(&self, global: Id) -> GlobalNode {
-        GlobalNode::of(self.node(global))
-    }
-
     /// The index and the record of `id`, if that is one of the module's globals.
     #[inline(always)]
     pub(crate) fn symbol_in<'a>(
@@ -73,19 +51,8 @@ impl LlvmContext {
         module: &'a ModuleData,
         id: Id,
     ) -> Option<(u32, &'a SymbolRecord)> {
-        let node = self.node(id);
-        let index = (node.tag() == Tag::Global).then(|| GlobalNode::of(node).index)?;
+        let index = self.node(id).read::<GlobalNode>()?.index;
         Some((index, module.symbol_if_still(index, id)?))
-    }
-
-    /// What is left of an address without its casts and offsets.
-    pub(crate) fn base_of_address(&self, address: Id) -> Id {
-        let mut base = self.current_id(address);
-        while let Some(operand) = self.expression(base).and_then(|it| it.operands().words().first())
-        {
-            base = self.current_id(Id::from_word(*operand));
-        }
-        base
     }
 
     /// The error for a global that is not in the module `module`. Call it with no module locked.
@@ -204,7 +171,7 @@ impl<'cx> ModuleRef<'cx> {
             return self.push(&mut data, self.record_named(name, symbol)?, usual_space);
         };
         self.cx.check_handles_of(symbol)?;
-        let space = self.cx.global_node(existing.global).address_space;
+        let space = self.cx.global_node(existing.global).address_space();
         let had = (existing.traits.kind, existing.value_type, space);
         let wanted = (symbol.kind, value_type, usual_space);
         if had == wanted || had == (symbol.kind, value_type, symbol.address_space) {
@@ -231,7 +198,7 @@ impl<'cx> ModuleRef<'cx> {
 
     #[inline]
     pub(crate) fn find_global(&self, name: &[u8]) -> Option<Id> {
-        let name = self.cx.store.find(self.name_key(name))?;
+        let name = self.cx.store.find(symbol_name_key(self.id, name))?;
         Some(Binding::of(&self.cx.store, name).global).filter(|global| !global.is_none())
     }
 
@@ -244,17 +211,12 @@ impl<'cx> ModuleRef<'cx> {
     /// A comdat is mostly named after a symbol, and then shares that name's node.
     #[inline(always)]
     pub(super) fn comdat_name(&self, name: &[u8]) -> Result<Id> {
-        Ok(self.cx.store.intern(self.name_key(name))?)
+        Ok(self.cx.store.intern(symbol_name_key(self.id, name))?)
     }
 
     fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
         let comdat = symbol.comdat.map_or(Ok(Id::NONE), |name| self.comdat_name(name))?;
         self.cx.record_with(name, comdat, symbol)
-    }
-
-    #[inline(always)]
-    fn name_key<'a>(&self, bytes: &'a [u8]) -> Bytes<'a, 1> {
-        Bytes { class: Tag::SymbolName.class(), prefix: [self.id.word()], bytes }
     }
 
     fn is_taken(&self, name: Id) -> bool {
@@ -463,9 +425,8 @@ impl<'cx> ModuleRef<'cx> {
         address_space: u32,
     ) -> Result<Global> {
         let pointer_type = self.cx.id(self.cx.ptr_type_in(address_space)?)?;
-        let words = [pointer_type.word(), self.id.word(), data.next_index()];
-        let class = Tag::Global.class().distinct();
-        let global = self.cx.store.create(Words { class, head: words, tail: NO_TAIL })?;
+        let node = GlobalNode { ty: pointer_type, module: self.id, index: data.next_index() };
+        let global = self.cx.create(node.key())?;
         data.push_symbol(&self.cx.store, SymbolRecord { global, ..record });
         Ok(self.cx.handle(global))
     }
@@ -483,7 +444,7 @@ impl<'cx> ModuleRef<'cx> {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
         let spaces = [symbol.address_space, data.header.target.choice.address_space_of(symbol)];
-        if !spaces.contains(&self.cx.global_node(global).address_space) {
+        if !spaces.contains(&self.cx.global_node(global).address_space()) {
             return Err(invalid_symbol(symbol.name, "its address space cannot change"));
         }
         let old = data.symbol_at(index);

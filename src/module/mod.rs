@@ -30,7 +30,7 @@ pub(crate) use check::{invalid_symbol, symbol_label};
 pub(crate) use flags::FLAGS;
 
 use crate::ir::module::{Header, ModuleData};
-use crate::ir::tag::Tag;
+use crate::ir::node::module_key;
 use crate::store::Id;
 use crate::sync::{Arc, Mutex, MutexGuard};
 use crate::{ErrorKind, LlvmContext, Module, Result};
@@ -72,7 +72,7 @@ impl LlvmContext {
         let name = name.as_ref();
         let add = || -> Result<Id> {
             let name = self.optional_name_id(name)?;
-            let id = self.create(Tag::Module, &[0u32])?;
+            let id = self.create(module_key())?;
             self.records().modules.insert(id, ModuleData::new(name));
             Ok(id)
         };

@@ -65,7 +65,7 @@ impl ModuleSnapshot<'_> {
 
 /// The first struct with a name keeps it. Each later one gains the least `.N` that is free.
 fn name_structs<'a>(cx: &'a LlvmContext, types: &[Id]) -> Vec<(Id, StructName<'a>)> {
-    let name_of = |ty: Id| cx.name(cx.node(ty).id_at(0));
+    let name_of = |ty: Id| cx.struct_name(ty).unwrap_or_default();
     let taken: AHashSet<&[u8]> = types.iter().map(|ty| name_of(*ty)).collect();
     let mut suffixes = AHashMap::<&[u8], std::ops::RangeFrom<u32>>::new();
     let mut numbers = 0..;

@@ -223,7 +223,7 @@ impl LlvmContext {
             kind: traits.kind,
             name: self.name(record.name),
             value_type: self.handle(record.value_type),
-            address_space: self.global_node(record.global).address_space,
+            address_space: self.global_node(record.global).address_space(),
             linkage: traits.linkage,
             visibility: traits.visibility,
             dll_storage: traits.dll_storage,

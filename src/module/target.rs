@@ -189,7 +189,7 @@ impl<'cx> ModuleRef<'cx> {
             let space = old.choice.usual_address_space(kind);
             let is_stranded = || {
                 data.symbols().any(|(_, it)| {
-                    it.traits.kind == kind && cx.global_node(it.global).address_space == space
+                    it.traits.kind == kind && cx.global_node(it.global).address_space() == space
                 })
             };
             if space != choice.usual_address_space(kind) && is_stranded() {

@@ -5,7 +5,8 @@ use std::collections::BinaryHeap;
 use std::fmt::{self, Write};
 
 use crate::ir::escape::write_quoted;
-use crate::ir::tag::{Node, Tag};
+use crate::ir::node::{Node, Numbers};
+use crate::ir::tag::Tag;
 use crate::store::{Id, Recording, Scan};
 use crate::{DebugField, DebugNode, DebugValue, LlvmContext, Metadata, MetadataKind, NodeKind};
 
@@ -35,8 +36,9 @@ impl LlvmContext {
             &mut Scan::default(),
             |_| true,
             |id, node| {
-                if largest.len() < LISTED_VALUES || node.words().len() > least {
-                    largest.push(Reverse((node.words().len(), id.word())));
+                let size = Node::from(node).size();
+                if largest.len() < LISTED_VALUES || size > least {
+                    largest.push(Reverse((size, id.word())));
                     if largest.len() > LISTED_VALUES {
                         largest.pop();
                     }
@@ -83,7 +85,7 @@ impl LlvmContext {
         let node = self.node(id);
         match node.tag() {
             tag if tag.kind() == NodeKind::Name => out.write_quoted(node.bytes()),
-            Tag::Numbers => write!(out, "{:?}", node.words()),
+            _ if let Some(Numbers(numbers)) = node.read() => write!(out, "{numbers:?}"),
             Tag::Module => out.write_str("a module"),
             tag if tag.kind() == NodeKind::Type => out.write_str(&self.type_name(id)),
             tag if tag.is_metadata_node() => {
@@ -137,7 +139,7 @@ fn describe_debug_node(out: &mut Clipped, node: DebugNode<'_>) -> fmt::Result {
 
 /// With its header.
 pub(super) fn node_bytes(node: Node<'_>) -> u64 {
-    4 * (1 + node.words().len() as u64)
+    node.size() as u64
 }
 
 /// Text that refuses to grow long, which stops whatever is writing it.

@@ -10,6 +10,7 @@ use ahash::AHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::module::ModuleData;
+use crate::ir::node::{GlobalNode, Placeholder, StructShape};
 use crate::ir::tag::Tag;
 use crate::metadata::draft::DraftGraph;
 use crate::store::{Id, Uniquing};
@@ -125,30 +126,27 @@ impl Importer<'_> {
         let mut pending: SmallVec<Id, 16> = SmallVec::from([root]);
         while let Some(&id) = pending.last() {
             let (node, height) = (self.source.node(id), pending.len());
-            match node.tag() {
-                _ if self.known(id).is_some() => {}
-                Tag::Module => self.start_module(id)?,
-                Tag::Global => {
-                    let module = self.source.global_node(id).module;
-                    if self.known(module).is_none() {
-                        self.start_module(module)?;
-                    }
-                    self.known(id).ok_or(ErrorKind::ErasedGlobal)?;
+            if self.known(id).is_some() {
+                // Another user had it copied meanwhile.
+            } else if node.tag() == Tag::Module {
+                self.start_module(id)?;
+            } else if let Some(GlobalNode { module, .. }) = node.read() {
+                if self.known(module).is_none() {
+                    self.start_module(module)?;
                 }
-                _ if self.source.is_named_struct(id) => {
-                    let copy = self.target.named_struct(self.source.name(node.id_at(0)))?;
-                    self.remember(id, self.target.id(copy)?);
-                    self.empty_structs.push(id);
+                self.known(id).ok_or(ErrorKind::ErasedGlobal)?;
+            } else if let Some(name) = self.source.struct_name(id) {
+                let copy = self.target.named_struct(name)?;
+                self.remember(id, self.target.id(copy)?);
+                self.empty_structs.push(id);
+            } else {
+                let operands = node.references().map(|(_, operand)| operand);
+                pending.extend(operands.filter(|operand| self.known(*operand).is_none()));
+                if pending.len() > height {
+                    continue;
                 }
-                _ => {
-                    let operands = node.references().map(|(_, operand)| operand);
-                    pending.extend(operands.filter(|operand| self.known(*operand).is_none()));
-                    if pending.len() > height {
-                        continue;
-                    }
-                    let copy = self.intern_translated(id)?;
-                    self.remember(id, copy);
-                }
+                let copy = self.intern_translated(id)?;
+                self.remember(id, copy);
             }
             pending.pop();
         }
@@ -158,35 +156,27 @@ impl Importer<'_> {
     /// The operands of `id` have been copied.
     fn intern_translated(&mut self, id: Id) -> Result<Id> {
         let node = self.source.node(id);
-        let mut words = SmallVec::<u32, 16>::from(if node.holds_bytes() {
-            node.prefix()
-        } else {
-            node.words()
-        });
+        let mut copy = node.copy();
         for (position, operand) in node.references() {
-            words[position] = self.known(operand).unwrap_or_default().word();
+            copy.set_reference(position, self.known(operand).unwrap_or_default());
         }
-        match (node.holds_bytes(), words.first()) {
-            (true, None) => self.target.intern_bytes(node.tag(), [], node.bytes()),
-            (true, Some(prefix)) => self.target.intern_bytes(node.tag(), [*prefix], node.bytes()),
-            // Two globals may have been mapped to one, which can change the form of their users.
-            (false, _) if self.has_mapped_globals && node.tag().kind().can_hold_address() => {
-                self.fill_structs()?;
-                self.target.rebuild_constant(node.tag(), &words)
-            }
-            (false, _) => self.target.intern(node.tag(), [], &words),
+        // Two globals may have been mapped to one, which can change the form of their users.
+        if self.has_mapped_globals && node.tag().kind().can_hold_address() {
+            self.fill_structs()?;
+            return self.target.rebuild_constant(&copy);
         }
+        Ok(copy.intern(&self.target.store)?)
     }
 
     fn copy_metadata(&mut self, root: Id) -> Result<Id> {
         let (source, mut draft) = (self.source, DraftGraph::default());
         let (mut nodes, mut slots) = (vec![root], AHashMap::from([(root, draft.declare())]));
-        let (mut words, mut forward) = (Vec::new(), Vec::new());
+        let mut forward = Vec::new();
         let mut slot = 0;
         while let Some(node) = nodes.get(slot as usize).map(|id| source.node(*id)) {
-            words.clear();
             forward.clear();
-            words.extend_from_slice(node.words());
+            let mut content = node.copy();
+            let words = content.draft_words();
             for (position, operand) in node.references() {
                 words[position] = match self.known(operand) {
                     Some(copy) => copy.word(),
@@ -201,11 +191,11 @@ impl Importer<'_> {
                 };
             }
             let uniquing = if node.is_distinct() { Uniquing::Distinct } else { Uniquing::Uniqued };
-            match node.tag() {
-                Tag::Placeholder => {
-                    draft.define_as(slot, self.target.reserve(Tag::Placeholder, &words)?)
-                }
-                tag => draft.define(self.target, slot, tag, &words, &forward, uniquing)?,
+            if let Some(Placeholder { label }) = node.read() {
+                let label = self.known(label).unwrap_or_default();
+                draft.define_as(slot, self.target.reserve(Placeholder { label }.key())?);
+            } else {
+                draft.define(self.target, slot, node.tag(), words, &forward, uniquing)?;
             }
             slot += 1;
         }
@@ -226,9 +216,9 @@ impl Importer<'_> {
                 let reason = "a module cannot be imported once one of its globals is mapped".into();
                 return Err(ErrorKind::InvalidImport { reason }.into());
             }
-            let pointer_type = self.source.type_id_of(record.global);
-            let global =
-                self.target.create(Tag::Global, &[pointer_type.word(), copy.word(), index])?;
+            let node =
+                GlobalNode { ty: self.source.type_id_of(record.global), module: copy, index };
+            let global = self.target.create(node.key())?;
             self.remember(record.global, global);
         }
         self.empty_modules.push((copy, content));
@@ -251,10 +241,12 @@ impl Importer<'_> {
 
     fn fill_struct(&mut self, ty: Id) -> Result<()> {
         let source = self.source;
-        let Some(fields) = source.struct_fields(ty) else { return Ok(()) };
+        let Some(StructShape { fields: Some(fields), is_packed, .. }) = source.read(ty) else {
+            return Ok(());
+        };
         let copy_field = |field: &u32| self.copy(Id::from_word(*field)).map(Id::word);
         let fields = fields.iter().map(copy_field).collect::<Result<Vec<_>>>()?;
-        self.target.set_body(self.copies[&ty], &fields, source.node(ty).word_at(1))
+        self.target.set_body(self.copies[&ty], &fields, is_packed)
     }
 
     fn fill_module(&mut self, copy: Id, mut content: ModuleData) -> Result<()> {

@@ -222,9 +222,9 @@ impl Rewrite<'_> {
             } else if node.tag() == Tag::DsoLocalEquivalent {
                 self.cx.const_dso_local_equivalent(self.cx.handle(new))?;
             } else if node.tag().kind() == NodeKind::Wrapper {
-                let mut words = node.words().to_vec();
-                words[position] = new.word();
-                self.cx.rebuild_constant(node.tag(), &words)?;
+                let mut copy = node.copy();
+                copy.set_reference(position, new);
+                self.cx.rebuild_constant(&copy)?;
             }
         }
         Ok(())

@@ -11,20 +11,16 @@ mod view;
 pub use layout::DataLayout;
 pub(crate) use layout::{Measures, presets};
 pub(crate) use traits::Traits;
-pub(crate) use view::VectorShape;
+
 pub use view::{StructType, TypeKind};
 
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result, check_range};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Type;
-use crate::ir::tag::Tag;
+use crate::ir::node::{ArrayShape, FunctionShape, StructShape, VectorShape};
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_WIDTH};
-use crate::store::{Id, NO_TAIL, Word};
-
-/// In a struct type's flags word.
-const PACKED: u32 = 1;
-const OPAQUE: u32 = 2;
+use crate::store::{Id, Word};
 
 /// A place in a list, for an error: a role, such as "field", and an index.
 pub(crate) struct Numbered(pub(crate) &'static str, pub(crate) usize);
@@ -156,9 +152,9 @@ impl LlvmContext {
             parameters,
             #[inline(always)]
             move |parameters| {
-                let head = [result.word(), is_variadic.into()];
+                let key = FunctionShape { result, parameters, is_variadic }.key();
                 let check = move || self.check_signature(result, parameters).map(|()| None);
-                Ok(self.handle(self.intern_unless(Tag::FunctionType, head, parameters, check)?))
+                Ok(self.handle(self.intern_unless(key, check)?))
             },
         )
     }
@@ -186,19 +182,14 @@ impl LlvmContext {
 
     #[inline]
     fn array_type_node(&self, element: Id, length: u64) -> Result<Id> {
-        self.intern_unless(
-            Tag::ArrayType,
-            [element.word(), length as u32, (length >> 32) as u32],
-            NO_TAIL,
-            move || {
-                let is_allowed = self.can_be_field(element) && element != Id::X86_AMX;
-                if is_allowed {
-                    Ok(None)
-                } else {
-                    Err(self.unsuitable_type("an array's element", element))
-                }
-            },
-        )
+        self.intern_unless(ArrayShape { element, length }.key(), move || {
+            let is_allowed = self.can_be_field(element) && element != Id::X86_AMX;
+            if is_allowed {
+                Ok(None)
+            } else {
+                Err(self.unsuitable_type("an array's element", element))
+            }
+        })
     }
 
     pub(crate) fn vector_type_id(
@@ -209,13 +200,12 @@ impl LlvmContext {
         if !element.is_scalar_type() {
             return Err(self.unsuitable_type("a vector's element", element));
         }
-        self.intern(Tag::VectorType, [element.word(), lanes, is_scalable.into()], NO_TAIL)
+        self.intern(VectorShape { element, lanes, is_scalable }.key())
     }
 
     #[inline]
     pub(crate) fn struct_type_id(&self, fields: &[impl Word], is_packed: bool) -> Result<Id> {
-        let flags = if is_packed { PACKED } else { 0 };
-        self.intern_unless(Tag::StructType, [Id::NONE.word(), flags], fields, move || {
+        self.intern_unless(StructShape::literal_key(fields, is_packed), move || {
             self.check_fields(fields).map(|()| None)
         })
     }

@@ -4,21 +4,19 @@
 
 use ahash::RandomState;
 use hashbrown::HashSet;
-use smallvec::SmallVec;
 
-use super::{OPAQUE, PACKED};
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Type;
-use crate::ir::tag::Tag;
-use crate::store::{Bytes, Id, NO_TAIL, Uniquing, Word, Words, same_bytes};
+use crate::ir::node::{StructShape, distinct_name_key, struct_lookup_key};
+use crate::store::{Id, Uniquing, Word, same_bytes};
 
 impl LlvmContext {
     /// A new opaque struct. With an empty name it is written with a number.
     #[track_caller]
     pub fn named_struct(&self, name: impl AsRef<[u8]>) -> Result<Type> {
         self.store.note_caller();
-        Ok(self.handle(self.opaque_struct(self.struct_name(name.as_ref())?)?))
+        Ok(self.handle(self.opaque_struct(self.new_struct_name(name.as_ref())?)?))
     }
 
     /// A new struct that has its fields from the start. It is quicker to make, and to use, than one
@@ -26,14 +24,14 @@ impl LlvmContext {
     #[track_caller]
     pub fn named_struct_with_body(&self, name: impl AsRef<[u8]>, fields: &[Type]) -> Result<Type> {
         self.store.note_caller();
-        let (name, fields) = (self.struct_name(name.as_ref())?, &*self.checked(fields)?);
+        let (name, fields) = (self.new_struct_name(name.as_ref())?, &*self.checked(fields)?);
         self.check_fields(fields)?;
         let opaque = self.opaque_structs_within(fields, false);
         if !opaque.is_empty() {
             self.records().embedded_structs.lock().extend(opaque);
         }
-        let class = Tag::StructType.class().distinct();
-        Ok(self.handle(self.store.create(Words { class, head: [name.word(), 0], tail: fields })?))
+
+        Ok(self.handle(self.create(StructShape::named_key(name, fields, false))?))
     }
 
     /// The struct that `key` stands for in this context, made opaque on first use.
@@ -50,9 +48,9 @@ impl LlvmContext {
         // The key is often the name, and then one node serves as both.
         let create = |key_node| match same_bytes(key, name) {
             true => check_struct_name(name).and_then(|()| self.opaque_struct(key_node)),
-            false => self.opaque_struct(self.struct_name(name)?),
+            false => self.opaque_struct(self.new_struct_name(name)?),
         };
-        let (id, _) = self.keyed(Tag::StructKey, key, create)?;
+        let (id, _) = self.keyed(struct_lookup_key(key), create)?;
         Ok(self.handle(id))
     }
 
@@ -61,51 +59,47 @@ impl LlvmContext {
     #[track_caller]
     pub fn set_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
         self.store.note_caller();
-        self.set_body(self.id(ty)?, &self.checked(fields)?, 0)
+        self.set_body(self.id(ty)?, &self.checked(fields)?, false)
     }
 
     /// As [`Self::set_struct_body`], with no padding between the fields.
     #[track_caller]
     pub fn set_packed_struct_body(&self, ty: Type, fields: &[Type]) -> Result<()> {
         self.store.note_caller();
-        self.set_body(self.id(ty)?, &self.checked(fields)?, PACKED)
+        self.set_body(self.id(ty)?, &self.checked(fields)?, true)
     }
 
     /// Nothing finds a struct by its name, so that is in no map.
-    fn struct_name(&self, name: &[u8]) -> Result<Id> {
+    fn new_struct_name(&self, name: &[u8]) -> Result<Id> {
         check_struct_name(name)?;
-        let class = Tag::Name.class().distinct();
-        Ok(self.store.create(Bytes { class, prefix: [], bytes: name })?)
+        self.create(distinct_name_key(name))
     }
 
     #[inline]
     fn opaque_struct(&self, name: Id) -> Result<Id> {
-        let class = Tag::StructType.class().distinct();
-        Ok(self.store.reserve(Words { class, head: [name.word(), OPAQUE], tail: NO_TAIL })?)
+        self.reserve(StructShape::opaque_key(name))
     }
 
-    pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], flags: u32) -> Result<()> {
+    pub(crate) fn set_body(&self, ty: Id, fields: &[impl Word], is_packed: bool) -> Result<()> {
         let mut embedded = self.records().embedded_structs.lock();
-        let Some(node) = self.type_node(ty, Tag::StructType).filter(|node| node.is_distinct())
-        else {
+        let Some(old @ StructShape { name: Some(name), .. }) = self.read(ty) else {
             return Err(self.unsuitable_type("a struct that is given a body", ty));
         };
         self.check_fields(fields)?;
-        let mut body = SmallVec::<u32, 16>::from(&[node.word_at(0), flags]);
-        body.extend(fields.iter().map(|ty| ty.to_word()));
-        if node.word_at(1) & OPAQUE == 0 {
-            return if node.words() == &body[..] {
+        if let Some(old_fields) = old.fields {
+            let is_same = old_fields.iter().copied().eq(fields.iter().map(|ty| ty.to_word()));
+            return if is_same && old.is_packed == is_packed {
                 Ok(())
             } else {
                 Err(ErrorKind::StructRedefined { ty: self.type_name(ty) }.into())
             };
         }
         // Only a struct that another already holds can be reached through other named structs.
-        let opaque = self.opaque_structs_within(&body[2..], embedded.contains(&ty));
+        let opaque = self.opaque_structs_within(fields, embedded.contains(&ty));
         if opaque.contains(&ty) {
             return Err(ErrorKind::RecursiveStruct { ty: self.type_name(ty) }.into());
         }
-        self.fill(ty, Tag::StructType, &body, Uniquing::Distinct)?;
+        self.fill(ty, StructShape::named_key(name, fields, is_packed), Uniquing::Distinct)?;
         embedded.remove(&ty);
         embedded.extend(opaque);
         Ok(())

@@ -1,9 +1,8 @@
 //! The type rules of the operations that are both instructions and constant expressions.
 
-use super::VectorShape;
-use crate::constants::Uniform;
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
+use crate::ir::node::{TargetShape, Uniform, VectorShape};
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::store::Id;
@@ -55,14 +54,8 @@ impl LlvmContext {
         };
         match size(from, source) {
             Some(bits) => Some(bits) == size(to, target),
-            None => from == to && self.type_node(from, Tag::TargetType).is_some(),
+            None => from == to && self.read::<TargetShape>(from).is_some(),
         }
-    }
-
-    /// The lanes of a vector type, and whether they scale.
-    #[inline]
-    pub(crate) fn lane_count(&self, ty: Id) -> Option<(u32, bool)> {
-        self.vector_shape(ty).map(|shape| (shape.lanes, shape.is_scalable))
     }
 
     /// The type of a `getelementptr`. An index is its type, and its value if that is a constant or

@@ -3,7 +3,7 @@
 use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::handles::Type;
-use crate::ir::tag::Tag;
+use crate::ir::node::{Numbers, TargetShape};
 use crate::store::Id;
 
 pub(crate) enum TargetStorage {
@@ -48,9 +48,12 @@ impl LlvmContext {
     ) -> Result<Type> {
         self.store.note_caller();
         let (name, types) = (name.as_ref(), &*self.checked(types)?);
-        let head =
-            [self.intern_name(name)?.word(), self.intern(Tag::Numbers, [], integers)?.word()];
-        let id = self.intern(Tag::TargetType, head, types)?;
+        let shape = TargetShape {
+            name: self.intern_name(name)?,
+            types,
+            integers: self.intern(Numbers(integers).key())?,
+        };
+        let id = self.intern(shape.key())?;
         if let Some((type_count, integer_count)) = TargetProperties::of(name).parameters {
             self.check_count(id, "type parameters", type_count, types.len())?;
             self.check_count(id, "integer parameters", integer_count, integers.len())?;
@@ -60,6 +63,8 @@ impl LlvmContext {
 
     /// `ty` is a target type.
     pub(crate) fn target_properties(&self, ty: Id) -> TargetProperties {
-        TargetProperties::of(self.name(self.node(ty).id_at(0)))
+        TargetProperties::of(
+            self.read::<TargetShape>(ty).map_or(&[], |shape| self.name(shape.name)),
+        )
     }
 }

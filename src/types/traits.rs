@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::target::TargetStorage;
 use crate::context::LlvmContext;
-use crate::ir::tag::Tag;
+use crate::ir::node::{PartsByValue, StructShape, TypeView, VectorShape};
 use crate::store::Id;
 
 const UNSIZED: u8 = 1;
@@ -51,12 +51,7 @@ impl LlvmContext {
 
     /// The element or the fields of an aggregate that has a node.
     pub(super) fn parts_by_value(&self, ty: Id) -> &[u32] {
-        let node = self.node(ty);
-        match node.tag() {
-            Tag::ArrayType => &node.words()[..1],
-            Tag::StructType => &node.words()[2..],
-            _ => &[],
-        }
+        self.read::<PartsByValue>(ty).unwrap_or_default().0
     }
 
     #[inline]
@@ -104,20 +99,20 @@ impl LlvmContext {
     }
 
     fn own_traits(&self, ty: Id) -> Traits {
-        Traits::lasting(match self.node(ty).tag() {
-            Tag::StructType if self.is_opaque_struct(ty) => {
+        Traits::lasting(match self.type_view(ty) {
+            TypeView::Struct(StructShape { fields: None, .. }) => {
                 return Traits { flags: UNSIZED, awaits: ty };
             }
-            Tag::FunctionType => UNSIZED,
-            Tag::VectorType if self.vector_shape(ty).is_some_and(|shape| shape.is_scalable) => {
-                SCALABLE
-            }
-            Tag::TargetType => match self.target_properties(ty).storage {
+            TypeView::Void | TypeView::Label | TypeView::Metadata | TypeView::Token => UNSIZED,
+            TypeView::Function(_) => UNSIZED,
+            TypeView::Vector(VectorShape { is_scalable: true, .. }) => SCALABLE,
+            TypeView::Target(_) => match self.target_properties(ty).storage {
                 TargetStorage::None => UNSIZED,
                 TargetStorage::Fixed => 0,
                 TargetStorage::Scalable => SCALABLE,
             },
-            _ => 0,
+            TypeView::Int { .. } | TypeView::Float(_) | TypeView::Pointer { .. } => 0,
+            TypeView::X86Amx | TypeView::Array(_) | TypeView::Vector(_) | TypeView::Struct(_) => 0,
         })
     }
 }

@@ -8,7 +8,7 @@
 use super::{Extent, Faults, Site, Spot, Subject};
 use crate::ir::body::BodyData;
 use crate::ir::module::SymbolRecord;
-use crate::ir::tag::Node;
+use crate::ir::node::Node;
 use crate::store::Id;
 
 /// What the rules remember during one walk.

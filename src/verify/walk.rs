@@ -12,8 +12,9 @@ use crate::ir::body::{BodyData, Operand, OperandKind, Place, ValueData};
 use crate::ir::escape::name_for_message;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::SymbolRecord;
+use crate::ir::node::{BlockAddress, Placeholder};
 use crate::ir::opcode::Opcode;
-use crate::ir::tag::{Node, Tag};
+use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
 use crate::{BodyView, ErrorKind, LlvmContext};
 
@@ -190,12 +191,12 @@ impl<'a> Walk<'a> {
             match node.tag() {
                 Tag::Global if self.module.symbol(id).is_some() => {}
                 Tag::Global => self.cannot_spell(Cause::StrayGlobal(id)),
-                Tag::Placeholder => {
-                    self.cannot_spell(Cause::Rule(self.cx.unfilled_placeholder(node)))
+                Tag::Placeholder if let Some(placeholder) = node.read() => {
+                    self.cannot_spell(Cause::Rule(self.cx.unfilled_placeholder(placeholder)))
                 }
-                Tag::BlockAddress => {
-                    self.check_block_address(id, node);
-                    self.pending.push(node.id_at(1));
+                Tag::BlockAddress if let Some(parts) = node.read() => {
+                    self.check_block_address(id, parts);
+                    self.pending.push(parts.function);
                 }
                 tag if tag.kind() == NodeKind::Type => self.explore_type(id),
                 _ => {
@@ -210,15 +211,15 @@ impl<'a> Walk<'a> {
 
     /// A function that is not the module's is refused next, with a better message.
     #[cold]
-    fn check_block_address(&mut self, address: Id, node: Node<'_>) {
-        let function = self.cx.current_id(node.id_at(1));
+    fn check_block_address(&mut self, address: Id, parts: BlockAddress) {
+        let function = self.cx.current_id(parts.function);
         let Some(entry) = self.module.symbol(function) else { return };
         let labels = self.labels.entry(function).or_insert_with(|| {
             let labels =
                 entry.body.iter().flat_map(|body| BodyView::new(self.cx, body).address_labels());
             labels.map(|(label, _)| label).collect()
         });
-        if !labels.contains(self.cx.name(node.id_at(2))) {
+        if !labels.contains(self.cx.name(parts.label)) {
             self.cannot_spell(Cause::MissingBlock(address));
         }
     }
@@ -243,8 +244,7 @@ impl<'a> Walk<'a> {
 
 impl LlvmContext {
     #[cold]
-    pub(crate) fn unfilled_placeholder(&self, node: Node<'_>) -> crate::Error {
-        ErrorKind::UnfilledPlaceholder { label: name_for_message("", self.name(node.id_at(0))) }
-            .into()
+    pub(crate) fn unfilled_placeholder(&self, Placeholder { label }: Placeholder) -> crate::Error {
+        ErrorKind::UnfilledPlaceholder { label: name_for_message("", self.name(label)) }.into()
     }
 }

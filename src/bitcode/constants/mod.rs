@@ -4,18 +4,16 @@ mod numbers;
 
 pub(super) use numbers::Constants;
 
-use self::numbers::{is_number, scalable_splat};
+use self::numbers::scalable_splat;
 use super::codes::constant;
 use super::function::flag_bits;
 use super::stream::Field::Variable;
 use super::stream::{Abbreviation, Field, Stream, TextAbbreviation, signed};
 use super::{Writer, characters, unencodable};
-use crate::ir::tag::Tag;
+use crate::ir::node::{ConstantView, InRange, Operation, WrapperKind};
 use crate::limits::MAX_LISTED_LANES;
 use crate::store::Id;
-use crate::{
-    DataValue, Expression, FloatFormat, FloatValue, IntValue, LlvmContext, Opcode, Result, Shape,
-};
+use crate::{DataValue, FloatFormat, FloatValue, IntValue, LlvmContext, Opcode, Result, Shape};
 
 const SET_TYPE: Abbreviation<'_> = Abbreviation::new(4, constant::SET_TYPE, &[Variable(5)]);
 const INTEGER: Abbreviation<'_> = Abbreviation::new(5, constant::INTEGER, &[Variable(8)]);
@@ -71,92 +69,89 @@ impl Writer<'_> {
         elements: &mut &[u32],
         user: Option<u32>,
     ) -> Result<()> {
-        let (cx, node) = (self.cx, self.cx.node(id));
-        let number = |word: &u32| constants.number(Id::from_word(*word)).into();
-        let operands = node.words().get(1..).unwrap_or_default();
-        match node.tag() {
-            Tag::Zero | Tag::Null => self.out.short(NULL, &[]),
-            Tag::Undef => self.out.record(constant::UNDEF, &[]),
-            Tag::Poison => self.out.record(constant::POISON, &[]),
-            Tag::Int | Tag::Float => write_number(cx, &mut self.out, id),
-            Tag::Array | Tag::Struct | Tag::Vector => {
-                let numbers = elements.split_off(..operands.len()).unwrap_or_default();
+        let cx = self.cx;
+        let number = |id: Id| u64::from(constants.number(id));
+        let misplaced =
+            || unencodable(format!("a {} used as a constant", cx.node(id).tag().kind().name()));
+        match cx.constant_view(id).ok_or_else(misplaced)? {
+            ConstantView::Zero { .. } | ConstantView::Null => self.out.short(NULL, &[]),
+            ConstantView::Undef => self.out.record(constant::UNDEF, &[]),
+            ConstantView::Poison => self.out.record(constant::POISON, &[]),
+            ConstantView::Int(_) | ConstantView::Float(_) => write_number(cx, &mut self.out, id),
+            ConstantView::Aggregate(list) => {
+                let numbers = elements.split_off(..list.elements.len()).unwrap_or_default();
                 self.out.array_record(aggregate, numbers.iter().map(|number| u64::from(*number)));
             }
             // A number stands for all the lanes of a vector type.
-            Tag::Splat if is_number(cx, node.id_at(1)) => {
-                write_number(cx, &mut self.out, node.id_at(1))
+            ConstantView::Splat(splat) if cx.is_number(splat.lane) => {
+                write_number(cx, &mut self.out, splat.lane)
             }
-            Tag::Splat if let Some(recipe) = scalable_splat(cx, node)? => {
-                let [left, right, mask] = recipe.each_ref().map(number);
-                let ty = self.types.number(node.id_at(0));
+            ConstantView::Splat(splat) if let Some(recipe) = scalable_splat(cx, splat)? => {
+                let [left, right, mask] = recipe.map(number);
+                let ty = self.types.number(splat.ty);
                 self.out.record(constant::SHUFFLE, &[ty, left, right, mask]);
             }
-            Tag::Splat => {
-                let lanes = cx.vector_shape(node.id_at(0)).map_or(0, |shape| shape.lanes);
+            ConstantView::Splat(splat) => {
+                let lanes = cx.vector_shape(splat.ty).map_or(0, |shape| shape.lanes);
                 self.listed_lanes += u64::from(lanes);
                 if self.listed_lanes > MAX_LISTED_LANES.into() {
                     let what =
                         format!("splats of addresses in more than {MAX_LISTED_LANES} lanes in all");
                     return Err(unencodable(what));
                 }
-                let lanes = std::iter::repeat_n(number(&operands[0]), lanes as usize);
+                let lanes = std::iter::repeat_n(number(splat.lane), lanes as usize);
                 self.out.array_record(aggregate, lanes);
             }
-            Tag::PtrAuth => self.out.long_record(constant::PTRAUTH, operands.iter().map(number)),
-            tag @ (Tag::DsoLocalEquivalent | Tag::NoCfi) => {
-                let code = if tag == Tag::NoCfi {
-                    constant::NO_CFI
-                } else {
-                    constant::DSO_LOCAL_EQUIVALENT
+            ConstantView::PtrAuth(signed) => {
+                self.out.long_record(constant::PTRAUTH, signed.operands().into_iter().map(number))
+            }
+            ConstantView::Wrapper(wrapper) => {
+                let code = match wrapper.kind {
+                    WrapperKind::NoCfi => constant::NO_CFI,
+                    WrapperKind::DsoLocalEquivalent => constant::DSO_LOCAL_EQUIVALENT,
                 };
-                self.out.record(code, &[self.types.number(node.id_at(0)), number(&operands[0])]);
+                self.out.record(code, &[self.types.number(wrapper.ty), number(wrapper.global)]);
             }
-            Tag::BlockAddress => {
+            ConstantView::BlockAddress(address) => {
                 let block = self.block_addresses.number(self.module, id, user)?;
-                let ty = self.types.number(node.id_at(0));
-                self.out.record(constant::BLOCK_ADDRESS, &[ty, number(&operands[0]), block.into()]);
+                let ty = self.types.number(address.ty);
+                self.out
+                    .record(constant::BLOCK_ADDRESS, &[ty, number(address.function), block.into()]);
             }
-            _ if let Some(data) = cx.data_value(id) => {
-                write_data(
-                    &mut self.out,
-                    data,
-                    cx.array_shape(node.id_at(0)).is_some_and(|it| it.0 == Id::I8),
-                );
+            ConstantView::Data(data) => {
+                let is_string = matches!(cx.array_shape(data.ty), Some((Id::I8, _)));
+                write_data(&mut self.out, cx.data_value(data).ok_or_else(misplaced)?, is_string);
             }
-            _ if let Some(asm) = cx.inline_asm_value(id) => {
+            ConstantView::InlineAsm(asm) => {
                 self.record.clear();
-                self.record.extend([self.types.number(node.id_at(1)), asm.flags.bits().into()]);
-                for text in [asm.template, asm.constraints] {
+                self.record.extend([self.types.number(asm.function_type), asm.flags.bits().into()]);
+                for text in [asm.template, asm.constraints].map(|name| cx.name(name)) {
                     self.record.extend([text.len() as u64].into_iter().chain(characters(text)));
                 }
                 self.out.record(constant::INLINE_ASM, &self.record);
             }
-            _ if let Some(expression) = cx.expression(id) => {
-                self.write_expression(expression, constants)?
-            }
-            tag => return Err(unencodable(format!("a {} used as a constant", tag.kind().name()))),
+            ConstantView::Expression(expression) => self.write_expression(expression, constants)?,
+            ConstantView::Global(_) => return Err(misplaced()),
         }
         Ok(())
     }
 
     fn write_expression(
         &mut self,
-        expression: Expression<'_>,
+        expression: Operation<'_>,
         constants: &Constants<'_>,
     ) -> Result<()> {
-        let (cx, opcode) = (self.cx, expression.opcode());
-        let (operands, flags) =
-            (expression.operands().words(), flag_bits(opcode, expression.flags()));
+        let (cx, Operation { opcode, operands, .. }) = (self.cx, expression);
+        let flags = flag_bits(opcode, expression.flags);
         self.record.clear();
         // Bit `n` says that operand `n` comes with its type. All after the third do.
         let (code, typed) = match opcode {
-            _ if let Some(source) = expression.source_type() => {
-                self.record.extend([self.types.number(cx.id(source)?), flags]);
-                match expression.in_range() {
+            Opcode::GetElementPtr => {
+                self.record.extend([self.types.number(expression.source), flags]);
+                match cx.read(expression.range) {
                     None => (constant::GEP, 0b111),
-                    Some(range) => {
-                        let pointer = cx.scalar_type(cx.type_id_of(Id::from_word(operands[0])));
+                    Some(InRange(range)) => {
+                        let pointer = cx.scalar_type(cx.type_id_of(expression.operand(0)));
                         let layout = cx.parsed_layout(self.module.data_layout())?;
                         let width = layout.index_bits(pointer.address_space().unwrap_or(0));
                         let [start, end] =

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use crate::bitcode::table::clear_cheaply;
 use crate::bitcode::unencodable;
-use crate::ir::tag::{Node, Tag};
+use crate::ir::node::{ConstantView, Splat, ids};
 use crate::store::Id;
 use crate::store::IdMap;
 use crate::{Constant, LlvmContext, ModuleSnapshot, Result};
@@ -114,53 +114,41 @@ impl<'a> Constants<'a> {
             if !id.is_node() {
                 continue;
             }
-            let node = cx.node(id);
-            let recipe;
-            let operands = match node.tag() {
-                Tag::Global => return Err(cx.not_in_module(cx.handle(id), module.name())),
-                Tag::Array | Tag::Struct | Tag::Vector => {
-                    for word in &node.words()[1..] {
-                        let number = self.add(Id::from_word(*word));
+            match cx.constant_view(id) {
+                Some(ConstantView::Global(_)) => {
+                    return Err(cx.not_in_module(cx.handle(id), module.name()));
+                }
+                Some(ConstantView::Aggregate(list)) => {
+                    for element in ids(list.elements) {
+                        let number = self.add(element);
                         self.elements.push(number);
                     }
-                    continue;
                 }
-                Tag::Splat if is_number(cx, node.id_at(1)) => continue,
-                Tag::Splat if let Some(parts) = scalable_splat(cx, node)? => {
-                    recipe = parts;
-                    &recipe[..]
+                Some(ConstantView::Splat(splat)) if cx.is_number(splat.lane) => {}
+                Some(ConstantView::Splat(splat))
+                    if let Some(recipe) = scalable_splat(cx, splat)? =>
+                {
+                    recipe.into_iter().for_each(|part| _ = self.add(part));
                 }
-                Tag::Splat => {
-                    has_splats = true;
-                    &node.words()[1..]
+                Some(constant) => {
+                    has_splats |= matches!(constant, ConstantView::Splat(_));
+                    constant.for_each_operand(|operand| _ = self.add(operand));
                 }
-                Tag::PtrAuth => &node.words()[1..],
-                Tag::DsoLocalEquivalent | Tag::NoCfi | Tag::BlockAddress => &node.words()[1..2],
-                Tag::Operation | Tag::GetElementPtr if let Some(it) = cx.expression(id) => {
-                    it.operands().words()
-                }
-                _ => continue,
-            };
-            for word in operands {
-                self.add(Id::from_word(*word));
+                None => {}
             }
         }
         Ok(has_splats || !self.elements.is_empty())
     }
 }
 
-pub(super) fn is_number(cx: &LlvmContext, id: Id) -> bool {
-    !id.is_node() || matches!(cx.node(id).tag(), Tag::Int | Tag::Float)
-}
-
 /// The operands of the `shufflevector` that LLVM has for a splat, if the splat is scalable.
-pub(super) fn scalable_splat(cx: &LlvmContext, splat: Node<'_>) -> Result<Option<[u32; 3]>> {
-    let Some(shape) = cx.vector_shape(splat.id_at(0)).filter(|shape| shape.is_scalable) else {
+pub(super) fn scalable_splat(cx: &LlvmContext, splat: Splat) -> Result<Option<[Id; 3]>> {
+    let Some(shape) = cx.vector_shape(splat.ty).filter(|shape| shape.is_scalable) else {
         return Ok(None);
     };
-    let poison = cx.const_poison(cx.handle(splat.id_at(0)))?;
-    let (lane, first): (Constant, _) = (cx.handle(splat.id_at(1)), cx.const_int(cx.i64_type(), 0)?);
+    let poison = cx.const_poison(cx.handle(splat.ty))?;
+    let (lane, first): (Constant, _) = (cx.handle(splat.lane), cx.const_int(cx.i64_type(), 0)?);
     let insertion = cx.const_insert_element(poison, lane, first)?;
     let mask = cx.const_zero(cx.scalable_vector_type(cx.i32_type(), shape.lanes)?)?;
-    Ok(Some([cx.id(insertion)?, cx.id(poison)?, cx.id(mask)?].map(Id::word)))
+    Ok(Some([cx.id(insertion)?, cx.id(poison)?, cx.id(mask)?]))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ahash::AHashMap;
 
+use crate::ir::node::BlockAddress;
 use crate::store::Id;
 use crate::{BodyView, ModuleSnapshot, Result};
 
@@ -23,8 +24,9 @@ impl<'a> BlockAddresses<'a> {
         address: Id,
         user: Option<u32>,
     ) -> Result<u32> {
-        let (cx, node) = (module.context(), module.context().node(address));
-        let function = cx.current_id(node.id_at(1));
+        let cx = module.context();
+        let BlockAddress { function, label, .. } = cx.read(address).unwrap_or_default();
+        let function = cx.current_id(function);
         let entry = module.entry_if_global(function).ok_or_else(|| cx.missing_block(address))?;
         let owner = entry.position() as u32;
         self.users.extend(user.filter(|user| *user != owner).map(|user| (owner, user)));
@@ -32,7 +34,7 @@ impl<'a> BlockAddresses<'a> {
             .labels
             .entry(function)
             .or_insert_with(|| entry.body().map(labels).unwrap_or_default());
-        labels.get(cx.name(node.id_at(2))).copied().ok_or_else(|| cx.missing_block(address))
+        labels.get(cx.name(label)).copied().ok_or_else(|| cx.missing_block(address))
     }
 
     /// How many uses across functions have been found.

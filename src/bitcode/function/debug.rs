@@ -9,6 +9,7 @@ use crate::bitcode::metadata::VALUE;
 use crate::bitcode::stream::Abbreviation;
 use crate::ir::body::{Operand, OperandKind, Place, ValueData};
 use crate::ir::debug::LOCATION;
+use crate::ir::node::DebugFields;
 use crate::store::Id;
 
 /// Metadata that belongs to one function. Its numbers follow the module's.
@@ -105,7 +106,8 @@ impl<'a> BodyWriter<'_, 'a> {
         if std::mem::replace(last, location) == location {
             return self.out().short(LOCATION_AGAIN, &[]);
         }
-        let words = self.writer.cx.node(location).words();
+        let words =
+            self.writer.cx.node(location).read::<DebugFields>().map_or_default(|it| it.packed);
         let reference = |word| self.writer.metadata.reference(word);
         // With the field a constant, finding its bits takes no look-up.
         macro_rules! operands {

@@ -10,9 +10,8 @@ use super::constants::Constants;
 use super::debug_records::{self, Column};
 use super::stream::Field::{Literal, Variable};
 use super::stream::{Abbreviation, Field, Tail, packed_numbers, signed};
-use crate::ir::debug::{DebugField, DebugKind, FieldSpec, expression};
-use crate::ir::tag::Node;
-use crate::store::Id;
+use crate::ir::debug::{DebugField, DebugKind, FieldSpec};
+use crate::ir::node::{DebugFields, Tuple};
 use crate::{LlvmContext, Result};
 
 /// A type and a value. Functions use it too.
@@ -34,9 +33,9 @@ struct DebugLayout {
 /// A [`Column`], with the look-up of its field done for the usual case.
 enum Source {
     /// The word that holds an id.
-    Reference(usize),
+    Reference(&'static FieldSpec),
     Number(&'static FieldSpec),
-    Index(usize),
+    Index(&'static FieldSpec),
     Constant(u64),
     Other(Column),
 }
@@ -58,24 +57,27 @@ impl Writer<'_> {
         for &id in self.metadata.distinct.iter().chain(&self.metadata.uniqued) {
             let node = cx.node(id);
             let reference = |word| self.metadata.reference(word);
-            let Some(kind) = DebugKind::of(node.tag()) else {
-                let operands = node.words().iter().map(|word| reference(*word));
+            let Some(fields @ DebugFields { kind, packed, .. }) = node.read() else {
+                let operands = node.read::<Tuple>().unwrap_or_default().operands;
+                let operands = operands.iter().map(|word| reference(*word));
                 self.out.array_record(tuples[usize::from(node.is_distinct())], operands);
                 continue;
             };
             let Some(layout) = &layouts[kind as usize] else {
-                let code = irregular_record(cx, kind, node, reference, &mut self.record);
+                let code = irregular_record(cx, fields, reference, &mut self.record);
                 self.out.record(code, &self.record);
                 continue;
             };
             let mut distinct = u64::from(node.is_distinct());
             let operands = layout.varying.iter().map(|(field, source)| {
                 let value = match source {
-                    Source::Reference(word) => reference(node.word_at(*word)),
-                    Source::Number(spec) => spec.number(node.words()).unwrap_or(0),
-                    Source::Index(word) => reference(node.word_at(*word)).saturating_sub(1),
+                    Source::Reference(spec) => reference(fields.operand_in(spec).word()),
+                    Source::Number(spec) => spec.number(packed).unwrap_or(0),
+                    Source::Index(spec) => {
+                        reference(fields.operand_in(spec).word()).saturating_sub(1)
+                    }
                     Source::Constant(value) => *value,
-                    Source::Other(column) => column.value(kind.layout(), node.words(), reference),
+                    Source::Other(column) => column.value(kind.layout(), packed, reference),
                 };
                 (*field, value | std::mem::take(&mut distinct))
             });
@@ -107,13 +109,11 @@ impl Writer<'_> {
             let source = |column| match column {
                 Column::Is(field) if let Some(spec) = layout.spec(field) => {
                     match spec.is_reference() {
-                        true => Source::Reference(spec.word()),
+                        true => Source::Reference(spec),
                         false => Source::Number(spec),
                     }
                 }
-                Column::Index(field) if let Some(spec) = layout.spec(field) => {
-                    Source::Index(spec.word())
-                }
+                Column::Index(field) if let Some(spec) = layout.spec(field) => Source::Index(spec),
                 Column::Header(version, None) => Source::Constant(version),
                 _ => Source::Other(column),
             };
@@ -176,20 +176,19 @@ fn is_regular(kind: DebugKind) -> bool {
 /// Fills `record`, and returns its code.
 fn irregular_record(
     cx: &LlvmContext,
-    kind: DebugKind,
-    node: Node<'_>,
+    fields: DebugFields<'_>,
     reference: impl Fn(u32) -> u64 + Copy,
     record: &mut Vec<u64>,
 ) -> u32 {
-    let ((code, columns), layout, words) =
-        (debug_records::record(kind), kind.layout(), node.words());
+    let DebugFields { kind, is_distinct, packed: words } = fields;
+    let ((code, columns), layout) = (debug_records::record(kind), kind.layout());
     record.clear();
     for column in columns {
         let Column::Wide(field) = column else {
             record.push(column.value(layout, words, reference));
             continue;
         };
-        let constant = layout.spec(*field).map_or(Id::NONE, |spec| node.id_at(spec.word()));
+        let constant = fields.operand(*field);
         let start = record.len();
         match Some(constant).filter(|id| !id.is_none()).and_then(|id| cx.int_value(id)) {
             Some(integer) => record.extend(integer.signed_words().map(|word| signed(word as i64))),
@@ -206,12 +205,13 @@ fn irregular_record(
             _ => record.insert(start, count << 32 | (count * 64)),
         }
     }
-    record[0] |= u64::from(node.is_distinct());
-    let list = words.get(layout.words..).unwrap_or_default();
+    record[0] |= u64::from(is_distinct);
     match kind {
         DebugKind::File => _ = record.pop_if(|source| *source == 0),
-        DebugKind::Generic => record.extend(list.iter().map(|word| reference(*word))),
-        DebugKind::Expression => record.extend(expression::elements(list)),
+        DebugKind::Generic => {
+            record.extend(fields.generic_operands().iter().map(|word| reference(*word)))
+        }
+        DebugKind::Expression => record.extend(fields.elements()),
         _ => {}
     }
     code

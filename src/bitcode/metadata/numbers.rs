@@ -10,7 +10,8 @@ use crate::bitcode::{characters, unencodable};
 use crate::ir::body::{BodyData, NIL, Operand, OperandKind, Place, ValueData};
 use crate::ir::debug::{DebugKind, FieldType, Integers, MAX_WORDS};
 use crate::ir::metadata_kinds::FIXED_METADATA_KINDS;
-use crate::ir::tag::{Node, Tag};
+use crate::ir::node::{DebugFields, Node};
+use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::store::IdMap;
 use crate::verify::KindNumbers;
@@ -100,8 +101,8 @@ impl<'a> MetadataNumbers<'a> {
         let mut next = 0;
         while let Some(&id) = this.distinct.get(next) {
             let node = cx.node(id);
-            if node.tag() == Tag::Placeholder {
-                return Err(cx.unfilled_placeholder(node));
+            if let Some(placeholder) = node.read() {
+                return Err(cx.unfilled_placeholder(placeholder));
             }
             this.meet_operands(node);
             this.number_pending();
@@ -225,9 +226,10 @@ impl<'a> MetadataNumbers<'a> {
 
     #[inline]
     fn visit_location(&mut self, node: Node<'_>) {
-        include(&mut self.seen_in_locations, node.words());
-        for at in DebugKind::Location.tag().references().positions(node.words().len()) {
-            self.visit(node.id_at(at));
+        let Some(DebugFields { packed, .. }) = node.read() else { return };
+        include(&mut self.seen_in_locations, packed);
+        for at in DebugKind::Location.tag().references().positions(packed.len()) {
+            self.visit(node.reference_at(at));
         }
     }
 
@@ -290,8 +292,8 @@ impl<'a> MetadataNumbers<'a> {
     #[inline]
     fn meet_operands(&mut self, node: Node<'_>) {
         let mut inline_words = 0;
-        if let Some(kind) = DebugKind::of(node.tag()) {
-            include(self.seen[kind as usize].get_or_insert_default(), node.words());
+        if let Some(DebugFields { kind, packed, .. }) = node.read() {
+            include(self.seen[kind as usize].get_or_insert_default(), packed);
             inline_words = INLINE_WORDS[kind as usize];
         }
         for (at, id) in node.references() {

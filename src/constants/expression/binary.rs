@@ -2,14 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::{checked_flags, opcode_word};
-use crate::constants::{IntValue, Uniform};
+use super::checked_flags;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Constant;
+use crate::ir::node::{IntValue, Operation, Uniform};
 use crate::ir::opcode::{OpFlags, Opcode};
-use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL};
+use crate::store::Id;
 
 const NO_FLAGS: OpFlags = OpFlags::empty();
 
@@ -82,12 +81,7 @@ impl LlvmContext {
     }
 
     fn binary_node(&self, opcode: Opcode, flags: OpFlags, left: Id, right: Id) -> Result<Id> {
-        let ty = self.type_id_of(left).word();
-        self.intern(
-            Tag::Operation,
-            [ty, opcode_word(opcode, flags), left.word(), right.word()],
-            NO_TAIL,
-        )
+        self.intern(Operation::binary_key(self.type_id_of(left), opcode, flags, [left, right]))
     }
 
     /// For `add` and `xor` of a pair that does not fold: moves a number to the right, and turns

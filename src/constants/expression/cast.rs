@@ -2,16 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::opcode_word;
-use crate::constants::Uniform;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::{Constant, Type};
-use crate::ir::opcode::{OpFlags, Opcode, Shape};
-use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL};
-use crate::types::VectorShape;
+use crate::ir::node::{Operation, Uniform, VectorShape};
+use crate::ir::opcode::{Opcode, Shape};
+use crate::store::Id;
 
 impl LlvmContext {
     /// `trunc`, `ptrtoint`, `ptrtoaddr`, `inttoptr`, `bitcast` or `addrspacecast`.
@@ -30,8 +27,7 @@ impl LlvmContext {
     }
 
     pub(crate) fn cast_id(&self, opcode: Opcode, value: Id, to: Id) -> Result<Id> {
-        let words = [to.word(), opcode_word(opcode, OpFlags::empty()), value.word()];
-        self.intern_unless(Tag::Operation, words, NO_TAIL, move || {
+        self.intern_unless(Operation::cast_key(opcode, value, to), move || {
             self.check_cast(opcode, self.operand_type(value)?, to)?;
             self.fold_cast(opcode, value, to)
         })
@@ -47,7 +43,9 @@ impl LlvmContext {
             Some(uniform) => return self.uniform_id(uniform, to).map(Some),
             None => {}
         }
-        if let Some(inner) = self.expression(value).filter(|inner| absorbs(inner.opcode, opcode)) {
+        if let Some(inner) =
+            self.read::<Operation>(value).filter(|inner| absorbs(inner.opcode, opcode))
+        {
             // Two address-space casts can undo each other, which one cannot express.
             let original = inner.operand(0);
             if self.type_id_of(original) == to {

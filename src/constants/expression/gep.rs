@@ -4,21 +4,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Expression, checked_flags, opcode_word};
-use crate::constants::Uniform;
-use crate::constants::int::{join, split};
+use super::checked_flags;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
+use crate::ir::node::{GepForm, InRange, Operation, Uniform, VectorShape};
 use crate::ir::opcode::{OpFlags, Opcode};
-use crate::ir::tag::Tag;
 use crate::store::{Id, Word};
-use crate::types::VectorShape;
-
-/// Positions in the node.
-pub(super) const SOURCE: usize = 2;
-pub(super) const RANGE: usize = 3;
-pub(super) const BASE: usize = 4;
 
 /// What a constant `getelementptr` promises.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,14 +19,6 @@ pub struct GepOptions {
     pub flags: OpFlags,
     /// `inrange`: the bytes, counted from the result, that may be accessed through it.
     pub in_range: Option<Range<i64>>,
-}
-
-/// All of a `getelementptr` but its operands.
-#[derive(Clone, Copy)]
-struct Form {
-    flags: OpFlags,
-    source: Id,
-    range: Id,
 }
 
 impl LlvmContext {
@@ -76,7 +60,7 @@ impl LlvmContext {
         indices: &[Constant],
     ) -> Result<Constant> {
         self.store.note_caller();
-        let form = Form {
+        let form = GepForm {
             flags: checked_flags(Opcode::GetElementPtr, options.flags)?,
             source: self.id(source_type)?,
             range: options.in_range.map_or(Ok(Id::NONE), |range| self.range_id(range))?,
@@ -90,33 +74,23 @@ impl LlvmContext {
     }
 
     /// `model`, with other operands.
-    pub(super) fn gep_like(&self, model: Expression<'_>, base: Id, indices: &[u32]) -> Result<Id> {
-        let [source, range] = [SOURCE, RANGE].map(|at| Id::from_word(model.words[at]));
-        self.gep_id(Form { flags: model.flags(), source, range }, base, indices)
+    pub(super) fn gep_like(&self, model: Operation<'_>, base: Id, indices: &[u32]) -> Result<Id> {
+        let Operation { flags, source, range, .. } = model;
+        self.gep_id(GepForm { flags, source, range }, base, indices)
     }
 
     fn range_id(&self, Range { start, end }: Range<i64>) -> Result<Id> {
         if start >= end {
             return Err(ErrorKind::EmptyInRange { start, end }.into());
         }
-        self.intern(Tag::Numbers, split(start.cast_unsigned()), &split(end.cast_unsigned()))
-    }
-
-    pub(super) fn range_of(&self, range: Id) -> Option<Range<i64>> {
-        let node = range.is_node().then(|| self.node(range))?;
-        let bound = |at| join([node.word_at(at), node.word_at(at + 1)]).cast_signed();
-        Some(bound(0)..bound(2))
+        self.intern(InRange(start..end).key())
     }
 
     /// Looks for a node of the base's type first, so that the usual hit needs no check.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn gep_id(&self, form: Form, base: Id, indices: &[impl Word]) -> Result<Id> {
-        let head = move |ty: Id| {
-            let opcode = opcode_word(Opcode::GetElementPtr, form.flags);
-            [ty.word(), opcode, form.source.word(), form.range.word(), base.word()]
-        };
+    fn gep_id(&self, form: GepForm, base: Id, indices: &[impl Word]) -> Result<Id> {
         let base_type = self.type_id_of(base);
-        self.intern_unless(Tag::GetElementPtr, head(base_type), indices, move || {
+        self.intern_unless(form.key(base_type, base, indices), move || {
             if self.is_scalable(form.source) {
                 let place = "what a constant `getelementptr` steps over";
                 return Err(self.unsuitable_type(place, form.source));
@@ -136,7 +110,7 @@ impl LlvmContext {
             if ty == base_type && ids().map(Id::word).eq(canonical.iter().copied()) {
                 return Ok(None);
             }
-            self.intern(Tag::GetElementPtr, head(ty), &canonical).map(Some)
+            self.intern(form.key(ty, base, &canonical)).map(Some)
         })
     }
 

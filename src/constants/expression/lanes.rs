@@ -2,12 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::constants::{IntValue, Uniform};
 use crate::context::LlvmContext;
 use crate::error::{Result, check_range};
 use crate::ir::handles::Constant;
+use crate::ir::node::{Aggregate, IntValue, Operation, Splat, Uniform, ids};
 use crate::ir::opcode::Opcode;
-use crate::ir::tag::Tag;
 use crate::limits::MAX_FOLDED_LANES;
 use crate::store::Id;
 
@@ -58,23 +57,23 @@ impl LlvmContext {
         // Descend through insertions and the bases of `getelementptr`s, then redo the latter on one lane.
         let mut geps = Vec::new();
         let mut lane = loop {
-            let Some(expression) = self.expression(vector) else {
+            let Some(expression) = self.read::<Operation>(vector) else {
                 break self.stored_lane(vector, index)?;
             };
-            self.take_fold_steps(expression.operand_words().len())?;
+            self.take_fold_steps(expression.operands.len())?;
             let inserted_at = (expression.opcode == Opcode::InsertElement)
                 .then(|| self.int_value(expression.operand(2)));
             match inserted_at.flatten() {
                 Some(at) if same_unsigned(at, number) => break expression.operand(1),
                 Some(_) => {}
-                None if expression.is_gep() => geps.push(expression),
+                None if expression.opcode == Opcode::GetElementPtr => geps.push(expression),
                 None => break self.stored_lane(vector, index)?,
             }
             vector = expression.operand(0);
         };
         for gep in geps.into_iter().rev() {
             // Indices are integers, so this goes no deeper.
-            let indices = gep.operand_words()[1..].iter().map(|word| Id::from_word(*word));
+            let indices = gep.operands[1..].iter().map(|word| Id::from_word(*word));
             let indices = indices.map(|each| match self.type_id_of(each).int_width() {
                 Some(_) => Ok(each.word()),
                 None => self.extract_id(each, index).map(Id::word),
@@ -123,12 +122,9 @@ impl LlvmContext {
         let source_type = self.type_id_of(left);
         let ty = self.shuffle_type(source_type, self.type_id_of(right), mask)?;
         let (lanes, is_scalable) = self.lane_count(source_type).unwrap_or_default();
-        let listed =
-            if self.node(mask).tag() == Tag::Vector { self.node(mask).words() } else { &[] };
-        let picks_nothing = |choices: &[u32]| {
-            choices.iter().all(|choice| self.is_undefined(Id::from_word(*choice)))
-        };
-        if self.is_undefined(mask) || listed.get(1..).is_some_and(picks_nothing) {
+        let picks_nothing =
+            |listed: Aggregate<'_>| ids(listed.elements).all(|choice| self.is_undefined(choice));
+        if self.is_undefined(mask) || self.read(mask).is_some_and(picks_nothing) {
             return self.uniform_id(Uniform::Poison, ty);
         }
         let pick = |choice: Id| match self.unsigned(choice) {
@@ -180,8 +176,7 @@ impl LlvmContext {
             let insertion = self.broadcast_insertion(shuffle.operand(0), shuffle.operand(1));
             return Ok(insertion.map(|[_, lane, _]| lane));
         }
-        let node = self.node(id);
-        Ok((node.tag() == Tag::Splat).then(|| node.id_at(1)))
+        Ok(self.read::<Splat>(id).map(|splat| splat.lane))
     }
 
     /// One lane of a vector, as an `extractelement` if need be.

@@ -1,8 +1,4 @@
-//! Attributes as plain data: the table, argument types, and the layout of an interned set.
-//!
-//! A set is a [`KindMask`] in four words, then references: one for each kind that has an argument
-//! (two for `range`), in table order, then a key and a value for each string attribute, sorted by
-//! key. A list is its function's set, its result's, then its parameters', with no absent set last.
+//! Attributes as plain data: the table, and the types of arguments.
 
 mod arguments;
 mod table;
@@ -156,18 +152,12 @@ impl KindMask {
         Self(bits)
     }
 
-    /// The mask that the words of a set start with.
-    pub(crate) fn of_set(words: &[u32]) -> Self {
-        Self(
-            words
-                .iter()
-                .take(Self::WORDS)
-                .rev()
-                .fold(0, |bits, &word| bits << 32 | u128::from(word)),
-        )
+    #[inline]
+    pub(super) fn from_words(words: [u32; Self::WORDS]) -> Self {
+        Self(words.iter().rev().fold(0, |bits, &word| bits << 32 | u128::from(word)))
     }
 
-    pub(crate) fn words(self) -> [u32; Self::WORDS] {
+    pub(super) fn words(self) -> [u32; Self::WORDS] {
         std::array::from_fn(|index| (self.0 >> (32 * index)) as u32)
     }
 

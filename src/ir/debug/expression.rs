@@ -14,7 +14,7 @@ pub(crate) fn find_operation(name: &[u8]) -> Option<u64> {
 }
 
 /// The elements in the words of a node.
-pub(crate) fn elements(words: &[u32]) -> impl ExactSizeIterator<Item = u64> {
+pub(in crate::ir) fn elements(words: &[u32]) -> impl ExactSizeIterator<Item = u64> {
     words.as_chunks().0.iter().map(|[low, high]| u64::from(*low) | u64::from(*high) << 32)
 }
 

@@ -6,7 +6,8 @@
 use std::fmt;
 
 use crate::ir::debug::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS};
-use crate::ir::tag::{Node, Tag};
+use crate::ir::node::{Node, metadata_node_key, string_key};
+use crate::ir::tag::Tag;
 use crate::metadata::draft::{DraftId, Operand, OperandList};
 use crate::store::{Id, Uniquing};
 use crate::{
@@ -61,8 +62,9 @@ impl<'cx> DebugNodeBuilder<'cx> {
     }
 
     pub(super) fn copy_of(cx: &'cx LlvmContext, kind: DebugKind, node: Node<'_>) -> Self {
-        let mut words = node.words().to_vec();
-        node.references().for_each(|(at, id)| words[at] = cx.current_id(id).word());
+        let mut current = node.copy();
+        node.references().for_each(|(at, id)| current.set_reference(at, cx.current_id(id)));
+        let mut words = current.draft_words().to_vec();
         let operands = words.split_off(words.len().min(kind.layout().words));
         let mut copy = Self::new(cx, kind);
         copy.words[..words.len()].copy_from_slice(&words);
@@ -109,7 +111,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
                 let node = self.cx.node(id);
                 if !id.is_node() || node.tag() != Tag::String {
                     return Err(mismatch(kind, spec));
-                } else if node.words().is_empty() {
+                } else if node.bytes().is_empty() {
                     self.set_string(spec, b"")?;
                 } else {
                     self.set_word(spec, id.word());
@@ -181,7 +183,11 @@ impl<'cx> DebugNodeBuilder<'cx> {
         self.check(Uniquing::Distinct)?;
         self.with_words(|tag, words, forward| {
             refuse_forward(forward)?;
-            self.cx.fill(self.cx.id(reserved)?, tag, words, Uniquing::Distinct)
+            self.cx.fill(
+                self.cx.id(reserved)?,
+                metadata_node_key(tag, words, Uniquing::Distinct),
+                Uniquing::Distinct,
+            )
         })
     }
 
@@ -248,7 +254,7 @@ impl DebugNodeBuilder<'_> {
         if text.is_empty() && !spec.optional {
             return self.set_operand(spec, Operand::Built(Id::NONE));
         }
-        let id = self.cx.intern_bytes(Tag::String, [], text)?;
+        let id = self.cx.intern(string_key(text))?;
         self.set_word(spec, id.word());
         Ok(())
     }

@@ -5,8 +5,9 @@
 use smallvec::SmallVec;
 
 use crate::ir::debug::Integers;
+use crate::ir::node::DebugFields;
 use crate::store::Id;
-use crate::{DebugKind, LlvmContext, Result, dwarf};
+use crate::{LlvmContext, Result, dwarf};
 
 impl LlvmContext {
     /// The operand for `value`, which is in the field's range.
@@ -48,11 +49,10 @@ impl LlvmContext {
             _ if id.is_none() => None,
             Integers::Wide => self.int_value(id)?.to_i128(),
             Integers::Expression => {
-                let node =
-                    Some(self.node(id)).filter(|node| node.tag() == DebugKind::Expression.tag())?;
-                let &[operation, 0, low, high] = node.words() else { return None };
-                let value = i64::from(high as i32) << 32 | i64::from(low);
-                (u64::from(operation) == dwarf::DW_OP_consts).then_some(value.into())
+                let mut elements = self.read::<DebugFields>(id)?.elements();
+                let is_constant =
+                    elements.len() == 2 && elements.next() == Some(dwarf::DW_OP_consts);
+                elements.next().filter(|_| is_constant).map(|value| value.cast_signed().into())
             }
             _ => {
                 let value = self.int_value(id).filter(|integer| integer.width() == 64)?.to_i64()?;

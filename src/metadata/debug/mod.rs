@@ -10,8 +10,9 @@ pub(crate) use builder::without_trailing_zeros;
 pub use value::DebugValue;
 pub use view::DebugNode;
 
-use crate::ir::debug::{FieldSpec, LOCATION, expression};
-use crate::store::{Id, NO_TAIL};
+use crate::ir::debug::expression;
+use crate::ir::node::{LineAndColumn, ShortLocation, intern_debug_expression, location_field};
+use crate::store::Id;
 use crate::{DebugField, DebugKind, ErrorKind, LlvmContext, Metadata, Result};
 
 /// # Debug nodes
@@ -58,28 +59,21 @@ impl LlvmContext {
         inlined_at: Option<Metadata>,
     ) -> Result<Metadata> {
         self.store.note_caller();
-        const fn spec(field: DebugField) -> &'static FieldSpec {
-            LOCATION.spec(field).expect("a field of DILocation")
-        }
-        let mut words = [0; LOCATION.words];
-        const { spec(DebugField::Line) }.set_number(&mut words, line.into());
-        const { spec(DebugField::Column) }.set_number(&mut words, column.into());
         let in_full = move || self.location_in_full(line, column, scope, inlined_at);
-        let ([_, position, _, 0, ..], 0..=0xffff) = (words, column) else { return in_full() };
+        let Some(position) = LineAndColumn::new(line, column) else { return in_full() };
 
         // A location that exists has passed the checks on its operands.
-        let (tag, scope, caller) =
-            (DebugKind::Location.tag(), self.id(scope)?, self.id(inlined_at)?);
+        let (scope, caller) = (self.id(scope)?, self.id(inlined_at)?);
+        let location = ShortLocation { scope, position };
         let check = move || {
-            let fits = self.takes(const { spec(DebugField::Scope) }, scope)
-                && (caller.is_none() || self.takes(const { spec(DebugField::InlinedAt) }, caller));
+            let fits = self.takes(const { location_field(DebugField::Scope) }, scope)
+                && (caller.is_none()
+                    || self.takes(const { location_field(DebugField::InlinedAt) }, caller));
             if fits { Ok(None) } else { self.id(in_full()?).map(Some) }
         };
         Ok(self.handle(match caller {
-            Id::NONE => self.intern_unless(tag, [scope.word(), position], NO_TAIL, check)?,
-            _ => {
-                self.intern_unless(tag, [scope.word(), position, caller.word()], NO_TAIL, check)?
-            }
+            Id::NONE => self.intern_unless(location.key(), check)?,
+            _ => self.intern_unless(location.inlined_key(caller), check)?,
         }))
     }
 
@@ -123,14 +117,7 @@ impl LlvmContext {
 
     #[inline]
     pub(crate) fn intern_expression(&self, elements: &[u64]) -> Result<Id> {
-        let tag = DebugKind::Expression.tag();
-        #[cfg(target_endian = "big")]
-        let elements = &elements.iter().map(|element| element.rotate_left(32)).collect::<Vec<_>>();
-        match bytemuck::cast_slice::<u64, u32>(elements) {
-            // Most expressions are empty.
-            [] => self.intern(tag, [], NO_TAIL),
-            halves => self.intern(tag, [], halves),
-        }
+        Ok(intern_debug_expression(&self.store, elements)?)
     }
 
     /// Which debug node this is. Other metadata, and a reserved node that is not filled, give `None`.

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::ir::debug::{FieldSpec, FieldType, Integers, expression};
+use crate::ir::debug::{FieldSpec, FieldType, Integers};
+use crate::ir::node::DebugFields;
 use crate::store::Id;
 use crate::{
     DebugCode, DebugField, DebugFlags, DebugKind, DebugValue, LlvmContext, Metadata,
@@ -25,65 +26,53 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct DebugNode<'cx> {
     cx: &'cx LlvmContext,
-    kind: DebugKind,
-    is_distinct: bool,
-    words: &'cx [u32],
+    stored: DebugFields<'cx>,
 }
 
 impl<'cx> DebugNode<'cx> {
     #[inline]
-    pub(crate) fn new(
-        cx: &'cx LlvmContext,
-        kind: DebugKind,
-        is_distinct: bool,
-        words: &'cx [u32],
-    ) -> Self {
-        Self { cx, kind, is_distinct, words }
+    pub(crate) fn new(cx: &'cx LlvmContext, stored: DebugFields<'cx>) -> Self {
+        Self { cx, stored }
     }
 
     /// Which of the debug nodes this is.
     #[inline]
     pub fn kind(self) -> DebugKind {
-        self.kind
+        self.stored.kind
     }
 
     /// Whether the node is equal to no other, whatever its fields.
     #[inline]
     pub fn is_distinct(self) -> bool {
-        self.is_distinct
+        self.stored.is_distinct
     }
 
     /// The value of a field, which is its default if it was not set. `None` if this kind has no
     /// such field.
     #[inline]
     pub fn get(self, field: DebugField) -> Option<DebugValue<'cx>> {
-        Some(self.value(self.kind.layout().spec(field)?))
+        Some(self.value(self.stored.kind.layout().spec(field)?))
     }
 
     /// Every field with its value, in printed order.
     pub fn fields(self) -> impl ExactSizeIterator<Item = (DebugField, DebugValue<'cx>)> {
-        self.kind.layout().fields.iter().map(move |spec| (spec.field, self.value(spec)))
+        self.stored.kind.layout().fields.iter().map(move |spec| (spec.field, self.value(spec)))
     }
 
     /// The operands of a `GenericDINode`. Other kinds have none.
     pub fn operands(self) -> impl ExactSizeIterator<Item = Option<Metadata>> {
-        let operands = self.list_of(DebugKind::Generic).iter();
+        let operands = self.stored.generic_operands().iter();
         operands.map(move |word| (*word != 0).then(|| self.cx.handle(Id::from_word(*word))))
     }
 
     /// The operations and arguments of a `DIExpression`. Other kinds have none.
     pub fn elements(self) -> impl ExactSizeIterator<Item = u64> {
-        expression::elements(self.list_of(DebugKind::Expression))
-    }
-
-    fn list_of(self, kind: DebugKind) -> &'cx [u32] {
-        let list = self.words.get(kind.layout().words..).filter(|_| self.kind == kind);
-        list.unwrap_or_default()
+        self.stored.elements()
     }
 
     #[inline(always)]
     pub(crate) fn value(self, spec: &FieldSpec) -> DebugValue<'cx> {
-        let id = || Id::from_word(self.words.get(spec.word()).copied().unwrap_or(0));
+        let id = || self.stored.operand_in(spec);
         match spec.ty {
             FieldType::String => match id() {
                 Id::NONE if spec.optional => DebugValue::Null,
@@ -95,7 +84,7 @@ impl<'cx> DebugNode<'cx> {
                 Some(value) => DebugValue::Int(value),
                 None => self.operand(id()),
             },
-            ty => match (spec.number(self.words), ty) {
+            ty => match (spec.number(self.stored.packed), ty) {
                 (None, _) => DebugValue::Null,
                 (Some(n), FieldType::Signed) => DebugValue::Int((n as i32).into()),
                 (Some(n), FieldType::Bool) => DebugValue::Bool(n != 0),
@@ -119,7 +108,7 @@ impl<'cx> DebugNode<'cx> {
 
 impl fmt::Debug for DebugNode<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut node = f.debug_struct(self.kind.name());
+        let mut node = f.debug_struct(self.stored.kind.name());
         for (field, value) in self.fields() {
             node.field(field.name(), &value);
         }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::merge::{self, Member};
+use crate::ir::node::{Placeholder, metadata_node_key};
 use crate::ir::tag::Tag;
 use crate::store::{Id, Uniquing};
 use crate::{ErrorKind, LlvmContext, Result};
@@ -365,7 +366,7 @@ impl DraftGraph {
         let id = if reserved.is_none() {
             cx.make_node(tag, self.words_of(node), uniquing)?
         } else {
-            cx.fill(reserved, tag, self.words_of(node), uniquing)?;
+            cx.fill(reserved, metadata_node_key(tag, self.words_of(node), uniquing), uniquing)?;
             reserved
         };
         self.pending[node].id = id;
@@ -380,7 +381,7 @@ impl DraftGraph {
         };
         let id = &mut self.pending[node].id;
         if id.is_none() {
-            *id = cx.reserve(Tag::Placeholder, &[])?;
+            *id = cx.reserve(Placeholder::unlabelled_key())?;
         }
         Ok(*id)
     }

@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use graph::DraftGraph;
 
+use crate::ir::node::{ShortLocation, metadata_node_key};
 use crate::ir::tag::Tag;
-use crate::store::{Id, NO_TAIL, Uniquing};
+use crate::store::{Id, Uniquing};
 use crate::{Constant, DebugNodeBuilder, ErrorKind, LlvmContext, Metadata, Result};
 
 /// Metadata nodes that may refer to each other in any order, from [`LlvmContext::md_draft`].
@@ -87,10 +88,10 @@ impl LlvmContext {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn make_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
         // Most nodes are of these two shapes, and a key of a known length hashes with no loop.
-        match (uniquing, tag, words) {
-            (Uniquing::Uniqued, Tag::DiLocation, &[a, b]) => self.intern(tag, [a, b], NO_TAIL),
-            (Uniquing::Uniqued, Tag::DiLocation, &[a, b, c]) => {
-                self.intern(tag, [a, b, c], NO_TAIL)
+        match (uniquing, tag == Tag::DiLocation, ShortLocation::from_packed(words)) {
+            (Uniquing::Uniqued, true, Some((location, None))) => self.intern(location.key()),
+            (Uniquing::Uniqued, true, Some((location, Some(caller)))) => {
+                self.intern(location.inlined_key(caller))
             }
             _ => self.make_any_node(tag, words, uniquing),
         }
@@ -99,8 +100,8 @@ impl LlvmContext {
     #[inline]
     fn make_any_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
         match uniquing {
-            Uniquing::Uniqued => self.intern(tag, [], words),
-            Uniquing::Distinct => self.create(tag, words),
+            Uniquing::Uniqued => self.intern(metadata_node_key(tag, words, Uniquing::Uniqued)),
+            Uniquing::Distinct => self.create(metadata_node_key(tag, words, Uniquing::Distinct)),
         }
     }
 }

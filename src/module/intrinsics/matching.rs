@@ -8,8 +8,8 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use crate::ir::intrinsic::{Class, Derivation, Intrinsic, Pattern};
+use crate::ir::node::VectorShape;
 use crate::store::Id;
-use crate::types::VectorShape;
 use crate::{Error, ErrorKind, FloatFormat, LlvmContext, Result};
 
 type Types = SmallVec<Id, 8>;

@@ -4,7 +4,6 @@
 use crate::LlvmContext;
 use crate::ir::body::{BodyData, ValueData};
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
-use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
 
 /// How many words of a body are tested at once.
@@ -164,9 +163,12 @@ pub(in crate::pass) fn address_holder(cx: &LlvmContext, id: Id) -> Option<Id> {
 
 /// Calls `visit` on the operands of a constant. A global has none.
 #[inline]
-pub(in crate::pass) fn visit_operands(cx: &LlvmContext, constant: Id, visit: impl FnMut(Id)) {
-    let node = cx.node(constant);
-    if node.tag() != Tag::Global {
-        node.references().skip(1).map(|(_, id)| id).filter(|id| id.is_node()).for_each(visit);
+pub(in crate::pass) fn visit_operands(cx: &LlvmContext, constant: Id, mut visit: impl FnMut(Id)) {
+    if let Some(constant) = cx.constant_view(constant) {
+        constant.for_each_operand(|operand| {
+            if operand.is_node() {
+                visit(operand)
+            }
+        });
     }
 }

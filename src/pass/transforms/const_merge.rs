@@ -120,7 +120,7 @@ impl Merger {
             let traits = record.traits;
             let may_merge = !matches!(traits.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr)
                 && traits.thread_local == ThreadLocal::No
-                && cx.global_node(record.global).address_space == 0
+                && cx.global_node(record.global).address_space() == 0
                 && record.rare.as_ref().is_none_or(|rare| rare.section.is_none())
                 && record.attachments().iter().all(|&(kind, _)| kind == debug_kind)
                 && !pinned.contains(record.global);

@@ -5,11 +5,10 @@ use smallvec::SmallVec;
 use super::Printer;
 use super::unshared_size::LengthWatch;
 use crate::ir::escape::write_escaped;
-use crate::ir::tag::Tag;
+use crate::ir::node::{Aggregate, AggregateKind, ConstantView, Data, IntValue, VectorShape};
 use crate::store::Id;
 use crate::text::{float_literal, int_literal};
-use crate::types::VectorShape;
-use crate::{ConstantKind, DataValue};
+use crate::{DataValue, ErrorKind};
 
 /// How much of a string is escaped between two looks at the buffer.
 const STRING_CHUNK: usize = 16 << 10;
@@ -144,40 +143,56 @@ impl<'a> Printer<'a> {
         if self.write_small_int(id) {
             return true;
         }
-        let node = self.cx.node(id);
-        match node.tag() {
-            Tag::Global => self.write_global(id),
-            Tag::Null => self.put("null"),
-            Tag::Undef => self.put("undef"),
-            Tag::Poison => self.put("poison"),
-            Tag::Zero if node.id_at(0) == Id::TOKEN => self.put("none"),
-            Tag::Zero => self.put("zeroinitializer"),
-            Tag::Data if matches!(self.cx.array_shape(node.id_at(0)), Some((Id::I8, _))) => {
-                self.write_string(node.bytes());
+        let Some(constant) = self.cx.constant_view(id) else { return false };
+        match constant {
+            ConstantView::Global(_) => self.write_global(id),
+            ConstantView::Null => self.put("null"),
+            ConstantView::Undef => self.put("undef"),
+            ConstantView::Poison => self.put("poison"),
+            ConstantView::Zero { ty: Id::TOKEN } => self.put("none"),
+            ConstantView::Zero { .. } => self.put("zeroinitializer"),
+            ConstantView::Data(data) => self.write_data(data),
+            ConstantView::Int(value) => self.write_integer(value),
+            ConstantView::Float(value) => {
+                float_literal::write(&mut self.out, value.format, value.bits)
             }
-            Tag::Int | Tag::Float | Tag::Data => self.write_numbers(id),
-            Tag::BlockAddress => self.write_block_address(id),
-            _ => return false,
+            ConstantView::BlockAddress(address) => self.write_block_address(address),
+            ConstantView::InlineAsm(assembly) => self.write_inline_asm(assembly),
+            ConstantView::Aggregate(_)
+            | ConstantView::Splat(_)
+            | ConstantView::Expression(_)
+            | ConstantView::Wrapper(_)
+            | ConstantView::PtrAuth(_) => return false,
         }
         true
     }
 
     /// Writes what comes before a constant's first operand, and queues the rest.
     fn start_compound(&mut self, id: Id, pending: &mut Pending<'a>) {
-        let id = self.cx.current_id(id);
-        let node = self.cx.node(id);
-        let (open, close) = match node.tag() {
-            Tag::Array => ("[", "]"),
-            Tag::Vector => ("<", ">"),
-            Tag::Struct => match self.cx.struct_shape(node.id_at(0)) {
+        let cx = self.cx;
+        match cx.constant_view(cx.current_id(id)) {
+            Some(ConstantView::Aggregate(list)) => self.start_list(list, pending),
+            Some(ConstantView::Splat(splat)) => self.start_splat(splat.ty, splat.lane, pending),
+            Some(ConstantView::Expression(operation)) => self.start_operation(operation, pending),
+            Some(ConstantView::Wrapper(wrapper)) => self.start_wrapper(wrapper, pending),
+            Some(ConstantView::PtrAuth(signed)) => self.start_ptr_auth(signed, pending),
+            // `write_leaf` has taken every other constant.
+            _ => self.fail(ErrorKind::InvalidHandle { what: "constant" }.into()),
+        }
+    }
+
+    #[inline]
+    fn start_list(&mut self, list: Aggregate<'a>, pending: &mut Pending<'a>) {
+        let (open, close) = match list.kind {
+            AggregateKind::Array => ("[", "]"),
+            AggregateKind::Vector => ("<", ">"),
+            AggregateKind::Struct => match self.cx.struct_shape(list.ty) {
                 Some((_, true)) => ("<{ ", " }>"),
                 _ => ("{ ", " }"),
             },
-            Tag::Splat => return self.start_splat(node.id_at(0), node.id_at(1), pending),
-            _ => return self.start_expression(id, pending),
         };
         self.put(open);
-        pending.then([Piece::List(&node.words()[1..]), Piece::Text(close)]);
+        pending.then([Piece::List(list.elements), Piece::Text(close)]);
     }
 
     /// LLVM keeps `splat` for numbers. Other lanes it lists, or builds by a shuffle if scalable.
@@ -212,26 +227,21 @@ impl<'a> Printer<'a> {
 
     /// The shape of a splat's type, unless its lane is a number.
     pub(super) fn shape_unless_numbers(&self, ty: Id, lane: Id) -> Option<VectorShape> {
-        let is_number =
-            lane.is_immediate() || matches!(self.cx.node(lane).tag(), Tag::Int | Tag::Float);
-        self.cx.vector_shape(ty).filter(|_| !is_number)
+        self.cx.vector_shape(ty).filter(|_| !self.cx.is_number(lane))
     }
 
-    fn write_numbers(&mut self, id: Id) {
-        match self.cx.constant_kind_of(id) {
-            Some(ConstantKind::Int(value)) => match value.to_i64() {
-                Some(value) => self.put_number(value),
-                None => int_literal::write(&mut self.out, value),
-            },
-            Some(ConstantKind::Float(value)) => {
-                float_literal::write(&mut self.out, value.format, value.bits)
-            }
-            Some(ConstantKind::Data(data)) => self.write_data(self.cx.type_id_of(id), data),
-            _ => {}
+    fn write_integer(&mut self, value: IntValue<'_>) {
+        match value.to_i64() {
+            Some(value) => self.put_number(value),
+            None => int_literal::write(&mut self.out, value),
         }
     }
 
-    fn write_data(&mut self, ty: Id, data: DataValue<'_>) {
+    fn write_data(&mut self, stored @ Data { ty, bytes }: Data<'_>) {
+        if let Some((Id::I8, _)) = self.cx.array_shape(ty) {
+            return self.write_string(bytes);
+        }
+        let Some(data) = self.cx.data_value(stored) else { return };
         let is_vector = self.cx.vector_shape(ty).is_some();
         let Some((element, _)) = self.cx.sequence_shape(ty) else { return };
         self.put(if is_vector { "<" } else { "[" });

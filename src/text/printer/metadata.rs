@@ -7,7 +7,7 @@ use crate::ir::debug::{
     CodeSet, FieldSpec, FieldType, FlagNames, Integers, LOCATION, Layout, each_location_field,
     expression,
 };
-use crate::ir::tag::Tag;
+use crate::ir::node::{DebugFields, Placeholder, Tuple};
 use crate::store::Id;
 use crate::text::int_literal;
 use crate::{DebugCode, DebugFlags, DebugKind, SubprogramFlags, dwarf};
@@ -19,25 +19,24 @@ impl Printer<'_> {
     /// Prints what follows `!12 = `.
     pub(super) fn write_metadata_node(&mut self, id: Id) {
         let node = self.cx.node(id);
-        let (tag, words) = (node.tag(), node.words());
-        if tag == Tag::Placeholder {
+        if let Some(Placeholder { label }) = node.read() {
             self.put("<unfilled ");
-            self.put_quoted(self.cx.name(node.id_at(0)));
+            self.put_quoted(self.cx.name(label));
             return self.put(">");
         }
         if node.is_distinct() {
             self.put("distinct ");
         }
-        match (DebugKind::of(tag), words) {
-            (Some(DebugKind::Location), &[a, b]) => self.write_location(&[a, b]),
-            (Some(DebugKind::Location), &[a, b, c]) => self.write_location(&[a, b, c]),
-            (Some(DebugKind::Location), _) => self.write_location(words),
-            (Some(DebugKind::Expression), _) => self.write_debug_expression(words),
-            (Some(kind), _) => self.write_debug_node(kind, words),
-            (None, _) => {
-                self.put("!");
-                self.write_operand_list(words);
-            }
+        let Some(fields) = node.read::<DebugFields>() else {
+            self.put("!");
+            return self.write_operand_list(node.read::<Tuple>().unwrap_or_default().operands);
+        };
+        match (fields.kind, fields.packed) {
+            (DebugKind::Location, &[a, b]) => self.write_location(&[a, b]),
+            (DebugKind::Location, &[a, b, c]) => self.write_location(&[a, b, c]),
+            (DebugKind::Location, packed) => self.write_location(packed),
+            (DebugKind::Expression, _) => self.write_debug_expression(fields),
+            _ => self.write_debug_node(fields),
         }
     }
 
@@ -74,7 +73,8 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn write_debug_node(&mut self, kind: DebugKind, words: &[u32]) {
+    fn write_debug_node(&mut self, fields: DebugFields<'_>) {
+        let DebugFields { kind, packed: words, .. } = fields;
         let layout = kind.layout();
         self.put("!");
         self.put(kind.name());
@@ -84,9 +84,7 @@ impl Printer<'_> {
             candidates &= candidates - 1;
             self.write_field(layout, spec, words);
         }
-        if let Some(operands @ [_, ..]) =
-            words.get(layout.words..).filter(|_| kind == DebugKind::Generic)
-        {
+        if let operands @ [_, ..] = fields.generic_operands() {
             self.put("operands: ");
             self.write_operand_list(operands);
         }
@@ -150,11 +148,11 @@ impl Printer<'_> {
 
     /// As in LLVM, only a well-formed expression has its operations named.
     #[inline(never)]
-    fn write_debug_expression(&mut self, words: &[u32]) {
-        if words.is_empty() {
+    fn write_debug_expression(&mut self, fields: DebugFields<'_>) {
+        if fields.packed.is_empty() {
             return self.put("!DIExpression()");
         }
-        let elements: SmallVec<u64, 16> = expression::elements(words).collect();
+        let elements: SmallVec<u64, 16> = fields.elements().collect();
         let is_well_formed = expression::is_well_formed(&elements);
         self.put("!DIExpression(");
         for operation in expression::operations(&elements) {

@@ -5,7 +5,9 @@
 use smallvec::SmallVec;
 
 use super::Printer;
+use crate::ir::debug::DebugKind;
 use crate::ir::escape::{write_hex_escape, write_name};
+use crate::ir::node::MetadataView;
 use crate::ir::tag::Tag;
 use crate::limits::MAX_TYPE_TEXT_BYTES;
 use crate::module::numbering::{Numbering, StructName};
@@ -200,14 +202,15 @@ impl Printer<'_> {
         if id.is_immediate() {
             return self.write_typed_constant(id);
         }
-        let node = self.cx.node(id);
-        match node.tag() {
-            Tag::String => {
+        match self.cx.metadata_view(id) {
+            MetadataView::String(text) => {
                 self.out.push(b'!');
-                self.put_quoted(node.bytes());
+                self.put_quoted(text);
             }
-            Tag::DiExpression => self.write_metadata_node(id),
-            tag if tag.is_metadata_node() => {
+            MetadataView::Debug(fields) if fields.kind == DebugKind::Expression => {
+                self.write_metadata_node(id)
+            }
+            MetadataView::Tuple(_) | MetadataView::Debug(_) | MetadataView::Placeholder(_) => {
                 self.number_metadata(id);
                 self.write_node_number(self.references.node_numbers.get(id).unwrap_or_default());
             }

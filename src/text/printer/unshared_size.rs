@@ -8,6 +8,7 @@ use super::Printer;
 use super::constants::MOST_LISTED_LANES;
 use crate::ErrorKind;
 use crate::ir::kind::NodeKind;
+use crate::ir::node::Splat;
 use crate::ir::tag::Tag;
 use crate::limits::MAX_UNSHARED_BYTES;
 use crate::store::Id;
@@ -60,7 +61,7 @@ impl Printer<'_> {
         while let Some((id, has_parts_measured)) = pending.pop() {
             if has_parts_measured {
                 let parts = self.printed_parts(id).map(|part| sizes[&part]);
-                let own = size_of::<u32>() + size_of_val(self.cx.node(id).words());
+                let own = self.cx.node(id).size();
                 let size = parts.fold(own as u64, u64::saturating_add);
                 sizes.insert(id, size.saturating_mul(self.repetitions(id)));
             } else if !sizes.contains_key(&id) {
@@ -83,9 +84,9 @@ impl Printer<'_> {
 
     /// How often a node's operands are printed, which is once unless it is a splat that is listed.
     fn repetitions(&self, id: Id) -> u64 {
-        let splat = Some(self.cx.node(id)).filter(|node| node.tag() == Tag::Splat);
-        splat
-            .and_then(|node| self.shape_unless_numbers(node.id_at(0), node.id_at(1)))
+        self.cx
+            .read(id)
+            .and_then(|Splat { ty, lane }| self.shape_unless_numbers(ty, lane))
             .filter(|shape| !shape.is_scalable && shape.lanes <= MOST_LISTED_LANES)
             .map_or(1, |shape| shape.lanes.into())
     }

@@ -5,7 +5,7 @@
 
 use super::Reader;
 use crate::Result;
-use crate::constants::Uniform;
+use crate::ir::node::Uniform;
 use crate::store::Id;
 use crate::text::lexer::{Token, leading_digits};
 

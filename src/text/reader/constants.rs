@@ -1,7 +1,7 @@
 //! Reads numbers and the other constants that have no operands.
 
 use super::Reader;
-use crate::constants::Uniform;
+use crate::ir::node::Uniform;
 use crate::store::Id;
 use crate::text::lexer::Token;
 use crate::text::{float_literal, int_literal};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Reader;
-use crate::constants::ASM_KEYWORDS;
+use crate::ir::asm_flags::ASM_KEYWORDS;
 use crate::store::Id;
 use crate::text::int_literal;
 use crate::text::lexer::Token;

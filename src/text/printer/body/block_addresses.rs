@@ -6,6 +6,7 @@ use super::{LocalNumbers, Printer};
 use crate::BodyView;
 use crate::ir::body::BodyData;
 use crate::ir::escape::write_name;
+use crate::ir::node::BlockAddress;
 use crate::store::Id;
 
 /// For each function met so far, how the block with each label is spelled.
@@ -13,9 +14,9 @@ pub(super) type BlockSpellings = AHashMap<Id, Spellings>;
 type Spellings = AHashMap<Vec<u8>, Vec<u8>>;
 
 impl Printer<'_> {
-    pub(in crate::text::printer) fn write_block_address(&mut self, id: Id) {
-        let (cx, node) = (self.cx, self.cx.node(id));
-        let (function, label) = (node.id_at(1), cx.name(node.id_at(2)));
+    pub(in crate::text::printer) fn write_block_address(&mut self, address: BlockAddress) {
+        let cx = self.cx;
+        let (function, label) = (address.function, cx.name(address.label));
         self.put("blockaddress(");
         self.write_constant(function);
         self.put(", %");

@@ -1,8 +1,8 @@
 //! Prints an instruction from its opcode to its last operand.
 
 use super::Printer;
-use crate::constants::Uniform;
 use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, MemoryBits, Operand, ValueData};
+use crate::ir::node::Uniform;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::text::printer::constants::MOST_LISTED_LANES;

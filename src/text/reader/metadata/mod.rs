@@ -13,6 +13,7 @@ use ahash::AHashMap;
 
 pub(super) use self::scan::definition_head;
 use super::Reader;
+use crate::ir::node::string_key;
 use crate::ir::tag::Tag;
 use crate::metadata::draft::{DraftGraph, Operand, OperandList};
 use crate::store::{Id, Uniquing};
@@ -207,7 +208,7 @@ impl<'a> Reader<'a> {
         match self.token() {
             Token::MetadataString => {
                 let string = self.read_text(Token::MetadataString)?;
-                Ok(Operand::Built(self.cx.intern_bytes(Tag::String, [], &string)?))
+                Ok(Operand::Built(self.cx.intern(string_key(&string))?))
             }
             Token::Word if self.text() == b"distinct" => Err(self.error_at(
                 self.offset(),
