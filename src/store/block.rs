@@ -4,7 +4,7 @@
 //! address. Each page has a bit for each id, which is set once a whole node starts there. A [`Place`]
 //! is made only for such an id, so its header can be believed.
 //!
-//! A node that has survived a collection has its handle in the two words before its header. A node
+//! A node that a collection has copied has its handle in the two words before its header. A node
 //! with a link has that after its last word, aligned.
 
 use std::alloc::Layout;
@@ -14,6 +14,7 @@ use std::ops::Range;
 use bumpalo::Bump;
 
 use super::node::{Header, MAX_SMALL_WORDS, State};
+use super::stamp::Stamp;
 use super::{ARC_BYTES, Full, Id, Key, RawHandle, RawNode};
 use crate::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use crate::sync::{Arc, RaceCheckedWords};
@@ -31,6 +32,8 @@ pub(super) fn room_for(length: usize, has_link: bool, has_handle: bool) -> usize
 struct Page {
     /// The length of the page's node, if it is a large one.
     large_length: usize,
+    /// That of its nodes' handles, unless they are copies.
+    stamp: Option<Stamp>,
     starts: [AtomicU64; PAGE_WORDS / 64],
     headers: RaceCheckedWords,
 }
@@ -75,6 +78,12 @@ impl Block {
         self.newest.load(Ordering::Acquire)
     }
 
+    /// Makes the nodes whose bits are not in `kept` unreadable. No owner may add to the block again.
+    pub(super) fn keep_only(&self, kept: &[u64]) {
+        let starts = self.pages.iter().flat_map(|page| &page.starts);
+        starts.zip(kept).for_each(|(starts, kept)| _ = starts.fetch_and(*kept, Ordering::Relaxed));
+    }
+
     /// Visits the published nodes whose ids are in `ids`, which lie within the block's.
     #[inline]
     pub(super) fn for_each<'a>(&'a self, ids: Range<u32>, mut visit: impl FnMut(Id, Place<'a>)) {
@@ -100,8 +109,12 @@ impl Block {
 pub(super) struct OpenBlock(Arc<Block>);
 
 impl OpenBlock {
-    /// A block whose ids start at `first_id`, which starts a page.
-    pub(super) fn new(plan: Plan, first_id: u32) -> Result<Self, Full> {
+    /// `find_ids` gives the first of so many free ids, which are whole pages.
+    pub(super) fn new(
+        plan: Plan,
+        stamp: Option<Stamp>,
+        find_ids: impl FnOnce(u32) -> u32,
+    ) -> Result<Self, Full> {
         let Plan { kind, words, large_length } = plan;
         let memory =
             Bump::try_with_min_align_and_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
@@ -112,11 +125,14 @@ impl OpenBlock {
         let ids = if large_length > 0 { room - large_length + 1 } else { room };
         let page = |_| Page {
             large_length,
+            stamp,
             starts: std::array::from_fn(|_| AtomicU64::new(0)),
             headers: RaceCheckedWords::new(PAGE_WORDS),
         };
         let pages: Box<[Page]> = (0..ids.div_ceil(PAGE_WORDS)).map(page).collect();
-        let ids = first_id..first_id + (pages.len() * PAGE_WORDS) as u32;
+        let count = (pages.len() * PAGE_WORDS) as u32;
+        let first_id = find_ids(count);
+        let ids = first_id..first_id + count;
         if ids.end > Id::FIRST_IMMEDIATE {
             return Err(Full::Exhausted);
         }
@@ -214,14 +230,40 @@ impl PageEntry {
     /// The place of `id`, if a published node starts there.
     #[inline(always)]
     pub(super) fn locate(table: &[Self], id: Id) -> Option<Place<'_>> {
+        Self::locate_if(table, id, |_| true)
+    }
+
+    #[inline(always)]
+    fn locate_if(table: &[Self], id: Id, fits: impl Fn(&Page) -> bool) -> Option<Place<'_>> {
         let (entry, offset) =
             (table.get(id.word() as usize / PAGE_WORDS)?, id.word() as usize % PAGE_WORDS);
         // SAFETY: the promise of `enter`, which alone sets the pointer.
-        let page = unsafe { entry.page.load(Ordering::Acquire).as_ref() }?;
+        let page = unsafe { entry.page.load(Ordering::Acquire).as_ref() }.filter(|page| fits(page))?;
         (page.starts[offset / 64].load(Ordering::Acquire) >> (offset % 64) & 1 != 0).then(|| {
             page.headers.note_read(offset);
             Place { start: entry.base.load(Ordering::Relaxed).wrapping_add(offset), page }
         })
+    }
+
+    /// Whether the node of `handle` is alive, and still where it was made.
+    #[inline(always)]
+    pub(super) fn has_in_place(table: &[Self], handle: RawHandle) -> bool {
+        let is_its_page = |page: &Page| page.stamp.map_or(0, Stamp::get) == handle.stamp();
+        Self::locate_if(table, handle.unchecked_id(), is_its_page).is_some()
+    }
+
+    /// As [`Place::handle`] for a copy, with no check.
+    ///
+    /// # Safety
+    /// [`Self::locate`] would give the place of a copy, and this thread has seen it published.
+    #[inline(always)]
+    pub(super) unsafe fn handle_of_copy(table: &[Self], id: Id) -> RawHandle {
+        let (page, offset) = (id.word() as usize / PAGE_WORDS, id.word() as usize % PAGE_WORDS);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let start = table.get_unchecked(page).base.load(Ordering::Relaxed).add(offset);
+            start.sub(HANDLE_WORDS).cast::<RawHandle>().read_unaligned()
+        }
     }
 
     /// Fetches the node at `id` early.
@@ -281,12 +323,14 @@ impl<'a> Place<'a> {
         self.header().has_link().then(|| unsafe { &*link_after(self.start, self.length()) })
     }
 
-    /// The handle that the node has had since it was made, if it has survived a collection.
+    /// The handle that the node, which is at `id`, has had since it was made.
     #[inline(always)]
-    pub(super) fn handle(self) -> Option<RawHandle> {
-        let handle = self.start.wrapping_sub(HANDLE_WORDS).cast::<RawHandle>();
+    pub(super) fn handle(self, id: Id) -> RawHandle {
+        if !self.header().has_handle() {
+            return RawHandle::new(self.page.stamp.expect("only a page of copies has none"), id);
+        }
         // SAFETY: `push` wrote a handle there, since the header says so.
-        self.header().has_handle().then(|| unsafe { handle.read_unaligned() })
+        unsafe { self.start.sub(HANDLE_WORDS).cast::<RawHandle>().read_unaligned() }
     }
 
     /// # Safety

@@ -135,6 +135,7 @@ impl<'a> Exclusive<'a> {
     pub(super) fn take_nodes(&mut self, new: Directory) -> Directory {
         const { assert!(KINDS <= 32) };
         (self.store.maps, self.roll.maps) = (Maps::default(), None);
+        (self.settled_mut().survivors, self.settled_mut().wide_hashes) = Default::default();
         self.store.arenas.take();
         self.roll.parked.iter_mut().for_each(|desk| desk.arenas = Default::default());
         *self.store.shared.filled.lock() = Vec::new();

@@ -86,6 +86,17 @@ impl RawHandle {
     }
 
     #[inline(always)]
+    fn with_id(self, id: Id) -> Self {
+        // SAFETY: the stamp stays, and is not zero.
+        Self(unsafe { NonZeroU64::new_unchecked(self.bits() >> 32 << 32 | u64::from(id.0)) })
+    }
+
+    #[inline(always)]
+    pub(super) fn bits(self) -> u64 {
+        self.0.get()
+    }
+
+    #[inline(always)]
     pub(super) fn stamp(self) -> u32 {
         (self.0.get() >> 32) as u32
     }
@@ -103,7 +114,7 @@ pub(crate) trait HoldsHandle: Copy {
     fn from_raw(raw: RawHandle) -> Self;
 }
 
-/// A handle that holds its value's current id. Only such a one can be stored as a word.
+/// A handle that holds its value's current id. It serves only to be stored as a word.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct Checked<H>(H);
@@ -136,12 +147,11 @@ impl Store {
         handles: &[H],
         checked: &mut SmallVec<Checked<H>, 8>,
     ) -> Option<()> {
-        checked.reserve(handles.len());
-        for handle in handles {
-            checked.push(Checked(match handle.raw_if_present() {
-                Some(raw) => H::from_raw(self.passing_handle(self.check_closely(raw)?)),
-                None => *handle,
-            }));
+        checked.extend(handles.iter().copied().map(Checked));
+        for Checked(handle) in checked.iter_mut() {
+            if let Some(raw) = handle.raw_if_present() {
+                *handle = H::from_raw(raw.with_id(self.check_closely(raw)?));
+            }
         }
         Some(())
     }

@@ -31,8 +31,6 @@ pub(super) const DEAD_NODE: RawNode<'static> = RawNode { header: Header(TAG), wo
 /// What has become of a node. It is no part of the node's identity, and most nodes have none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
-    /// It was reserved and filled, and a collection has since put its content in its place.
-    Filled = 1,
     /// The content of a reserved node, which is reached only through that node.
     Content = 2,
     /// It has a link, whose meaning is the caller's.
@@ -130,7 +128,7 @@ impl Header {
         self.0 & 3 << STATE_SHIFT == 3 << STATE_SHIFT
     }
 
-    /// Whether the node has survived a collection.
+    /// Whether the node is a collection's copy.
     #[inline(always)]
     pub(super) const fn has_handle(self) -> bool {
         self.0 & HAS_HANDLE != 0

@@ -9,7 +9,6 @@ use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::block::{OpenBlock, PageEntry, Plan};
-use super::compact::Survivors;
 use super::counters::Counters;
 use super::forwards::Forwards;
 use super::gate::{Gate, Roll};
@@ -19,6 +18,7 @@ use super::pages::{Arena, Directory};
 use super::sampler::{Profiler, Sampler};
 use super::shared_map::EMPTY_MAP_BYTES;
 use super::stamp::{HeldStamp, Stamps};
+use super::survivors::Survivors;
 use super::{ARC_BYTES, Exclusive, Full, Id, KINDS, capacity_bytes};
 use crate::sync::{Arc, Mutex, MutexGuard, RaceCheckedCell};
 
@@ -64,11 +64,12 @@ impl<T: Tenant> Owner<T> {
             shared.counters.lock().push(counters.clone());
             Desk { counters, arenas: Default::default(), sampler: Sampler::new(&shared.profiler) }
         });
+        let page_table = Cell::new(std::ptr::from_ref(shared.directory.lock().table()));
         let store = Box::new(Store {
             // SAFETY: a writer holds the gate's lock, as the caller does.
             stamps: unsafe { &*shared.settled.for_reading() }.stamps,
             seed: shared.seed.clone(),
-            page_table: Cell::new(&[]),
+            page_table,
             counters,
             sampler,
             maps: roll.maps.clone().map_or_else(Maps::default, Maps::joining),
@@ -228,7 +229,7 @@ pub(crate) struct Store {
     /// A copy of the settled ones.
     pub(super) stamps: Stamps,
     pub(super) seed: Seed,
-    /// Empty, or one of the tables of `shared.directory`.
+    /// One of the tables of `shared.directory`. It has at least the survivors of the last collection.
     page_table: Cell<*const [PageEntry]>,
     pub(super) counters: std::sync::Arc<Counters>,
     pub(super) sampler: Sampler,
@@ -309,7 +310,7 @@ impl Store {
 
     pub(super) fn open_block(&self, plan: Plan) -> Result<OpenBlock, Full> {
         let mut directory = self.shared.directory.lock();
-        directory.open(plan).inspect(|_| self.page_table.set(directory.table()))
+        directory.open(plan, Some(self.stamps.given[0])).inspect(|_| self.page_table.set(directory.table()))
     }
 
     /// # Safety

@@ -1,9 +1,13 @@
 //! The directory of blocks, the page table that all owners read, and the arenas that fill blocks.
 //!
 //! Ids are given out in rising order and never twice, until a collection starts a new directory.
+//! That one gives out all ids again, but for those of the blocks that stayed.
+
+use std::ops::Range;
 
 use super::block::{Block, OpenBlock, PAGE_WORDS, PageEntry, Plan, room_for};
 use super::node::{Header, MAX_NODE_WORDS, MAX_SMALL_WORDS};
+use super::stamp::Stamp;
 use super::{Full, Id, Key, RawHandle, capacity_bytes};
 use crate::sync::Arc;
 
@@ -21,11 +25,23 @@ pub(super) struct Directory {
     /// The last is the page table. The others are outgrown, but an owner may still read one, so they
     /// go only with the directory. Together they are smaller than the last.
     tables: Vec<Vec<PageEntry>>,
-    /// In the order of their ids.
+    /// Those that stayed through the last collection come first, in the order of their ids.
     blocks: Vec<Arc<Block>>,
+    /// The positions in `blocks` of those that stayed and lie above `given_out`.
+    ahead: Range<usize>,
+    /// No lower id is free.
+    given_out: u32,
 }
 
 impl Directory {
+    /// A directory that starts with `blocks`, which are in the order of their ids.
+    pub(super) fn around(blocks: Vec<Arc<Block>>) -> Self {
+        assert!(blocks.is_sorted_by(|a, b| a.ids.end <= b.ids.start));
+        let mut directory = Self { ahead: 0..blocks.len(), blocks, ..Self::default() };
+        directory.enter_from(0);
+        directory
+    }
+
     /// The page table. It stays where it is for as long as the directory lives.
     pub(super) fn table(&self) -> &[PageEntry] {
         self.tables.last().map_or(&[], |table| table)
@@ -35,25 +51,41 @@ impl Directory {
         &self.blocks
     }
 
-    /// Every node's id is below this. The first page is left out, so that no node has the id 0.
+    /// Every node's id is below this.
     pub(super) fn id_bound(&self) -> u32 {
-        self.blocks.last().map_or(PAGE_WORDS as u32, |block| block.ids.end)
+        self.blocks[self.ahead.clone()].last().map_or(self.given_out, |block| block.ids.end)
     }
 
-    pub(super) fn open(&mut self, plan: Plan) -> Result<OpenBlock, Full> {
-        let open = OpenBlock::new(plan, self.id_bound())?;
+    /// `stamp` is that of the handles of the block's nodes, unless they are copies.
+    pub(super) fn open(&mut self, plan: Plan, stamp: Option<Stamp>) -> Result<OpenBlock, Full> {
+        // The first page is left out, so that no node has the id 0.
+        let (mut first, mut ahead) = (self.given_out.max(PAGE_WORDS as u32), self.ahead.clone());
+        let open = OpenBlock::new(plan, stamp, |count| {
+            while let Some(next) = self.blocks[ahead.clone()].first()
+                && next.ids.start < first + count
+            {
+                (first, ahead.start) = (next.ids.end, ahead.start + 1);
+            }
+            first
+        })?;
+        (self.given_out, self.ahead) = (open.block().ids.end, ahead);
         self.blocks.push(Arc::clone(open.block()));
-        let (pages, mut unentered) = (self.id_bound() as usize / PAGE_WORDS, self.blocks.len() - 1);
+        self.enter_from(self.blocks.len() - 1);
+        Ok(open)
+    }
+
+    /// Enters the blocks from `position` on in the page table, or all in a larger one.
+    fn enter_from(&mut self, mut position: usize) {
+        let pages = self.id_bound() as usize / PAGE_WORDS;
         if pages > self.table().len() {
             let length = pages.next_power_of_two().max(FIRST_TABLE_PAGES);
             self.tables.push(std::iter::repeat_with(PageEntry::default).take(length).collect());
-            unentered = 0;
+            position = 0;
         }
-        for block in &self.blocks[unentered..] {
+        for block in &self.blocks[position..] {
             // SAFETY: the directory keeps its blocks as long as its tables, and their ids differ.
             unsafe { PageEntry::enter(self.table(), block) };
         }
-        Ok(open)
     }
 
     /// Frees the blocks kind by kind, in the order given.

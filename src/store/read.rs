@@ -32,15 +32,15 @@ impl Store {
 
     /// As [`Self::check`], for a caller that expects handles that are not trusted.
     #[inline(always)]
-    pub(crate) fn check_closely(&self, handle: RawHandle) -> Option<Id> {
+    pub(super) fn check_closely(&self, handle: RawHandle) -> Option<Id> {
         let id = handle.unchecked_id();
-        let id = if handle.stamp() == self.stamps.given[usize::from(id.is_immediate())].get() {
-            id
-        } else {
-            let is_it = |id| self.locate(id).and_then(Place::handle) == Some(handle);
-            self.settled().survivors.find(handle, is_it)?
-        };
-        Some(self.current(id))
+        if handle.stamp() == self.stamps.given[usize::from(id.is_immediate())].get()
+            || PageEntry::has_in_place(self.page_table(), handle)
+        {
+            return Some(self.current(id));
+        }
+        // SAFETY: an owner takes up the newest table when it is made, and when it collects.
+        unsafe { self.settled().survivors.find(self.page_table(), handle) }.map(|id| self.current(id))
     }
 
     /// The handle of what `id` stands for now.
@@ -50,25 +50,30 @@ impl Store {
             cold_path();
             return self.look_up_handle(id);
         }
-        self.passing_handle(id)
+        self.plain_handle(id)
     }
 
-    /// A handle that holds `id`. It passes every check, but a survivor's own is another.
+    /// The handle of an immediate, or of a node that was made since the last collection.
     #[inline(always)]
-    pub(super) fn passing_handle(&self, id: Id) -> RawHandle {
+    fn plain_handle(&self, id: Id) -> RawHandle {
         RawHandle::new(self.stamps.given[usize::from(id.is_immediate())], id)
     }
 
     #[inline(never)]
     fn look_up_handle(&self, id: Id) -> RawHandle {
         let id = self.current(id);
-        self.locate(id).and_then(Place::handle).unwrap_or_else(|| self.passing_handle(id))
+        self.locate(id).map_or_else(|| self.plain_handle(id), |place| place.handle(id))
     }
 
     /// What `id` was replaced by, or else `id`.
     #[inline(always)]
     pub(crate) fn current(&self, id: Id) -> Id {
-        if self.stamps.has_forwards() { self.settled().forwards.current(id) } else { id }
+        if self.stamps.has_forwards() { self.follow_forwards(id) } else { id }
+    }
+
+    #[inline(never)]
+    fn follow_forwards(&self, id: Id) -> Id {
+        self.settled().forwards.current(id)
     }
 
     /// Whether another id may stand for `id`, which is current.

@@ -51,11 +51,8 @@ impl Store {
 
     fn fill_untimed(&self, id: Id, content: impl Key, uniquing: Uniquing) -> Result<(), FillError> {
         let reserved = self.locate(id).ok_or(FillError::NotReserved)?;
-        let link = match reserved.link() {
-            Some(link) if reserved.header().is(State::Reserved) => link,
-            _ if reserved.header().is(State::Filled) => return Err(FillError::AlreadyFilled),
-            _ => return Err(FillError::NotReserved),
-        };
+        let link = reserved.link().filter(|_| reserved.header().is(State::Reserved));
+        let link = link.ok_or(FillError::NotReserved)?;
         let mut filled = self.shared.filled.lock();
         if link.load(Ordering::Relaxed) != 0 {
             return Err(FillError::AlreadyFilled);
