@@ -116,6 +116,8 @@ pub(crate) enum Environment {
     Cygnus,
     /// Bare `eabi`, with soft or hard floats.
     Eabi,
+    /// Rust's name for the second ELF ABI of 64-bit PowerPC, with glibc.
+    ElfV2,
     Gnu,
     /// `gnueabi` or `musleabi`, with soft or hard floats.
     HostedEabi,
@@ -196,6 +198,7 @@ const ENVIRONMENTS: &[(&str, Environment)] = &[
     ("gnuabi64", Environment::N64),
     ("gnuabin32", Environment::N32),
     ("gnueabi", Environment::HostedEabi),
+    ("gnuelfv2", Environment::ElfV2),
     ("gnux32", Environment::X32),
     ("gnu", Environment::Gnu),
     ("itanium", Environment::Itanium),
@@ -361,7 +364,7 @@ fn architecture(name: &str) -> (Architecture, bool) {
         "powerpc64" | "ppc64" => return big(PowerPc64),
         "powerpc64le" | "ppc64le" => PowerPc64,
         "riscv32" | "riscv32gc" | "riscv32i" | "riscv32im" | "riscv32ima" | "riscv32imac"
-        | "riscv32imafc" | "riscv32imc" => RiscV32,
+        | "riscv32imafc" | "riscv32imc" | "riscv32imfc" => RiscV32,
         "riscv32e" | "riscv32em" | "riscv32emc" => RiscV32E,
         "riscv64" | "riscv64a23" | "riscv64gc" | "riscv64im" | "riscv64imac" => RiscV64,
         "s390x" | "systemz" => return big(SystemZ),

@@ -238,7 +238,8 @@ impl PageEntry {
         let (entry, offset) =
             (table.get(id.word() as usize / PAGE_WORDS)?, id.word() as usize % PAGE_WORDS);
         // SAFETY: the promise of `enter`, which alone sets the pointer.
-        let page = unsafe { entry.page.load(Ordering::Acquire).as_ref() }.filter(|page| fits(page))?;
+        let page =
+            unsafe { entry.page.load(Ordering::Acquire).as_ref() }.filter(|page| fits(page))?;
         (page.starts[offset / 64].load(Ordering::Acquire) >> (offset % 64) & 1 != 0).then(|| {
             page.headers.note_read(offset);
             Place { start: entry.base.load(Ordering::Relaxed).wrapping_add(offset), page }

@@ -75,7 +75,8 @@ impl Store {
     /// are old ids still, and the store is left as it is.
     fn copy(&self, census: &mut Census, marks: &Marks) -> Result<(Directory, Vec<Id>), Full> {
         let staying = census.blocks.iter().filter(|(_, stays)| *stays);
-        let mut directory = Directory::around(staying.map(|(block, _)| Arc::clone(block)).collect());
+        let mut directory =
+            Directory::around(staying.map(|(block, _)| Arc::clone(block)).collect());
         let (mut arenas, mut new_ids) = (<[Arena; KINDS]>::default(), Vec::new());
         new_ids.reserve(census.nodes.iter().sum());
         for (block, stays) in &census.blocks {
@@ -89,9 +90,11 @@ impl Store {
                 let (node, header, handle) = (place.node(), place.header(), Some(place.handle(id)));
                 let new = match arena.push(node, header, handle) {
                     Some(new) => new,
-                    None => arena.push_to_new_block((node, header, handle), Some(*room), |plan| {
-                        directory.open(plan, None)
-                    })?,
+                    None => {
+                        arena.push_to_new_block((node, header, handle), Some(*room), |plan| {
+                            directory.open(plan, None)
+                        })?
+                    }
                 };
                 *room -= shared_room(place);
                 if let Some(link) = place.link() {
@@ -123,7 +126,9 @@ impl Exclusive<'_> {
         for (kind, had) in self.store.usage().iter().enumerate() {
             let counters = &self.store.counters.kinds[kind];
             counters.removed.add((had.nodes as usize).wrapping_sub(census.nodes[kind]));
-            counters.removed_words.add((had.node_bytes as usize / 4).wrapping_sub(census.words[kind]));
+            counters
+                .removed_words
+                .add((had.node_bytes as usize / 4).wrapping_sub(census.words[kind]));
         }
         let plain_from = if new_ids.is_empty() { 0 } else { directory.id_bound() };
         for (block, _) in census.blocks.drain(..).filter(|(_, stays)| *stays) {
@@ -168,7 +173,10 @@ impl Exclusive<'_> {
             }
             if let Some(link) = place.link() {
                 let ids = Id::unpack(link.load(Ordering::Relaxed));
-                link.store(Id::pack(ids.map(|id| moves.get(forwards.current(id)))), Ordering::Relaxed);
+                link.store(
+                    Id::pack(ids.map(|id| moves.get(forwards.current(id)))),
+                    Ordering::Relaxed,
+                );
             }
             if !header.is_indirect() && !header.is(State::Content) {
                 enter(id);

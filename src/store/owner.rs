@@ -310,7 +310,9 @@ impl Store {
 
     pub(super) fn open_block(&self, plan: Plan) -> Result<OpenBlock, Full> {
         let mut directory = self.shared.directory.lock();
-        directory.open(plan, Some(self.stamps.given[0])).inspect(|_| self.page_table.set(directory.table()))
+        directory
+            .open(plan, Some(self.stamps.given[0]))
+            .inspect(|_| self.page_table.set(directory.table()))
     }
 
     /// # Safety

@@ -40,7 +40,8 @@ impl Store {
             return Some(self.current(id));
         }
         // SAFETY: an owner takes up the newest table when it is made, and when it collects.
-        unsafe { self.settled().survivors.find(self.page_table(), handle) }.map(|id| self.current(id))
+        unsafe { self.settled().survivors.find(self.page_table(), handle) }
+            .map(|id| self.current(id))
     }
 
     /// The handle of what `id` stands for now.

@@ -208,7 +208,7 @@ fn arm(triple: Triple, profile: ArmProfile) -> Option<&'static str> {
 }
 
 fn powerpc(triple: Triple) -> Option<&'static str> {
-    use Environment::{HostedEabi, N32, N64, X32};
+    use Environment::{ElfV2, HostedEabi, Musl, N32, N64, OpenHarmony, X32};
 
     let is_64_bit = triple.architecture == Architecture::PowerPc64;
     // These belong to other architectures, and may or may not stand for musl.
@@ -217,7 +217,7 @@ fn powerpc(triple: Triple) -> Option<&'static str> {
     }
     // The first ELF ABI, like AIX, calls through descriptors, which have an alignment of their own.
     let has_descriptors = triple.is_big_endian
-        && !matches!(triple.environment, Environment::Musl | Environment::OpenHarmony)
+        && !matches!(triple.environment, ElfV2 | Musl | OpenHarmony)
         && match triple.os {
             Os::FreeBsd => (1..13).contains(&triple.os_version[0]),
             os => os != Os::OpenBsd,

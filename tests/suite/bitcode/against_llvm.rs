@@ -9,7 +9,11 @@ use crate::llvm::output_of;
 /// Checks that LLVM reads our bitcode of `text` as it reads its own, and that ours is not large.
 #[track_caller]
 fn assert_read_alike(text: &[u8], what: impl std::fmt::Debug) {
-    let (ours, llvms) = (assemble(text), output_of("llvm-as-22", &[], text));
+    // As we do, `opt` gives a triple its layout. `llvm-as` does not.
+    let has = |line: &str| String::from_utf8_lossy(text).contains(line);
+    let lacks_layout = has("target triple") && !has("target datalayout");
+    let llvm = if lacks_layout { "opt-22" } else { "llvm-as-22" };
+    let (ours, llvms) = (assemble(text), output_of(llvm, &[], text));
     assert!(
         ours.len() * 10 <= llvms.len() * 11,
         "{what:?}: {} bytes against {}",

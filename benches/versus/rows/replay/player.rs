@@ -177,6 +177,6 @@ fn gather<'a, H: Copy>(list: &'a mut Vec<H>, table: &[H], slots: &[u32]) -> &'a 
 #[inline]
 fn widen<'a>(list: &'a mut Vec<u64>, words: &[u32]) -> &'a [u64] {
     list.clear();
-    list.extend(words.chunks_exact(2).map(wide));
+    list.extend(words.as_chunks::<2>().0.iter().map(|pair| wide(pair)));
     list
 }
