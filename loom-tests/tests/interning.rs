@@ -3,7 +3,7 @@
 use loom_tests::{ConstantKind, LlvmContext, MetadataKind, NodeKind, Symbol};
 
 mod model;
-use model::{check, check_three_threads, race, spawn};
+use model::{check, explore, race, spawn};
 
 #[test]
 fn equal_keys_get_one_node() {
@@ -65,7 +65,7 @@ fn hits_find_their_nodes_while_the_map_doubles() {
 /// One thread doubles the map, while two more add one key, to the old size and to the new.
 #[test]
 fn equal_keys_get_one_node_while_the_map_doubles() {
-    check_three_threads(|| {
+    explore(1, || {
         let ([cx, second, third], old) = nearly_full();
         let start = |owner: LlvmContext, number| spawn(move || (owner.const_f64(number), owner));
         let threads = [start(second, 4.0), start(third, 5.0)];

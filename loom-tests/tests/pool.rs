@@ -7,7 +7,7 @@ use loom::sync::atomic::{AtomicUsize, Ordering};
 use loom_tests::{ConstantKind, ErrorKind, LlvmContext, SharedContext};
 
 mod model;
-use model::{check, check_three_threads, spawn};
+use model::{check, explore, spawn};
 
 /// No schedule takes this long, and under loom a wait never times out.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -38,7 +38,7 @@ fn a_collection_runs_between_requests() {
 /// One worker is inside while the door closes, and the other comes to it closed.
 #[test]
 fn a_collection_waits_for_one_worker_and_holds_up_another() {
-    check_three_threads(|| {
+    explore(2, || {
         let shared = LlvmContext::new().into_shared();
         let (inside, second) = (shared.enter(), shared.clone());
         let threads = [spawn(move || drop(inside)), spawn(move || drop(second.enter()))];
@@ -100,7 +100,7 @@ fn an_outgrown_page_table_is_freed_only_after_its_reader_has_left() {
 
 #[test]
 fn the_last_of_owners_and_shared_handles_tears_down_once() {
-    check_three_threads(|| {
+    explore(2, || {
         let cx = LlvmContext::new();
         let teardowns = Arc::new(AtomicUsize::new(0));
         let count = teardowns.clone();

@@ -11,16 +11,14 @@ use crate::store::{Id, Key, Marks, Scan};
 
 impl LlvmContext {
     /// The node of `key`, and whether this call made it. `create` is given the key's own node.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn keyed(
         &self,
         key: impl Key,
         create: impl FnOnce(Id) -> Result<Id>,
     ) -> Result<(Id, bool)> {
-        let key = self.intern(key)?;
-        if let [known, _] = self.store.link(key)
-            && !known.is_none()
-        {
+        let (key, [known, _]) = self.store.intern_linked(key)?;
+        if !known.is_none() {
             return Ok((known, false));
         }
         // Of racing threads each makes a node. Nothing reaches those of the losers.

@@ -452,9 +452,15 @@ pub(crate) struct Binding {
 }
 
 impl Binding {
-    #[inline(always)]
-    pub(crate) fn of(store: &Store, name: Id) -> Self {
-        let [global, plain_type] = store.link(name);
+    #[inline]
+    pub(crate) fn global(self) -> Option<Id> {
+        Some(self.global).filter(|global| !global.is_none())
+    }
+}
+
+impl From<[Id; 2]> for Binding {
+    #[inline]
+    fn from([global, plain_type]: [Id; 2]) -> Self {
         Self { global, plain_type }
     }
 }

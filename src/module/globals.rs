@@ -1,4 +1,4 @@
-//! Declaring, finding and changing the globals of a module.
+//! Declaring and changing the globals of a module.
 
 use std::sync::Arc;
 
@@ -6,8 +6,8 @@ use super::check::{invalid_symbol, symbol_label};
 use super::{ModuleRef, Symbol};
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
-use crate::ir::module::{Binding, ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
-use crate::ir::node::{GlobalNode, symbol_name_key};
+use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
+use crate::ir::node::GlobalNode;
 use crate::ir::tag::Tag;
 use crate::ir::target::TargetChoice;
 use crate::store::Id;
@@ -105,7 +105,7 @@ impl<'cx> ModuleRef<'cx> {
     ) -> Result<Global> {
         let mut data = self.lock()?;
         let address_space = address_space(&data.header.target.choice);
-        if self.is_taken(record.name) {
+        if self.global_named(record.name).is_some() {
             let symbol = symbol_label(self.cx.name(record.name));
             return Err(ErrorKind::DuplicateSymbol { symbol }.into());
         }
@@ -135,92 +135,9 @@ impl<'cx> ModuleRef<'cx> {
         self.add(&Symbol::function(&name, function_type))
     }
 
-    /// The global with `symbol`'s name, which is added if there is none. Threads that race get the
-    /// same one. One that exists is left as it is, and must have the same kind, value type and
-    /// address space; the other fields are then ignored.
-    #[track_caller]
-    pub fn get_or_declare(&self, symbol: &Symbol<'_>) -> Result<Global> {
-        let _caller = self.cx.store.caller_scope();
-        if symbol.name.is_empty() {
-            return Err(invalid_symbol(b"", "get-or-declare needs a name"));
-        }
-        let (name, value_type) = (self.symbol_name(symbol.name)?, self.cx.id(symbol.value_type)?);
-        let Binding { global, plain_type } = Binding::of(&self.cx.store, name);
-        if plain_type == value_type && symbol.address_space == 0 {
-            let is_function = self.cx.is_function_type(value_type);
-            if symbol.kind == if is_function { SymbolKind::Function } else { SymbolKind::Variable }
-            {
-                self.cx.check_handles_of(symbol)?;
-                return Ok(self.cx.handle(global));
-            }
-        }
-        self.get_or_declare_locked(name, value_type, symbol)
-    }
-
-    #[inline(never)]
-    fn get_or_declare_locked(
-        &self,
-        name: Id,
-        value_type: Id,
-        symbol: &Symbol<'_>,
-    ) -> Result<Global> {
-        let mut data = self.lock()?;
-        let usual_space = data.header.target.choice.address_space_of(symbol);
-        let global = Binding::of(&self.cx.store, name).global;
-        let Some((_, existing)) = self.cx.symbol_in(&data, global) else {
-            return self.push(&mut data, self.record_named(name, symbol)?, usual_space);
-        };
-        self.cx.check_handles_of(symbol)?;
-        let space = self.cx.global_node(existing.global).address_space();
-        let had = (existing.traits.kind, existing.value_type, space);
-        let wanted = (symbol.kind, value_type, usual_space);
-        if had == wanted || had == (symbol.kind, value_type, symbol.address_space) {
-            return Ok(self.cx.handle(existing.global));
-        }
-        drop(data);
-        let describe = |(kind, ty, space): (SymbolKind, Id, u32)| {
-            format!("{} of type {} in address space {space}", kind.noun(), self.cx.type_name(ty))
-        };
-        let (existing, requested) = (describe(had), describe(wanted));
-        Err(ErrorKind::ConflictingSymbol { symbol: symbol_label(symbol.name), existing, requested }
-            .into())
-    }
-
-    /// The global with this name. It takes no lock, and keeps nothing if there is none.
-    #[inline]
-    pub fn get(&self, name: impl AsRef<[u8]>) -> Result<Option<Global>> {
-        let global = self.find_global(name.as_ref());
-        if global.is_none() && !self.cx.store.link(self.id)[0].is_none() {
-            return Err(ErrorKind::RemovedModule.into());
-        }
-        Ok(global.map(|global| self.cx.handle(global)))
-    }
-
-    #[inline]
-    pub(crate) fn find_global(&self, name: &[u8]) -> Option<Id> {
-        let name = self.cx.store.find(symbol_name_key(self.id, name))?;
-        Some(Binding::of(&self.cx.store, name).global).filter(|global| !global.is_none())
-    }
-
-    /// Interns the name of one of this module's symbols, which may be empty.
-    #[inline]
-    pub(crate) fn symbol_name(&self, name: &[u8]) -> Result<Id> {
-        if name.is_empty() { Ok(Id::NONE) } else { self.comdat_name(name) }
-    }
-
-    /// A comdat is mostly named after a symbol, and then shares that name's node.
-    #[inline(always)]
-    pub(super) fn comdat_name(&self, name: &[u8]) -> Result<Id> {
-        Ok(self.cx.store.intern(symbol_name_key(self.id, name))?)
-    }
-
-    fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+    pub(super) fn record_named(&self, name: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
         let comdat = symbol.comdat.map_or(Ok(Id::NONE), |name| self.comdat_name(name))?;
         self.cx.record_with(name, comdat, symbol)
-    }
-
-    fn is_taken(&self, name: Id) -> bool {
-        !Binding::of(&self.cx.store, name).global.is_none()
     }
 
     /// Checks `symbol`, and gives the record for it, which has no global yet.
@@ -418,7 +335,7 @@ impl<'cx> ModuleRef<'cx> {
         Err(self.cx.not_in_module(global, name))
     }
 
-    fn push(
+    pub(super) fn push(
         &self,
         data: &mut ModuleData,
         record: SymbolRecord,
@@ -440,7 +357,7 @@ impl<'cx> ModuleRef<'cx> {
         mut new: SymbolRecord,
     ) -> Result<()> {
         let global = data.symbol_at(index).global;
-        if new.name != data.symbol_at(index).name && self.is_taken(new.name) {
+        if new.name != data.symbol_at(index).name && self.global_named(new.name).is_some() {
             return Err(ErrorKind::DuplicateSymbol { symbol: symbol_label(symbol.name) }.into());
         }
         let spaces = [symbol.address_space, data.header.target.choice.address_space_of(symbol)];

@@ -12,6 +12,7 @@ mod flags;
 mod globals;
 mod intrinsics;
 mod metadata;
+mod names;
 pub(crate) mod numbering;
 mod snapshot;
 mod sort;

@@ -31,7 +31,7 @@ impl Store {
             let candidates = group.iter().filter_map(|(_, hash)| self.maps.candidate(kind, *hash));
             candidates.for_each(|id| PageEntry::prefetch(self.page_table(), id));
             for (key, hash) in group.drain(..) {
-                found(self.intern_hashed(key, hash, nothing_instead)?.get());
+                found(self.intern_hashed(key, hash, nothing_instead, |_| {})?.get());
             }
         }
         Ok(())

@@ -2,9 +2,10 @@
 //!
 //! Only a hit is inlined into the caller, where the key's length is known.
 
-use super::block::PageEntry;
+use super::block::{PageEntry, Place};
 use super::handle::WideId;
 use super::key::Hash;
+use super::read::link_at;
 use super::{Full, Id, Key, Store};
 
 /// What to do about a key that is not known to be there.
@@ -37,24 +38,49 @@ impl Store {
         key: impl Key,
         instead: impl FnOnce() -> Result<V, E>,
     ) -> Result<Id, E> {
-        let outcome = if self.is_sample_due(key) {
-            let request = move |key| self.intern_hashed(key, Key::hash(key, &self.seed), instead);
-            self.sample(key.spilled(), request)
-        } else {
-            self.intern_hashed(key, key.hash(&self.seed), instead)
-        };
-        outcome.map(WideId::get)
+        self.request(key, instead, |_| {})
+    }
+
+    /// As [`Self::intern`] for a key of a linked class, with what its link holds.
+    #[inline(always)]
+    pub(crate) fn intern_linked(&self, key: impl Key) -> Result<(Id, [Id; 2]), Full> {
+        let mut link = None;
+        let id = self.request(key, nothing_instead, |place| link = Some(link_at(Some(place))))?;
+        Ok((id, link.unwrap_or_else(|| self.link(id))))
     }
 
     /// The node that equals `key`, if there is one. It makes nothing, and counts no request.
-    #[inline(always)]
     pub(crate) fn find(&self, key: impl Key) -> Option<Id> {
+        self.find_hashed(key, key.hash(&self.seed))
+    }
+
+    /// As [`Self::find`] for a key of a linked class, but gives only what its link holds.
+    #[inline(always)]
+    pub(crate) fn find_link(&self, key: impl Key) -> [Id; 2] {
         let hash = key.hash(&self.seed);
         let candidate = self.maps.candidate(key.class().kind(), hash);
-        match candidate.filter(|id| self.is_in_place(*id, key)) {
-            None => self.find_hashed(key.spilled(), hash),
-            found => found,
+        match candidate.and_then(|id| self.place_if_equal(id, key)) {
+            None => self.find_hashed(key.spilled(), hash).map_or([Id::NONE; 2], |id| self.link(id)),
+            place => link_at(place),
         }
+    }
+
+    #[inline(always)]
+    fn request<E: From<Full>, V: Into<Verdict>>(
+        &self,
+        key: impl Key,
+        instead: impl FnOnce() -> Result<V, E>,
+        on_quick_hit: impl FnOnce(Place<'_>),
+    ) -> Result<Id, E> {
+        let outcome = if self.is_sample_due(key) {
+            let hash = |key| Key::hash(key, &self.seed);
+            self.sample(key.spilled(), move |key| {
+                self.intern_hashed(key, hash(key), instead, |_| {})
+            })
+        } else {
+            self.intern_hashed(key, key.hash(&self.seed), instead, on_quick_hit)
+        };
+        outcome.map(WideId::get)
     }
 
     #[inline(always)]
@@ -63,12 +89,14 @@ impl Store {
         key: impl Key,
         hash: Hash,
         instead: impl FnOnce() -> Result<V, E>,
+        on_quick_hit: impl FnOnce(Place<'_>),
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
         let candidate = self.maps.candidate(kind, hash);
         if let Some(id) = candidate {
-            if self.is_in_place(id, key) {
+            if let Some(place) = self.place_if_equal(id, key) {
+                on_quick_hit(place);
                 return Ok(id.into());
             }
             std::hint::cold_path();
@@ -76,12 +104,12 @@ impl Store {
         self.intern_slowly(key.spilled(), hash, candidate.is_some(), instead)
     }
 
-    /// Whether `key` equals the node at `id`. False too if that is large, reserved, or new to this owner.
+    /// The place of `id` if its node equals `key`, unless that is large, reserved, or new to this owner.
     #[inline(always)]
-    fn is_in_place(&self, id: Id, key: impl Key) -> bool {
+    fn place_if_equal(&self, id: Id, key: impl Key) -> Option<Place<'_>> {
         match PageEntry::locate(self.page_table(), id) {
-            Some(place) => place.holds_small(key),
-            None => false,
+            Some(place) if place.holds_small(key) => Some(place),
+            _ => None,
         }
     }
 

@@ -148,13 +148,13 @@ unsafe impl<const N: usize, W: Word> Key for Words<'_, N, W> {
 
     #[inline(always)]
     fn hash(self, seed: &Seed) -> Hash {
-        hash_words(seed, self.header(), N + self.tail().len(), |index| self.word_at(index))
+        hash_words(seed, self.class, N + self.tail().len(), |index| self.word_at(index))
     }
 
     #[inline(always)]
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
-        node.header.identity(false) == self.header().identity(false)
+        node.header.class().identity(false) == self.class.identity(false)
             && words.len() == N + self.tail().len()
             && (0..N).all(|index| words[index] == self.head[index])
             && words[N..].iter().zip(self.tail()).all(|(stored, word)| *stored == word.load())
@@ -206,7 +206,7 @@ unsafe impl<const N: usize> Key for Bytes<'_, N> {
     #[inline(always)]
     fn matches(self, node: RawNode<'_>) -> bool {
         let words = node.words();
-        node.header.identity(true) == self.header().identity(true)
+        node.header.class().identity(true) == self.class().identity(true)
             && 1 + words.len() == self.length()
             && (0..N).all(|index| words[index] == self.prefix[index])
             && same_bytes(&bytemuck::cast_slice(&words[N..])[..self.bytes.len()], self.bytes)
@@ -245,13 +245,13 @@ unsafe impl Key for RawNode<'_> {
         if self.holds_bytes() {
             hash_bytes(seed, self.prefix(), self.bytes())
         } else {
-            hash_words(seed, self.header, self.words.len(), |index| self.word_at(index))
+            hash_words(seed, self.class(), self.words.len(), |index| self.word_at(index))
         }
     }
 
     fn matches(self, node: RawNode<'_>) -> bool {
         let holds_bytes = self.holds_bytes();
-        node.header.identity(holds_bytes) == self.header.identity(holds_bytes)
+        node.header.class().identity(holds_bytes) == self.class().identity(holds_bytes)
             && node.words == self.words
     }
 
@@ -312,14 +312,19 @@ fn hash_bytes(seed: &Seed, prefix: &[u32], bytes: &[u8]) -> Hash {
 
 /// `word` gives zero past `count`.
 #[inline(always)]
-fn hash_words(seed: &Seed, header: Header, count: usize, word: impl Fn(usize) -> u32) -> Hash {
+fn hash_words(seed: &Seed, class: Class, count: usize, word: impl Fn(usize) -> u32) -> Hash {
     if count >= WIDE {
         let terms = (0..count).step_by(3).map(|start| term(seed, start, &word));
         return terms.fold(0, Hash::wrapping_add);
     }
     let mut hasher = seed.state.build_hasher();
-    let nearby = if header.is_grouped() { word(1) & seed.nearby_bits } else { 0 };
-    hasher.write_u128(pack(header.identity(false), word(0), word(1) ^ nearby, word(2)));
+    let nearby = if class.is_grouped() { word(1) & seed.nearby_bits } else { 0 };
+    hasher.write_u128(pack(
+        class.identity(false) | (count as u32) << 24,
+        word(0),
+        word(1) ^ nearby,
+        word(2),
+    ));
     let mut at = 3;
     while at < count {
         // The last four overlap those before them, so that none lies past the end.

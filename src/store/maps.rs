@@ -90,19 +90,20 @@ impl Maps {
     /// there.
     #[inline(always)]
     pub(super) fn candidate(&self, kind: usize, hash: Hash) -> Option<Id> {
-        let table = self.own[kind].borrow();
-        if (2..FETCHED_FROM_BUCKETS).contains(&table.num_buckets()) {
-            return find_in(&table, hash, |_| true);
+        // SAFETY: the reference ends with the search, which calls nothing that could borrow the table.
+        match unsafe { self.own[kind].try_borrow_unguarded() } {
+            Ok(table) if (2..FETCHED_FROM_BUCKETS).contains(&table.num_buckets()) => {
+                find_in(table, hash, |_| true)
+            }
+            _ => match self.shared(kind) {
+                Some(map) => shared_candidate(map, hash),
+                None => self.candidate_in_large_table(kind, hash),
+            },
         }
-        drop(table);
-        self.candidate_apart(kind, hash)
     }
 
     #[inline(never)]
-    fn candidate_apart(&self, kind: usize, hash: Hash) -> Option<Id> {
-        if let Some(map) = self.shared(kind) {
-            return map.search(hash, |_| true).ok();
-        }
+    fn candidate_in_large_table(&self, kind: usize, hash: Hash) -> Option<Id> {
         // A guess at the entry, whose cache miss would otherwise start only after the search.
         let table = self.own[kind].borrow();
         table.get_bucket(hash as usize & (table.num_buckets() - 1)).inspect(|it| prefetch(*it));
@@ -126,6 +127,11 @@ impl Maps {
     pub(super) fn bytes(&self, kind: usize) -> usize {
         self.shared(kind).map_or(0, SharedMap::bytes) + self.own[kind].borrow().allocation_size()
     }
+}
+
+#[inline(never)]
+fn shared_candidate(map: &SharedMap, hash: Hash) -> Option<Id> {
+    map.search(hash, |_| true).ok()
 }
 
 #[inline(always)]

@@ -84,6 +84,17 @@ impl Class {
         )
     }
 
+    #[inline(always)]
+    pub(super) const fn is_grouped(self) -> bool {
+        self.0 & GROUPED != 0
+    }
+
+    /// The bits that two equal nodes have in common. `holds_bytes` is that of the key.
+    #[inline(always)]
+    pub(super) const fn identity(self, holds_bytes: bool) -> u32 {
+        self.0 & !(3 << STATE_SHIFT | if holds_bytes { 0 } else { MARK })
+    }
+
     /// The header of a node of `words` words. That of a large node has the length zero.
     #[inline(always)]
     pub(super) const fn header(self, words: usize) -> Header {
@@ -137,17 +148,6 @@ impl Header {
     #[inline(always)]
     pub(super) const fn with_handle(self, has_handle: bool) -> Self {
         Self(self.0 | if has_handle { HAS_HANDLE } else { 0 })
-    }
-
-    #[inline(always)]
-    pub(super) const fn is_grouped(self) -> bool {
-        self.0 & GROUPED != 0
-    }
-
-    /// The bits that two equal nodes have in common. `holds_bytes` is that of the key.
-    #[inline(always)]
-    pub(super) const fn identity(self, holds_bytes: bool) -> u32 {
-        self.0 & !(HAS_HANDLE | 3 << STATE_SHIFT | if holds_bytes { 0 } else { MARK })
     }
 
     #[inline(always)]

@@ -144,10 +144,9 @@ impl Store {
 /// change at once, with no lock. They start absent, keep nothing alive, and do not follow
 /// replacements. A collection makes absent those that it frees.
 impl Store {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn link(&self, id: Id) -> [Id; 2] {
-        let link = self.locate(id).and_then(Place::link);
-        Id::unpack(link.map_or(0, |link| link.load(Ordering::Acquire)))
+        link_at(self.locate(id))
     }
 
     #[inline]
@@ -166,4 +165,9 @@ impl Store {
         let outcome = link.compare_exchange(0, Id::pack(ids), Ordering::AcqRel, Ordering::Acquire);
         outcome.map_or_else(Id::unpack, |_| ids)
     }
+}
+
+#[inline(always)]
+pub(super) fn link_at(place: Option<Place<'_>>) -> [Id; 2] {
+    Id::unpack(place.and_then(Place::link).map_or(0, |link| link.load(Ordering::Acquire)))
 }

@@ -20,7 +20,7 @@ pub(crate) enum FillError {
 
 impl Store {
     /// Makes a node that is in no map.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
         self.counters.kinds[key.class().kind()].count_request(key.length());
         if self.is_sample_due(key) {

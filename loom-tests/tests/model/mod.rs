@@ -9,12 +9,8 @@ pub fn check(model: impl Fn() + Send + Sync + Copy + 'static) {
     explore(3, model);
 }
 
-/// The same with two preemptions, since a third thread multiplies the schedules.
-pub fn check_three_threads(model: impl Fn() + Send + Sync + Copy + 'static) {
-    explore(2, model);
-}
-
-fn explore(preemptions: usize, model: impl Fn() + Send + Sync + Copy + 'static) {
+/// The same with fewer preemptions, for a model whose third thread multiplies the schedules.
+pub fn explore(preemptions: usize, model: impl Fn() + Send + Sync + Copy + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(preemptions);
     builder.max_branches = 10_000;
