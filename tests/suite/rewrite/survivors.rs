@@ -90,7 +90,7 @@ fn churn_of_large_nodes_around_small_survivors_leaves_only_the_survivors() {
         cx.collect().unwrap();
     }
     let data = cx.stats().kind(NodeKind::Data);
-    assert!(data.unique == 2_000 && data.reserved_bytes < 2 * data.node_bytes, "{data:?}");
+    assert!(data.unique == 2_000 && data.reserved_bytes < data.node_bytes + 2_000 * 16, "{data:?}");
     assert_eq!(pins[51].get(), cx.const_bytes("1 1").ok());
 }
 
