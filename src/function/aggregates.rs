@@ -1,11 +1,10 @@
 //! Instructions that take apart and put together vectors, arrays and structs.
 
-use super::{FunctionBuilder, invalid};
-use crate::error::{ErrorKind, Result};
-use crate::ir::body::Value;
+use super::FunctionBuilder;
+use crate::error::Result;
+use crate::ir::body::{Operation, Value};
 use crate::ir::handles::Constant;
 use crate::ir::opcode::Opcode;
-use crate::store::Id;
 
 impl FunctionBuilder<'_> {
     /// Reads one lane of a vector.
@@ -16,8 +15,9 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         let (vector, index) = (vector.into(), index.into());
         let built = self.build(Opcode::ExtractElement, |b| {
-            let (vector, index) = (b.push(vector)?, b.push(index)?);
-            Ok(b.head(b.cx.extract_element_type(vector, index)?))
+            let ((vector, ty), (index, index_type)) = (b.operand(vector)?, b.operand(index)?);
+            let result = b.cx.extract_element_type(ty, index_type)?;
+            b.add(result, Operation::ExtractElement { vector, index })
         });
         built.map(Value::from)
     }
@@ -31,9 +31,10 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         let (vector, element, index) = (vector.into(), element.into(), index.into());
         let built = self.build(Opcode::InsertElement, |b| {
-            let (vector, element, index) = (b.push(vector)?, b.push(element)?, b.push(index)?);
-            b.cx.check_insert_element(vector, element, index)?;
-            Ok(b.head(vector))
+            let ((vector, ty), (element, lane_type)) = (b.operand(vector)?, b.operand(element)?);
+            let (index, index_type) = b.operand(index)?;
+            b.cx.check_insert_element(ty, lane_type, index_type)?;
+            b.add(ty, Operation::InsertElement { vector, element, index })
         });
         built.map(Value::from)
     }
@@ -49,9 +50,10 @@ impl FunctionBuilder<'_> {
         self.cx.store.note_caller();
         let (left, right) = (left.into(), right.into());
         let built = self.build(Opcode::ShuffleVector, |b| {
-            let (left, right, mask) = (b.push(left)?, b.push(right)?, b.cx.id(mask)?);
-            b.push_id(mask);
-            Ok(b.head(b.cx.shuffle_type(left, right, mask)?))
+            let ((left, left_type), (right, right_type)) = (b.operand(left)?, b.operand(right)?);
+            let mask = b.cx.id(mask)?;
+            let result = b.cx.shuffle_type(left_type, right_type, mask)?;
+            b.add(result, Operation::ShuffleVector { left, right, mask })
         });
         built.map(Value::from)
     }
@@ -60,10 +62,8 @@ impl FunctionBuilder<'_> {
     pub fn extract_value(&mut self, aggregate: impl Into<Value>, indices: &[u32]) -> Result<Value> {
         let aggregate = aggregate.into();
         let built = self.build(Opcode::ExtractValue, |b| {
-            let ty = b.push(aggregate)?;
-            let head = b.head(b.part_type(ty, indices)?);
-            b.push_indices(indices);
-            Ok(head)
+            let (aggregate, ty) = b.operand(aggregate)?;
+            b.add(b.typing().part(ty, indices)?, Operation::ExtractValue { aggregate, indices })
         });
         built.map(Value::from)
     }
@@ -77,29 +77,11 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         let (aggregate, element) = (aggregate.into(), element.into());
         let built = self.build(Opcode::InsertValue, |b| {
-            let ty = b.push(aggregate)?;
-            b.push_of_type("the element", element, b.part_type(ty, indices)?)?;
-            let head = b.head(ty);
-            b.push_indices(indices);
-            Ok(head)
+            let (aggregate, ty) = b.operand(aggregate)?;
+            let element =
+                b.operand_of_type("the element", element, b.typing().part(ty, indices)?)?;
+            b.add(ty, Operation::InsertValue { aggregate, element, indices })
         });
         built.map(Value::from)
-    }
-
-    fn part_type(&self, aggregate: Id, indices: &[u32]) -> Result<Id> {
-        if indices.is_empty() {
-            return Err(invalid("it needs an index"));
-        }
-        indices.iter().try_fold(aggregate, |ty, &index| {
-            let missing =
-                || ErrorKind::NoSuchField { ty: self.cx.type_name(ty), index: index.into() }.into();
-            let element = self.cx.element_type(ty, index.into());
-            element.filter(|_| self.cx.vector_shape(ty).is_none()).ok_or_else(missing)
-        })
-    }
-
-    fn push_indices(&mut self, indices: &[u32]) {
-        self.body.data.words.push(indices.len() as u32);
-        self.body.data.words.extend_from_slice(indices);
     }
 }

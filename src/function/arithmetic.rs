@@ -1,12 +1,10 @@
 //! Instructions that compute a value from others: arithmetic, casts, comparisons, `select`, `phi`.
 
-use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
 use crate::error::Result;
-use crate::ir::body::{Block, Operand, Value};
+use crate::ir::body::{Block, Edge, Operation, Value};
 use crate::ir::handles::Type;
-use crate::ir::opcode::{FloatPredicate, IntPredicate, Opcode, Shape};
-use crate::store::Id;
+use crate::ir::opcode::{FloatPredicate, IntPredicate, Opcode};
 
 impl FunctionBuilder<'_> {
     /// Builds integer or float arithmetic, such as `add`, `shl` or `fdiv`, on two values of one type.
@@ -22,35 +20,27 @@ impl FunctionBuilder<'_> {
 
     fn binary_values(&mut self, opcode: Opcode, left: Value, right: Value) -> Result<Value> {
         let built = self.build(opcode, |b| {
-            let ty = b.push_pair(left, right)?;
-            match opcode.shape() {
-                Shape::IntBinary => b.require_lanes("the operands", ty, Class::Int)?,
-                Shape::FloatBinary => b.require_lanes("the operands", ty, Class::Float)?,
-                _ => return Err(invalid("it is not a binary opcode")),
-            }
-            Ok(b.head(ty))
+            let ((left, left_type), (right, right_type)) = (b.operand(left)?, b.operand(right)?);
+            let ty = b.typing().binary(opcode, left_type, right_type)?;
+            b.add(ty, Operation::Binary { opcode, left, right })
         });
         built.map(Value::from)
-    }
-
-    #[inline(always)]
-    fn push_pair(&mut self, left: Value, right: Value) -> Result<Id> {
-        let ty = self.push(left)?;
-        self.push_of_type("the right operand", right, ty)?;
-        Ok(ty)
     }
 
     /// Builds `fneg` or `freeze`.
     pub fn unary(&mut self, opcode: Opcode, value: impl Into<Value>) -> Result<Value> {
         let value = value.into();
         let built = self.build(opcode, |b| {
-            let ty = b.push(value)?;
-            match opcode {
-                Opcode::FNeg => b.require_lanes("the operand", ty, Class::Float)?,
-                Opcode::Freeze => b.require_mergeable("the operand", ty)?,
-                _ => return Err(invalid("it is not a unary opcode")),
+            let (value, ty) = b.operand(value)?;
+            if opcode == Opcode::FNeg {
+                b.typing().negation(ty)?;
+                b.add(ty, Operation::Negate(value))
+            } else if opcode == Opcode::Freeze {
+                b.typing().require_mergeable("the operand", ty)?;
+                b.add(ty, Operation::Freeze(value))
+            } else {
+                Err(invalid("it is not a unary opcode"))
             }
-            Ok(b.head(ty))
         });
         built.map(Value::from)
     }
@@ -63,9 +53,9 @@ impl FunctionBuilder<'_> {
 
     fn cast_value(&mut self, opcode: Opcode, value: Value, to: Type) -> Result<Value> {
         let built = self.build(opcode, |b| {
-            let (from, to) = (b.push(value)?, b.cx.id(to)?);
+            let ((value, from), to) = (b.operand(value)?, b.cx.id(to)?);
             b.cx.check_cast(opcode, from, to)?;
-            Ok(b.head(to))
+            b.add(to, Operation::Cast { opcode, value })
         });
         built.map(Value::from)
     }
@@ -80,7 +70,7 @@ impl FunctionBuilder<'_> {
         right: impl Into<Value>,
     ) -> Result<Value> {
         self.cx.store.note_caller();
-        self.compare(Opcode::ICmp, predicate as u8, left.into(), right.into())
+        self.icmp_values(predicate, left.into(), right.into())
     }
 
     /// Compares floats, or vectors of them lane by lane.
@@ -93,29 +83,28 @@ impl FunctionBuilder<'_> {
         right: impl Into<Value>,
     ) -> Result<Value> {
         self.cx.store.note_caller();
-        self.compare(Opcode::FCmp, predicate as u8, left.into(), right.into())
+        self.fcmp_values(predicate, left.into(), right.into())
     }
 
-    fn compare(
+    fn icmp_values(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Result<Value> {
+        let built = self.build(Opcode::ICmp, |b| {
+            let ((left, left_type), (right, right_type)) = (b.operand(left)?, b.operand(right)?);
+            let ty = b.typing().int_comparison(left_type, right_type)?;
+            b.add(ty, Operation::IntCompare { predicate, left, right })
+        });
+        built.map(Value::from)
+    }
+
+    fn fcmp_values(
         &mut self,
-        opcode: Opcode,
-        predicate: u8,
+        predicate: FloatPredicate,
         left: Value,
         right: Value,
     ) -> Result<Value> {
-        let built = self.build(opcode, |b| {
-            let ty = b.push_pair(left, right)?;
-            if opcode == Opcode::FCmp {
-                b.require_lanes("the operands", ty, Class::Float)?;
-            } else if !matches!(b.lane_class(ty), Class::Int | Class::Pointer) {
-                return Err(b.wrong_type(
-                    "the operands",
-                    "integers or pointers, or vectors of them",
-                    ty,
-                ));
-            }
-            let result = b.booleans_like(ty)?;
-            Ok(b.head(result).with_detail(predicate))
+        let built = self.build(Opcode::FCmp, |b| {
+            let ((left, left_type), (right, right_type)) = (b.operand(left)?, b.operand(right)?);
+            let ty = b.typing().float_comparison(left_type, right_type)?;
+            b.add(ty, Operation::FloatCompare { predicate, left, right })
         });
         built.map(Value::from)
     }
@@ -129,13 +118,10 @@ impl FunctionBuilder<'_> {
     ) -> Result<Value> {
         let (condition, then, otherwise) = (condition.into(), then.into(), otherwise.into());
         let built = self.build(Opcode::Select, |b| {
-            let (condition, ty) = (b.push(condition)?, b.push(then)?);
-            b.push_of_type("the second choice", otherwise, ty)?;
-            b.require_mergeable("the choices", ty)?;
-            if condition != Id::I1 && condition != b.booleans_like(ty)? {
-                return Err(b.cx.type_mismatch("the condition", b.booleans_like(ty)?, condition));
-            }
-            Ok(b.head(ty))
+            let (condition, condition_type) = b.operand(condition)?;
+            let ((then, first), (otherwise, second)) = (b.operand(then)?, b.operand(otherwise)?);
+            let ty = b.typing().select(condition_type, first, second)?;
+            b.add(ty, Operation::Select { condition, then, otherwise })
         });
         built.map(Value::from)
     }
@@ -146,8 +132,8 @@ impl FunctionBuilder<'_> {
     pub fn phi(&mut self, ty: Type) -> Result<Value> {
         let built = self.build(Opcode::Phi, |b| {
             let ty = b.cx.id(ty)?;
-            b.require_mergeable("the result", ty)?;
-            Ok(b.head(ty))
+            b.typing().require_mergeable("the result", ty)?;
+            b.add(ty, Operation::Phi(&[]))
         });
         built.map(Value::from)
     }
@@ -163,7 +149,7 @@ impl FunctionBuilder<'_> {
         self.extend("add_incoming", Opcode::Phi, phi.into(), |b, phi| {
             let value =
                 b.operand_of_type("the incoming value", value, b.body.data.value(phi).ty)?;
-            Ok([value, Operand::block(b.view().block_index(block)?)])
+            Ok(Edge::new(value, b.block_index(block)?))
         })
     }
 }

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 
 use super::{FunctionBuilder, invalid, too_large};
 use crate::error::{ErrorKind, Result};
-use crate::ir::body::{AttachmentData, BodyData, NIL, Value};
+use crate::ir::body::{AttachmentData, AttachmentIndex, BodyData, InstructionIndex, Value};
 use crate::ir::handles::Metadata;
 use crate::store::Id;
 
@@ -14,7 +14,7 @@ const SHORT_LIST: usize = 16;
 /// For the instructions with long lists: by instruction and kind, the entry before that kind's.
 /// The end of a list counts as the kind [`Id::NONE`].
 #[derive(Default)]
-pub(super) struct AttachmentIndex(AHashMap<(u32, Id), u32>);
+pub(super) struct LongLists(AHashMap<(InstructionIndex, Id), AttachmentIndex>);
 
 impl FunctionBuilder<'_> {
     /// Attaches a node to an instruction under a kind such as `tbaa`, or removes that kind.
@@ -40,7 +40,12 @@ impl FunctionBuilder<'_> {
         outcome.map_err(|cause| self.view().error_at(index, cause))
     }
 
-    fn attach(&mut self, index: u32, kind: &[u8], node: Option<Metadata>) -> Result<()> {
+    fn attach(
+        &mut self,
+        index: InstructionIndex,
+        kind: &[u8],
+        node: Option<Metadata>,
+    ) -> Result<()> {
         if self.body.data.value(index).opcode.is_debug_record() {
             return Err(invalid("a debug record has a location and no other attachment"));
         }
@@ -49,13 +54,13 @@ impl FunctionBuilder<'_> {
         }
         let kind = self.cx.intern_name(kind)?;
         let node = node.map(|node| self.cx.id(node)).transpose()?;
-        if node.is_some_and(|node| !self.tag_of(node).is_metadata_node()) {
+        if node.is_some_and(|node| !self.typing().tag_of(node).is_metadata_node()) {
             return Err(ErrorKind::NotAMetadataNode { place: "an attachment" }.into());
         }
         let (previous, is_indexed) = self.entry_before(index, kind);
         let data = &mut self.body.data;
         let found = *data.attachment_link(index, previous);
-        match (data.attachments.get_mut(found as usize), node) {
+        match (data.attachments.get_mut(found), node) {
             (Some(attachment), Some(node)) => attachment.node = node,
             (Some(&mut AttachmentData { next, .. }), None) => {
                 *data.attachment_link(index, previous) = next;
@@ -65,8 +70,8 @@ impl FunctionBuilder<'_> {
                 }
             }
             (None, Some(node)) => {
-                let entry = u32::try_from(data.attachments.len()).map_err(|_| too_large())?;
-                data.attachments.push(AttachmentData { kind, node, next: NIL });
+                let entry = data.attachments.next_index().if_some().ok_or_else(too_large)?;
+                data.attachments.push(AttachmentData { kind, node, next: AttachmentIndex::NONE });
                 *data.attachment_link(index, previous) = entry;
                 if is_indexed && let Some(lists) = &mut self.long_attachment_lists {
                     lists.0.extend([((index, kind), previous), ((index, Id::NONE), entry)]);
@@ -79,14 +84,15 @@ impl FunctionBuilder<'_> {
 
     /// The entry before that of `kind`, or else the last; and whether the list is indexed.
     #[inline]
-    fn entry_before(&mut self, instruction: u32, kind: Id) -> (u32, bool) {
+    fn entry_before(&mut self, instruction: InstructionIndex, kind: Id) -> (AttachmentIndex, bool) {
         if let Some(entry) = self.indexed_entry_before(instruction, kind) {
             return (entry, true);
         }
         let data = &self.body.data;
-        let (mut previous, mut entry) = (NIL, data.value(instruction).first_attachment);
+        let (mut previous, mut entry) =
+            (AttachmentIndex::NONE, data.value(instruction).first_attachment);
         for _ in 0..SHORT_LIST {
-            match data.attachments.get(entry as usize) {
+            match data.attachments.get(entry) {
                 Some(other) if other.kind != kind => (previous, entry) = (entry, other.next),
                 _ => return (previous, false),
             }
@@ -96,16 +102,21 @@ impl FunctionBuilder<'_> {
     }
 
     #[inline]
-    fn indexed_entry_before(&self, instruction: u32, kind: Id) -> Option<u32> {
+    fn indexed_entry_before(
+        &self,
+        instruction: InstructionIndex,
+        kind: Id,
+    ) -> Option<AttachmentIndex> {
         let lists = &self.long_attachment_lists.as_ref()?.0;
         lists.get(&(instruction, kind)).or_else(|| lists.get(&(instruction, Id::NONE))).copied()
     }
 
     #[cold]
-    fn index_attachments(&mut self, instruction: u32) {
+    fn index_attachments(&mut self, instruction: InstructionIndex) {
         let (data, lists) = (&self.body.data, self.long_attachment_lists.get_or_insert_default());
-        let (mut previous, mut entry) = (NIL, data.value(instruction).first_attachment);
-        while let Some(attachment) = data.attachments.get(entry as usize) {
+        let (mut previous, mut entry) =
+            (AttachmentIndex::NONE, data.value(instruction).first_attachment);
+        while let Some(attachment) = data.attachments.get(entry) {
             lists.0.insert((instruction, attachment.kind), previous);
             (previous, entry) = (entry, attachment.next);
         }
@@ -113,6 +124,6 @@ impl FunctionBuilder<'_> {
     }
 }
 
-fn kind_at(body: &BodyData, entry: u32) -> Id {
-    body.attachments.get(entry as usize).map_or(Id::NONE, |attachment| attachment.kind)
+fn kind_at(body: &BodyData, entry: AttachmentIndex) -> Id {
+    body.attachments.get(entry).map_or(Id::NONE, |attachment| attachment.kind)
 }

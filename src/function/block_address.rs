@@ -9,7 +9,7 @@ use ahash::AHashMap;
 use super::{BodyView, FunctionBuilder, invalid, too_large};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ir::body::{Block, NameRef};
+use crate::ir::body::{Block, BlockIndex, NameRef};
 use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Constant, Global};
 use crate::ir::node::BlockAddress;
@@ -45,8 +45,8 @@ impl LlvmContext {
 /// The body's `address_labels`, indexed both ways.
 #[derive(Default)]
 pub(super) struct LabelIndex {
-    blocks: AHashMap<Box<[u8]>, u32>,
-    labels: AHashMap<u32, NameRef>,
+    blocks: AHashMap<Box<[u8]>, BlockIndex>,
+    labels: AHashMap<BlockIndex, NameRef>,
 }
 
 impl FunctionBuilder<'_> {
@@ -70,9 +70,9 @@ impl FunctionBuilder<'_> {
         })
     }
 
-    fn label_by_name(&mut self, block: u32) -> Result<Vec<u8>> {
+    fn label_by_name(&mut self, block: BlockIndex) -> Result<Vec<u8>> {
         let mut name = self.body.data.names.get(self.body.data.block(block).name).to_vec();
-        let mut suffix = u64::from(block);
+        let mut suffix = block.position() as u64;
         while name.is_empty() || self.label_index().blocks.contains_key(&name[..]) {
             name = format!("target{suffix}").into_bytes();
             self.body.data.block_mut(block).name = self.add_name(&name)?;
@@ -89,7 +89,7 @@ impl FunctionBuilder<'_> {
         })
     }
 
-    fn add_label(&mut self, block: u32, label: &[u8]) -> Result<()> {
+    fn add_label(&mut self, block: BlockIndex, label: &[u8]) -> Result<()> {
         if label.is_empty() || label.len() > MAX_LOCAL_NAME_BYTES {
             return Err(invalid(format!("a label must have 1 to {MAX_LOCAL_NAME_BYTES} bytes")));
         }
@@ -117,7 +117,7 @@ impl FunctionBuilder<'_> {
 }
 
 impl LabelIndex {
-    fn add(&mut self, label: &[u8], name: NameRef, block: u32) {
+    fn add(&mut self, label: &[u8], name: NameRef, block: BlockIndex) {
         self.blocks.insert(label.into(), block);
         self.labels.entry(block).or_insert(name);
     }

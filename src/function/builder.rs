@@ -3,25 +3,27 @@
 use std::cell::OnceCell;
 use std::fmt::Display;
 
-use super::attachments::AttachmentIndex;
+use smallvec::SmallVec;
+
+use super::attachments::LongLists;
 use super::block_address::LabelIndex;
 use super::memory::{Alignments, BuilderLayout, RECENT_TYPES};
 use super::stamps::fresh_stamp;
-use super::uses::OpenBody;
 use super::variables::Variables;
 use super::verify::verify_with;
 use super::{Body, BodyView, Dominators, invalid, too_large};
 use crate::context::{LlvmContext, SharedModule};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
-    Argument, Block, BlockData, BodyData, BodyStamp, Instruction, NIL, NamePool, Operand, Place,
-    Value, ValueData,
+    Argument, Block, BlockIndex, BodyData, BodyStamp, Draft, Edge, Instruction, InstructionIndex,
+    Label, OpenBody, Operand, Operation, Place, Value, ValueIndex,
 };
 use crate::ir::handles::{Global, Type};
 use crate::ir::module::ModuleData;
 use crate::ir::opcode::{OpFlags, Opcode};
 use crate::limits::MAX_BODY_VALUES;
 use crate::store::Id;
+use crate::verify::Typing;
 
 /// Builds or edits one function body.
 ///
@@ -52,8 +54,8 @@ pub struct FunctionBuilder<'cx> {
     pub(super) recent_alignments: [Alignments; RECENT_TYPES],
     pub(super) return_type: Id,
     /// Where instructions go: into this block, before this instruction or at the end.
-    pub(super) block: u32,
-    pub(super) before: u32,
+    pub(super) block: BlockIndex,
+    pub(super) before: InstructionIndex,
     pub(super) location: Id,
     /// Unlike the body's stamp, this differs between two edits of one body.
     pub(super) session: BodyStamp,
@@ -62,7 +64,7 @@ pub struct FunctionBuilder<'cx> {
     pub(super) keeps_calls_as_written: bool,
     pub(super) new_names: usize,
     pub(super) labels: Option<Box<LabelIndex>>,
-    pub(super) long_attachment_lists: Option<Box<AttachmentIndex>>,
+    pub(super) long_attachment_lists: Option<Box<LongLists>>,
 }
 
 impl LlvmContext {
@@ -75,26 +77,8 @@ impl LlvmContext {
         if parameters.len() > MAX_BODY_VALUES {
             return Err(too_large());
         }
-        let mut values = Vec::with_capacity(parameters.len() + 64);
         let types = parameters.iter().map(|&ty| Id::from_word(ty));
-        values.extend(types.map(|ty| ValueData::outside_blocks(Place::ARGUMENT, ty)));
-        let data = BodyData {
-            stamp: fresh_stamp(),
-            function: self.id(function)?,
-            function_type,
-            argument_count: values.len() as u32,
-            values,
-            words: Vec::with_capacity(192),
-            blocks: Vec::with_capacity(16),
-            first_block: NIL,
-            last_block: NIL,
-            names: NamePool::default(),
-            attachments: Vec::new(),
-            address_labels: Vec::new(),
-            needs_personality: false,
-            relies_on_layout: false,
-            callees_seen: Default::default(),
-        };
+        let data = BodyData::new(fresh_stamp(), self.id(function)?, function_type, types);
         FunctionBuilder::new(self, data.stamp, data, layout)
     }
 
@@ -167,8 +151,8 @@ impl<'cx> FunctionBuilder<'cx> {
             body: OpenBody::new(data),
             layout,
             recent_alignments: Default::default(),
-            block: NIL,
-            before: NIL,
+            block: BlockIndex::NONE,
+            before: InstructionIndex::NONE,
             location: Id::NONE,
             session,
             variables: None,
@@ -195,7 +179,7 @@ impl<'cx> FunctionBuilder<'cx> {
     pub fn argument(&self, index: usize) -> Result<Value> {
         let BodyData { stamp, argument_count, .. } = self.body.data;
         if index < argument_count as usize {
-            return Ok(Argument::new(stamp, index as u32).into());
+            return Ok(Argument::new(stamp, ValueIndex::at(index)).into());
         }
         let cause = ErrorKind::NoSuchArgument { index, count: argument_count as usize }.into();
         Err(self.error_here("argument", cause))
@@ -209,21 +193,11 @@ impl<'cx> FunctionBuilder<'cx> {
 
     fn add_named_block(&mut self, name: &[u8]) -> Result<Block> {
         self.attempt("add_block", |b| {
-            let index = b.body.data.blocks.len() as u32;
-            if index as usize >= MAX_BODY_VALUES {
+            if b.body.data.blocks.len() >= MAX_BODY_VALUES {
                 return Err(too_large());
             }
             let name = b.add_name(name)?;
-            let (first, last, previous, next) = (NIL, NIL, NIL, NIL);
-            b.body.data.blocks.push(BlockData {
-                name,
-                first,
-                last,
-                previous,
-                next,
-                is_erased: false,
-            });
-            b.body.link_block(index, b.body.data.last_block);
+            let index = b.body.add_block(name);
             Ok(b.view().block(index))
         })
     }
@@ -231,7 +205,7 @@ impl<'cx> FunctionBuilder<'cx> {
     /// Moves `block` to just after `previous`.
     pub fn move_block_after(&mut self, block: Block, previous: Block) -> Result<()> {
         self.attempt("move_block_after", |b| {
-            let (block, previous) = (b.view().block_index(block)?, b.view().block_index(previous)?);
+            let (block, previous) = (b.block_index(block)?, b.block_index(previous)?);
             if block != previous {
                 b.body.unlink_block(block);
                 b.body.link_block(block, previous);
@@ -243,14 +217,14 @@ impl<'cx> FunctionBuilder<'cx> {
     /// Makes new instructions go at the end of `block`.
     #[inline]
     pub fn position_at_end(&mut self, block: Block) -> Result<()> {
-        self.block = self.attempt("position_at_end", |b| b.view().block_index(block))?;
-        self.before = NIL;
+        self.block = self.attempt("position_at_end", |b| b.block_index(block))?;
+        self.before = InstructionIndex::NONE;
         Ok(())
     }
 
     /// Makes new instructions go before all that `block` holds now.
     pub fn position_at_start(&mut self, block: Block) -> Result<()> {
-        self.block = self.attempt("position_at_start", |b| b.view().block_index(block))?;
+        self.block = self.attempt("position_at_start", |b| b.block_index(block))?;
         self.before = self.body.data.block(self.block).first;
         Ok(())
     }
@@ -259,18 +233,18 @@ impl<'cx> FunctionBuilder<'cx> {
     pub fn position_before(&mut self, instruction: impl Into<Value>) -> Result<()> {
         let value = instruction.into();
         self.before = self.attempt("position_before", |b| b.view().instruction_index(value))?;
-        self.block = self.body.data.value(self.before).place.0;
+        self.block = self.body.data.value(self.before).block();
         Ok(())
     }
 
     /// The block that new instructions go into.
     pub fn current_block(&self) -> Option<Block> {
-        (self.block != NIL).then(|| self.view().block(self.block))
+        self.block.if_some().map(|block| self.view().block(block))
     }
 
     /// Whether the current block has its terminator.
     pub fn is_terminated(&self) -> bool {
-        self.block != NIL && self.body.data.terminator(self.block).is_some()
+        !self.block.is_none() && self.body.data.terminator(self.block).is_some()
     }
 
     /// Sets all the optional words of an instruction, such as `nsw`, `inbounds`, `fast`,
@@ -279,25 +253,10 @@ impl<'cx> FunctionBuilder<'cx> {
     pub fn set_flags(&mut self, instruction: impl Into<Value>, flags: OpFlags) -> Result<()> {
         let value = instruction.into();
         let index = self.attempt("set_flags", |b| b.view().instruction_index(value))?;
-        let checked = self.check_flags(self.body.data.value(index), flags);
+        let value = self.body.data.value(index);
+        let checked = self.typing().flags(value.opcode, value.ty, flags);
         checked.map_err(|cause| self.view().error_at(index, cause))?;
         self.body.data.value_mut(index).flags = flags;
-        Ok(())
-    }
-
-    #[inline]
-    fn check_flags(&self, value: &ValueData, flags: OpFlags) -> Result<()> {
-        let refused = flags.difference(value.opcode.allowed_flags());
-        if !refused.is_empty() {
-            let flag = refused.keywords().next().unwrap_or_default();
-            return Err(ErrorKind::FlagNotAllowed { opcode: value.opcode, flag }.into());
-        }
-        if (flags & OpFlags::TAIL_KINDS).bits().count_ones() > 1 {
-            return Err(invalid("a call is only one of `tail`, `musttail` and `notail`"));
-        }
-        if flags.intersects(OpFlags::FAST) && value.opcode != Opcode::FCmp {
-            self.require_fast_math(value.ty)?;
-        }
         Ok(())
     }
 
@@ -307,8 +266,8 @@ impl<'cx> FunctionBuilder<'cx> {
     pub fn placeholder(&mut self, ty: Type) -> Result<Value> {
         self.attempt("placeholder", |b| {
             let ty = b.cx.id(ty)?;
-            b.require_data("a placeholder", ty)?;
-            let index = b.add_outside_blocks(ValueData::outside_blocks(Place::PLACEHOLDER, ty))?;
+            b.typing().require_data("a placeholder", ty)?;
+            let index = b.add_stand_in(Place::PLACEHOLDER, ty)?;
             Ok(b.view().value(Operand::instruction(index)))
         })
     }
@@ -318,17 +277,18 @@ impl<'cx> FunctionBuilder<'cx> {
         let value = value.into();
         self.attempt("resolve", |b| {
             let (stand_in, ty) = b.view().typed_operand(placeholder)?;
-            let is_open = b.view().value(stand_in) == placeholder
-                && stand_in.as_instruction().is_some()
-                && b.body.data.value(stand_in.index()).place == Place::PLACEHOLDER;
-            if !is_open {
+            let open = stand_in.as_instruction().filter(|&index| {
+                b.view().value(stand_in) == placeholder
+                    && b.body.data.value(index).place == Place::PLACEHOLDER
+            });
+            let Some(index) = open else {
                 return Err(invalid("the first value is not an unresolved placeholder"));
-            }
+            };
             let target = b.operand_of_type("the value", value, ty)?;
             if target == stand_in {
                 return Err(invalid("a placeholder cannot stand for itself"));
             }
-            b.body.resolve_stand_in(stand_in.index(), target);
+            b.body.resolve_stand_in(index, target);
             Ok(())
         })
     }
@@ -343,7 +303,7 @@ impl<'cx> FunctionBuilder<'cx> {
         let dominators = OnceCell::new();
         self.attempt("finish", |b| {
             if let Some(variables) = b.variables.take().and_then(|all| all.into_unresolved())
-                && flow.entry != NIL
+                && !flow.entry.is_none()
             {
                 b.place_phis(variables, &flow, dominators.get_or_init(|| Dominators::new(&flow)))?;
             }
@@ -364,7 +324,7 @@ impl<'cx> FunctionBuilder<'cx> {
 }
 
 /// What the methods that build instructions share.
-impl FunctionBuilder<'_> {
+impl<'cx> FunctionBuilder<'cx> {
     /// Runs one call of the API, and says in any error where the builder was.
     #[inline(always)]
     pub(super) fn attempt<T>(
@@ -375,56 +335,43 @@ impl FunctionBuilder<'_> {
         call(self).map_err(|cause| self.error_here(what, cause))
     }
 
-    /// Adds the instruction that `prepare` checks and describes.
-    ///
-    /// `prepare` pushes the operands onto `words`, then returns the result of [`Self::head`].
+    /// Runs a call that ends in [`Self::add`], and says in any error what it was building.
     #[inline(always)]
     pub(super) fn build(
         &mut self,
         opcode: Opcode,
-        prepare: impl FnOnce(&mut Self) -> Result<Head>,
+        call: impl FnOnce(&mut Self) -> Result<InstructionIndex>,
     ) -> Result<Instruction> {
-        let start = self.body.data.words.len();
-        let inserted = prepare(self).and_then(|Head { ty, detail, immediate, operands_end }| {
-            self.insert(opcode, [start as u32, operands_end as u32], ty, detail, immediate)
-        });
-        match inserted {
+        match call(self) {
             Ok(index) => Ok(Instruction::new(self.body.data.stamp, index)),
-            Err(cause) => {
-                self.body.data.words.truncate(start);
-                Err(self.error_here(opcode.keyword(), cause))
-            }
+            Err(cause) => Err(self.error_here(opcode.keyword(), cause)),
         }
     }
 
-    /// Takes the fields of a [`Head`] apart, so that they travel in registers.
-    fn insert(
-        &mut self,
-        opcode: Opcode,
-        slots: [u32; 2],
-        ty: Id,
-        detail: u8,
-        immediate: u16,
-    ) -> Result<u32> {
-        self.require_place_for(opcode)?;
-        let value = ValueData {
-            detail,
-            immediate,
-            start: slots[0],
-            operand_count: slots[1] - slots[0],
-            location: self.location,
-            ..ValueData::new(opcode, ty)
-        };
-        Ok(self.body.insert_instruction(value, self.block, self.before))
+    /// Adds an instruction that has passed its [rules](Self::typing), and has type `ty`.
+    #[inline(always)]
+    pub(super) fn add(&mut self, ty: Id, operation: Operation<'_>) -> Result<InstructionIndex> {
+        let draft = self.body.draft(operation);
+        self.insert(draft, ty)
+    }
+
+    fn insert(&mut self, draft: Draft, ty: Id) -> Result<InstructionIndex> {
+        self.require_place_for(draft.opcode()).inspect_err(|_| self.body.discard(draft))?;
+        Ok(self.body.insert(draft, ty, self.location, self.block, self.before))
+    }
+
+    #[inline]
+    pub(super) fn typing(&self) -> Typing<'cx> {
+        Typing(self.cx)
     }
 
     /// Checks that an instruction can go where the builder is.
     #[inline]
     pub(super) fn require_place_for(&self, opcode: Opcode) -> Result<()> {
-        if self.block as usize >= self.body.data.blocks.len() {
+        if self.block.position() >= self.body.data.blocks.len() {
             return Err(ErrorKind::NotPositioned.into());
         }
-        if self.before == NIL {
+        if self.before.is_none() {
             if self.body.data.terminator(self.block).is_some() {
                 return Err(ErrorKind::AlreadyTerminated.into());
             }
@@ -434,23 +381,26 @@ impl FunctionBuilder<'_> {
         self.require_room()
     }
 
-    /// Adds the operands that `prepare` checks to an instruction that must have `opcode`.
-    pub(super) fn extend<const N: usize>(
+    /// Adds the edge that `prepare` checks to an instruction that must have `opcode`.
+    pub(super) fn extend(
         &mut self,
         what: &'static str,
         opcode: Opcode,
         instruction: Value,
-        prepare: impl FnOnce(&Self, u32) -> Result<[Operand; N]>,
+        prepare: impl FnOnce(&Self, InstructionIndex) -> Result<Edge>,
     ) -> Result<()> {
         let index = self.attempt(what, |b| b.instruction_with(opcode, instruction))?;
-        let operands = self.require_room().and_then(|()| prepare(self, index));
-        for operand in operands.map_err(|cause| self.view().error_at(index, cause))? {
-            self.body.push_operand(index, operand);
-        }
+        let edge = self.require_room().and_then(|()| prepare(self, index));
+        let edge = edge.map_err(|cause| self.view().error_at(index, cause))?;
+        self.body.push_edge(index, edge);
         Ok(())
     }
 
-    pub(super) fn instruction_with(&self, opcode: Opcode, instruction: Value) -> Result<u32> {
+    pub(super) fn instruction_with(
+        &self,
+        opcode: Opcode,
+        instruction: Value,
+    ) -> Result<InstructionIndex> {
         let index = self.view().instruction_index(instruction)?;
         match self.body.data.value(index).opcode {
             found if found == opcode => Ok(index),
@@ -458,76 +408,36 @@ impl FunctionBuilder<'_> {
         }
     }
 
-    pub(super) fn add_outside_blocks(&mut self, value: ValueData) -> Result<u32> {
+    pub(super) fn add_stand_in(&mut self, place: Place, ty: Id) -> Result<InstructionIndex> {
         self.require_room()?;
-        Ok(self.body.push_value(value))
+        Ok(self.body.add_stand_in(place, ty))
     }
 
-    /// Half the words that 32 bits reach stay free, for moving a growing list of operands.
     #[inline]
     pub(super) fn require_room(&self) -> Result<()> {
-        let data = &self.body.data;
-        if data.values.len() >= MAX_BODY_VALUES || data.words.len() >= 1 << 30 {
-            return Err(too_large());
-        }
-        Ok(())
+        if self.body.has_room(MAX_BODY_VALUES) { Ok(()) } else { Err(too_large()) }
     }
 
-    /// Ends the operands of an instruction of type `ty`. What is pushed next is its trailer.
-    #[inline]
-    pub(super) fn head(&self, ty: Id) -> Head {
-        Head { ty, detail: 0, immediate: 0, operands_end: self.body.data.words.len() }
-    }
-
-    #[inline]
-    pub(super) fn push_id(&mut self, id: Id) {
-        self.body.data.words.push(id.word());
-    }
-
-    /// Pushes an operand, and gives its type for the caller to check.
+    /// Any operand but a callee, with its type for the caller to check.
     #[inline(always)]
-    pub(super) fn push(&mut self, value: Value) -> Result<Id> {
+    pub(super) fn operand(&self, value: Value) -> Result<(Operand, Id)> {
         if let Value::Instruction(instruction) = value
             && let Some((index, ty)) = self.view().placed(instruction)
         {
-            self.body.data.words.push(Operand::instruction(index).0);
-            return Ok(ty);
+            return Ok((Operand::instruction(index), ty));
         }
-        self.push_other(value)
+        self.other_operand(value)
     }
 
-    fn push_other(&mut self, value: Value) -> Result<Id> {
-        let (operand, ty) = self.operand(value)?;
-        self.body.data.words.push(operand.0);
-        Ok(ty)
-    }
-
-    #[inline(always)]
-    pub(super) fn push_of_type(&mut self, role: impl Display, value: Value, ty: Id) -> Result<()> {
-        match self.push(value)? {
-            found if found == ty => Ok(()),
-            found => Err(self.cx.type_mismatch(role, ty, found)),
-        }
-    }
-
-    #[inline]
-    pub(super) fn push_block(&mut self, block: Block) -> Result<()> {
-        let operand = Operand::block(self.view().block_index(block)?);
-        self.body.data.words.push(operand.0);
-        Ok(())
-    }
-
-    /// Any operand but a callee.
-    #[inline(always)]
-    pub(super) fn operand(&self, value: Value) -> Result<(Operand, Id)> {
+    fn other_operand(&self, value: Value) -> Result<(Operand, Id)> {
         let (operand, ty) = self.view().typed_operand(value)?;
-        if matches!(value, Value::Constant(_)) && self.inline_asm_type(operand).is_some() {
+        if operand.as_node().is_some_and(|id| self.cx.inline_asm_type(id).is_some()) {
             return Err(ErrorKind::InlineAsmAsOperand.into());
         }
         Ok((operand, ty))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand_of_type(
         &self,
         role: impl Display,
@@ -535,34 +445,25 @@ impl FunctionBuilder<'_> {
         ty: Id,
     ) -> Result<Operand> {
         let (operand, found) = self.operand(value)?;
-        if found != ty {
-            return Err(self.cx.type_mismatch(role, ty, found));
-        }
+        self.typing().same(role, ty, found)?;
         Ok(operand)
+    }
+
+    #[inline]
+    pub(super) fn block_index(&self, block: Block) -> Result<BlockIndex> {
+        self.view().block_index(block)
+    }
+
+    pub(super) fn labels(&self, blocks: &[Block]) -> Result<SmallVec<Label, 8>> {
+        blocks.iter().map(|&block| self.block_index(block).map(Label::from)).collect()
     }
 
     #[cold]
     pub(super) fn error_here(&self, what: &str, cause: Error) -> Error {
         let place = match self.block {
-            NIL => format!("`{what}`"),
+            BlockIndex::NONE => format!("`{what}`"),
             block => format!("`{what}` in {}", self.view().describe_block(block)),
         };
         self.view().error_in(place, None, cause)
-    }
-}
-
-/// What an instruction stores besides its words.
-#[derive(Clone, Copy)]
-pub(super) struct Head {
-    ty: Id,
-    pub(super) detail: u8,
-    pub(super) immediate: u16,
-    operands_end: usize,
-}
-
-impl Head {
-    #[inline]
-    pub(super) fn with_detail(self, detail: u8) -> Self {
-        Self { detail, ..self }
     }
 }

@@ -5,9 +5,7 @@ use smallvec::SmallVec;
 
 use crate::AttributeKind::*;
 use crate::ir::attribute::KindMask;
-use crate::ir::body::{
-    BodyData, DETAIL_FOLLOWS_CALLEE, DETAIL_STATES_ATTRIBUTES, DETAIL_STATES_CONVENTION,
-};
+use crate::ir::body::{Abi, BodyData, CalleeTie, InstructionIndex};
 use crate::module::AttributeSetBuilder;
 use crate::store::Id;
 use crate::{
@@ -34,15 +32,6 @@ const ABI: KindMask = KindMask::of(&[
     ZeroExt,
 ]);
 
-/// How a function is called, or how a call calls.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Abi {
-    pub(super) function_type: Id,
-    pub(super) convention: u16,
-    /// A list, which may have other attributes too.
-    pub(super) attributes: Id,
-}
-
 /// A function, as its calls see it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Callee {
@@ -55,37 +44,31 @@ pub(super) struct Callee {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Site {
     pub(super) abi: Abi,
-    /// The `DETAIL_` bits of the instruction.
-    pub(super) detail: u8,
+    pub(super) tie: CalleeTie,
 }
 
 impl Site {
-    pub(super) fn of(body: &BodyData, call: u32) -> Self {
+    pub(super) fn of(body: &BodyData, call: InstructionIndex) -> Self {
         let value = body.value(call);
-        let (function_type, attributes) = (body.trailer_id(value, 0), body.trailer_id(value, 1));
-        let abi = Abi { function_type, convention: value.immediate, attributes };
-        Self { abi, detail: value.detail }
+        Self { abi: body.abi(value), tie: value.tie() }
     }
 
-    pub(super) fn store(self, body: &mut BodyData, call: u32) {
-        let value = body.value_mut(call);
-        (value.immediate, value.detail) = (self.abi.convention, self.detail);
-        let trailer = value.trailer_start();
-        body.words[trailer + 1] = self.abi.attributes.word();
+    pub(super) fn store(self, body: &mut BodyData, call: InstructionIndex) {
+        body.set_abi(call, self.abi, self.tie);
     }
 
     /// A call that follows its callee, and insists on the ABI attributes in `abi`.
     #[inline]
     pub(super) fn stating(cx: &LlvmContext, abi: Abi, states_convention: bool) -> Self {
-        let mut detail = DETAIL_FOLLOWS_CALLEE;
+        let mut tie = CalleeTie::FOLLOWS;
         if states_convention {
-            detail |= DETAIL_STATES_CONVENTION;
+            tie |= CalleeTie::STATES_CONVENTION;
         }
         if !abi.attributes.is_none() && cx.passed(abi).any(|(_, set)| !cx.abi_kinds(set).is_empty())
         {
-            detail |= DETAIL_STATES_ATTRIBUTES;
+            tie |= CalleeTie::STATES_ATTRIBUTES;
         }
-        Self { abi, detail }
+        Self { abi, tie }
     }
 
     /// Whether the call has the ABI of `callee` already.
@@ -96,13 +79,13 @@ impl Site {
     /// The call with the ABI of `callee`. What it took from an earlier callee is dropped, and it is
     /// an error if what it states differs.
     pub(super) fn calling(mut self, cx: &LlvmContext, callee: Callee) -> Result<Self> {
-        let stated = self.detail & (DETAIL_STATES_CONVENTION | DETAIL_STATES_ATTRIBUTES);
+        let stated = self.tie - CalleeTie::FOLLOWS;
         // The call of a patch point or a statepoint has the ABI of the function that it stands for.
-        if !callee.intrinsic.is_none() && stated != 0 {
+        if !callee.intrinsic.is_none() && !stated.is_empty() {
             return Ok(self);
         }
         let (own, theirs) = (self.abi.convention, callee.abi.convention);
-        if own != theirs && stated & DETAIL_STATES_CONVENTION != 0 {
+        if own != theirs && stated.contains(CalleeTie::STATES_CONVENTION) {
             let [own, theirs] = [own, theirs].map(spell_convention);
             return Err(abi_mismatch(format!("the call is `{own}`, but the callee is `{theirs}`")));
         }
@@ -130,7 +113,7 @@ impl Site {
         cx.passed(self.abi).enumerate().filter_map(move |(place, (ty, own))| {
             let theirs = match declared.next() {
                 Some((declared_type, set)) if declared_type == ty => set,
-                _ if self.detail & DETAIL_STATES_ATTRIBUTES != 0 => own,
+                _ if self.tie.contains(CalleeTie::STATES_ATTRIBUTES) => own,
                 _ => Id::NONE,
             };
             (own != theirs && !cx.have_one_abi(own, theirs)).then_some((place, own, theirs))
@@ -140,7 +123,7 @@ impl Site {
     /// The set `own`, with the ABI attributes of `theirs` in place of its own.
     fn merged(self, cx: &LlvmContext, place: usize, own: Id, theirs: Id) -> Result<Id> {
         let (own_kinds, their_kinds) = (cx.abi_kinds(own), cx.abi_kinds(theirs));
-        let is_stated = self.detail & DETAIL_STATES_ATTRIBUTES != 0;
+        let is_stated = self.tie.contains(CalleeTie::STATES_ATTRIBUTES);
         let mut set = AttributeSetBuilder::default();
         for attribute in cx.attributes_of(own) {
             if is_among(&attribute, own_kinds) && !is_stated {
@@ -218,9 +201,8 @@ fn is_among(attribute: &Attribute<'_>, kinds: KindMask) -> bool {
     attribute.kind().is_some_and(|kind| kinds.contains(kind))
 }
 
-fn spell_convention(number: u16) -> String {
-    let keyword = CallingConvention::from_number(number.into()).and_then(|it| it.keyword());
-    keyword.map_or_else(|| format!("cc{number}"), String::from)
+fn spell_convention(convention: CallingConvention) -> String {
+    convention.keyword().map_or_else(|| format!("cc{}", convention.number()), String::from)
 }
 
 #[cold]

@@ -12,10 +12,10 @@ use std::sync::atomic::Ordering;
 use ahash::RandomState;
 use hashbrown::HashMap;
 
-use super::call_abi::{Abi, Callee, Site, abi_mismatch};
+use super::call_abi::{Callee, Site, abi_mismatch};
 use super::intrinsics::KnownIntrinsics;
 use super::{BodyView, FunctionBuilder};
-use crate::ir::body::{BodyData, CalleesSeen, DETAIL_FOLLOWS_CALLEE, Operand};
+use crate::ir::body::{Abi, BodyData, CalleeTie, CalleesSeen, InstructionIndex, Operand};
 use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
 use crate::ir::node::ConstantView;
@@ -56,7 +56,7 @@ impl KnownCallees {
 /// A call that states something other than what its callee has come to have.
 pub(crate) struct Contradiction {
     function: Id,
-    call: u32,
+    call: InstructionIndex,
     reason: String,
 }
 
@@ -121,7 +121,7 @@ impl LlvmContext {
             return first == second;
         };
         (first.intrinsic, first.abi.function_type) == (second.intrinsic, second.abi.function_type)
-            && Site { abi: first.abi, detail: 0 }.agrees_with(self, second.abi)
+            && Site { abi: first.abi, tie: CalleeTie::empty() }.agrees_with(self, second.abi)
     }
 
     fn target_of(&self, record: &SymbolRecord) -> Target {
@@ -129,7 +129,7 @@ impl LlvmContext {
             SymbolKind::Function => Target::Function(Callee {
                 abi: Abi {
                     function_type: record.value_type,
-                    convention: record.traits.calling_convention.number() as u16,
+                    convention: record.traits.calling_convention.resolved(),
                     attributes: record.attributes,
                 },
                 intrinsic: match self.name(record.name).starts_with(INTRINSIC_PREFIX) {
@@ -248,7 +248,7 @@ impl LlvmContext {
         let record = module.symbol(index)?;
         let (body, function) = (record.body.as_ref()?, record.global);
         let (mut changes, mut contradiction) = (Vec::new(), None);
-        for (call, site, global) in self.direct_calls(body, DETAIL_FOLLOWS_CALLEE) {
+        for (call, site, global) in self.direct_calls(body, CalleeTie::FOLLOWS) {
             match self.find_callee(module, global, aliases).map(|it| site.calling(self, it)) {
                 Some(Ok(new)) if new != site => changes.push((call, new)),
                 Some(Err(error)) if contradiction.is_none() => {
@@ -268,13 +268,16 @@ impl LlvmContext {
         contradiction
     }
 
-    /// Each call of a global that has all the bits of `detail`, with that global.
-    fn direct_calls(&self, body: &BodyData, detail: u8) -> impl Iterator<Item = (u32, Site, Id)> {
-        let calls = (0..).zip(&body.values).filter(move |(_, value)| {
-            value.is_call_site() && value.detail & detail == detail && value.place.block().is_some()
-        });
-        calls.filter_map(|(call, _)| {
-            let global = self.global_behind(body.callee(call).as_constant()?)?;
+    /// Each call of a global that is tied at least by `tie`, with that global.
+    fn direct_calls(
+        &self,
+        body: &BodyData,
+        tie: CalleeTie,
+    ) -> impl Iterator<Item = (InstructionIndex, Site, Id)> {
+        let calls =
+            body.placed().filter(move |(_, it)| it.is_call_site() && it.tie().contains(tie));
+        calls.filter_map(|(call, value)| {
+            let global = self.global_behind(body.callee(value).as_constant()?)?;
             Some((call, Site::of(body, call), global))
         })
     }
@@ -290,15 +293,17 @@ impl ModuleRef<'_> {
             (cx.callee_version(), Callees::default(), Vec::new());
         for index in 0..module.index_bound() as u32 {
             let Some(body) = module.symbol(index).and_then(|it| it.body.as_ref()) else { continue };
-            agreeing.extend(cx.direct_calls(body, 0).filter_map(|(call, site, global)| {
-                let callee = cx.find_callee(module, global, &mut aliases)?;
-                (callee.intrinsic.is_none() && site.agrees_with(cx, callee.abi)).then_some(call)
-            }));
+            agreeing.extend(cx.direct_calls(body, CalleeTie::empty()).filter_map(
+                |(call, site, global)| {
+                    let callee = cx.find_callee(module, global, &mut aliases)?;
+                    (callee.intrinsic.is_none() && site.agrees_with(cx, callee.abi)).then_some(call)
+                },
+            ));
             if let Some(body) = module.body_mut(index).as_mut().filter(|_| !agreeing.is_empty()) {
                 let body = Arc::make_mut(body);
-                agreeing
-                    .drain(..)
-                    .for_each(|call| body.value_mut(call).detail |= DETAIL_FOLLOWS_CALLEE);
+                for call in agreeing.drain(..) {
+                    Site { tie: CalleeTie::FOLLOWS, ..Site::of(body, call) }.store(body, call);
+                }
                 body.callees_seen.set(version);
             }
         }
@@ -323,7 +328,7 @@ impl FunctionBuilder<'_> {
             return Ok((site, Id::NONE));
         };
         let Some(known) = cx.known_callee(global)? else { return Ok((site, Id::NONE)) };
-        let is_bare = site.detail == DETAIL_FOLLOWS_CALLEE && site.abi.attributes.is_none();
+        let is_bare = site.tie == CalleeTie::FOLLOWS && site.abi.attributes.is_none();
         if site.abi == known.abi || is_bare && site.abi.function_type == known.abi.function_type {
             site.abi = known.abi;
             return Ok((site, known.intrinsic));
@@ -336,8 +341,7 @@ impl FunctionBuilder<'_> {
     pub(super) fn follow_callees(&mut self) -> Result<()> {
         let version = self.cx.callee_version();
         if self.body.data.callees_seen.is_behind(version) {
-            let calls: Vec<_> =
-                self.cx.direct_calls(&self.body.data, DETAIL_FOLLOWS_CALLEE).collect();
+            let calls: Vec<_> = self.cx.direct_calls(&self.body.data, CalleeTie::FOLLOWS).collect();
             for (call, site, global) in calls {
                 let site = self.site_calling(site, Operand::constant(global));
                 site.map_err(|cause| self.view().error_at(call, cause))?
@@ -360,8 +364,12 @@ impl LlvmContext {
 
 impl BodyView<'_> {
     #[cold]
-    fn contradiction_at(self, call: u32, reason: &str) -> Error {
-        let callee = self.data.callee(call).as_constant().and_then(|id| self.cx.global_behind(id));
+    fn contradiction_at(self, call: InstructionIndex, reason: &str) -> Error {
+        let callee = self
+            .data
+            .callee(self.data.value(call))
+            .as_constant()
+            .and_then(|id| self.cx.global_behind(id));
         self.error_at(call, self.cx.disagreement(callee.unwrap_or_default(), reason))
     }
 }

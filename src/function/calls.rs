@@ -1,20 +1,21 @@
 //! `call`, `invoke` and `callbr`.
 
-use std::ops::Range;
+use smallvec::SmallVec;
 
-use super::builder::Head;
-use super::call_abi::{Abi, Site};
+use super::call_abi::Site;
 use super::intrinsics::IntrinsicCall;
-use super::type_rules::Class;
 use super::{FunctionBuilder, invalid};
 use crate::constants::asm_constraints::Role;
 use crate::error::{ErrorKind, Result};
 use crate::ir::attribute::AttributeKind;
-use crate::ir::body::{Block, DETAIL_HAS_BUNDLES, Operand, Value};
+use crate::ir::body::{
+    Abi, Block, BundleList, CallSite, CalleeTie, Exits, InstructionIndex, Operand, Operation, Value,
+};
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::handles::{AttributeList, Global, Type};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
+use crate::verify::Class;
 
 /// All about a call site. `tail` and the fast-math words are [flags](FunctionBuilder::set_flags).
 ///
@@ -97,15 +98,18 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn call_with(&mut self, call: &Call<'_>) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Call, |b| b.push_call(Opcode::Call, call, &[])).map(Value::from)
+        self.build(Opcode::Call, |b| b.add_call(call, Exits::Call)).map(Value::from)
     }
 
     /// Calls, then goes to `normal`, or to the pad at `unwind` if the callee throws.
     #[track_caller]
     pub fn invoke(&mut self, call: &Call<'_>, normal: Block, unwind: Block) -> Result<Value> {
         self.cx.store.note_caller();
-        self.build(Opcode::Invoke, |b| b.push_call(Opcode::Invoke, call, &[normal, unwind]))
-            .map(Value::from)
+        self.build(Opcode::Invoke, |b| {
+            let (normal, unwind) = (b.block_index(normal)?, b.block_index(unwind)?);
+            b.add_call(call, Exits::Invoke { normal, unwind })
+        })
+        .map(Value::from)
     }
 
     /// Runs inline assembly that may jump to one of `targets`, as `asm goto` does.
@@ -117,19 +121,18 @@ impl FunctionBuilder<'_> {
         targets: &[Block],
     ) -> Result<Value> {
         self.cx.store.note_caller();
-        let blocks = [&[fallthrough], targets].concat();
-        self.build(Opcode::CallBr, |b| b.push_call(Opcode::CallBr, call, &blocks)).map(Value::from)
+        self.build(Opcode::CallBr, |b| {
+            let (fallthrough, targets) = (b.block_index(fallthrough)?, &b.labels(targets)?);
+            b.add_call(call, Exits::CallBranch { fallthrough, targets })
+        })
+        .map(Value::from)
     }
 
-    #[inline]
-    pub(super) fn push_call(
+    pub(super) fn add_call(
         &mut self,
-        opcode: Opcode,
         call: &Call<'_>,
-        blocks: &[Block],
-    ) -> Result<Head> {
-        let jumps = (opcode == Opcode::CallBr).then(|| blocks.len() - 1);
-        let first = self.body.data.words.len();
+        exits: Exits<'_>,
+    ) -> Result<InstructionIndex> {
         let function_type = self.cx.id(call.function_type)?;
         let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
         let (wanted, given) = (parameters.len(), call.arguments.len());
@@ -137,51 +140,43 @@ impl FunctionBuilder<'_> {
             let ty = self.cx.type_name(function_type);
             return Err(ErrorKind::WrongArgumentCount { ty, expected: wanted, found: given }.into());
         }
+        let mut arguments = SmallVec::<_, 16>::new();
         for (number, (&argument, &ty)) in call.arguments.iter().zip(parameters).enumerate() {
-            self.push_of_type(format_args!("argument {number}"), argument, Id::from_word(ty))?;
+            let role = format_args!("argument {number}");
+            arguments.push(self.operand_of_type(role, argument, Id::from_word(ty))?);
             if matches!(argument, Value::Block(_)) {
                 return Err(self.label_as_argument());
             }
         }
-        let bundled = call.bundles.iter().flat_map(|bundle| bundle.inputs);
-        for &argument in call.arguments[wanted..].iter().chain(bundled) {
-            self.push_any_argument(argument)?;
+        if given > wanted {
+            arguments.extend(self.free_arguments(&call.arguments[wanted..])?);
         }
-        blocks.iter().try_for_each(|&block| self.push_block(block))?;
+        let (arguments, mut bundles) = (arguments.as_slice(), BundleList::default());
+        for bundle in call.bundles {
+            bundles.push(self.cx.intern_name(bundle.tag)?, &self.free_arguments(bundle.inputs)?);
+        }
         let attributes = match call.attributes {
-            Some(list) => self.attributes_for(list, result, first..first + given)?,
+            Some(list) => self.attributes_for(list, result, arguments)?,
             None => Id::NONE,
         };
-        let callee = self.callee(call.callee, function_type, attributes, jumps)?;
-        self.body.data.words.push(callee.0);
+        let callee = self.callee(call.callee, function_type, attributes, exits)?;
 
-        let convention = call.calling_convention.number() as u16;
-        let abi = Abi { function_type, convention, attributes };
-        let Site { abi, detail } = if self.keeps_calls_as_written {
-            Site { abi, detail: 0 }
+        let abi = Abi { function_type, convention: call.calling_convention.resolved(), attributes };
+        let Site { abi, tie } = if self.keeps_calls_as_written {
+            Site { abi, tie: CalleeTie::empty() }
         } else {
             let states_convention = call.calling_convention != CallingConvention::OF_CALLEE;
             let site = Site::stating(self.cx, abi, states_convention);
             let (site, name) = self.site_calling(site, callee)?;
             if !name.is_none() {
-                let arguments = &self.body.data.words[first..][..given];
+                let opcode = exits.opcode();
                 let call = IntrinsicCall { name, function_type, opcode, attributes, arguments };
                 self.view().check_intrinsic_call(&call)?;
             }
             site
         };
-        let mut head = self.head(result).with_detail(detail);
-        head.immediate = abi.convention;
-        self.body.data.words.extend([function_type.word(), abi.attributes.word(), given as u32]);
-        if !call.bundles.is_empty() {
-            head.detail |= DETAIL_HAS_BUNDLES;
-            self.body.data.words.push(call.bundles.len() as u32);
-            for bundle in call.bundles {
-                self.push_id(self.cx.intern_name(bundle.tag)?);
-                self.body.data.words.push(bundle.inputs.len() as u32);
-            }
-        }
-        Ok(head)
+        let bundles = bundles.bundles();
+        self.add(result, Operation::Call(CallSite { callee, abi, tie, arguments, bundles, exits }))
     }
 
     /// Checks what the constraints ask of a call site, beyond its type.
@@ -206,23 +201,16 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    fn attributes_for(
-        &self,
-        list: AttributeList,
-        result: Id,
-        arguments: Range<usize>,
-    ) -> Result<Id> {
+    fn attributes_for(&self, list: AttributeList, result: Id, arguments: &[Operand]) -> Result<Id> {
         let list = self.cx.id(list)?;
         let sets = self.cx.attribute_sets_of(list);
         if sets.parameter_count() > arguments.len() {
             return Err(invalid("it has attributes for more arguments than it passes"));
         }
         self.cx.check_attributes_fit(sets.result_id(), result)?;
-        for (number, &word) in self.body.data.words[arguments].iter().enumerate() {
-            self.cx.check_attributes_fit(
-                sets.parameter_id(number),
-                self.view().type_id(Operand(word)),
-            )?;
+        for (number, &argument) in arguments.iter().enumerate() {
+            self.cx
+                .check_attributes_fit(sets.parameter_id(number), self.view().type_id(argument))?;
         }
         Ok(list)
     }
@@ -234,11 +222,16 @@ impl FunctionBuilder<'_> {
         callee: Value,
         function_type: Id,
         attributes: Id,
-        jumps: Option<usize>,
+        exits: Exits<'_>,
     ) -> Result<Operand> {
+        let jumps = match exits {
+            Exits::CallBranch { targets, .. } => Some(targets.len()),
+            Exits::Call | Exits::Invoke { .. } => None,
+        };
         let (operand, ty) = self.view().typed_operand(callee)?;
-        self.require("the callee", ty, Class::Pointer)?;
-        match (operand.as_constant(), self.inline_asm_type(operand)) {
+        self.typing().require("the callee", ty, Class::Pointer)?;
+        match (operand.as_constant(), operand.as_node().and_then(|id| self.cx.inline_asm_type(id)))
+        {
             (_, Some(declared)) if declared != function_type => {
                 return Err(self.cx.type_mismatch("the inline assembly", function_type, declared));
             }
@@ -261,16 +254,17 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    /// An argument that no parameter gives a type to.
-    pub(super) fn push_any_argument(&mut self, argument: Value) -> Result<()> {
-        match self.push(argument)? {
-            Id::LABEL => Err(self.label_as_argument()),
-            Id::VOID => Err(self.cx.unsuitable_type("an argument", Id::VOID)),
-            _ => Ok(()),
-        }
+    /// Arguments that no parameter gives a type to.
+    pub(super) fn free_arguments(&self, arguments: &[Value]) -> Result<SmallVec<Operand, 8>> {
+        let checked = arguments.iter().map(|&argument| match self.operand(argument)? {
+            (_, Id::LABEL) => Err(self.label_as_argument()),
+            (_, Id::VOID) => Err(self.cx.unsuitable_type("an argument", Id::VOID)),
+            (operand, _) => Ok(operand),
+        });
+        checked.collect()
     }
 
     fn label_as_argument(&self) -> crate::error::Error {
-        self.wrong_type("an argument", "a value other than a block", Id::LABEL)
+        self.typing().wrong_type("an argument", "a value other than a block", Id::LABEL)
     }
 }

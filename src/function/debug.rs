@@ -1,8 +1,11 @@
 //! Metadata in a body: locations, metadata as an operand, and debug records.
 
 use super::{FunctionBuilder, invalid};
-use crate::error::{ErrorKind, Result};
-use crate::ir::body::{Instruction, Operand, OperandKind, Place, Value, ValueData};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::body::{
+    AssignmentRecord, DebugRecord, Instruction, InstructionIndex, MetadataContent, Operand,
+    Operation, Value, VariableRecord,
+};
 use crate::ir::debug::DebugKind;
 use crate::ir::handles::Metadata;
 use crate::ir::opcode::Opcode;
@@ -40,11 +43,11 @@ impl FunctionBuilder<'_> {
     pub fn metadata_as_value(&mut self, metadata: Metadata) -> Result<Value> {
         self.attempt("metadata_as_value", |b| {
             let id = b.cx.id(metadata)?;
-            match b.tag_of(id) {
+            match b.typing().tag_of(id) {
                 tag if tag == Tag::String || tag.is_metadata_node() => {
-                    b.add_metadata(Place::NODE, &[id.word()], 0)
+                    b.add_metadata(MetadataContent::Node(id))
                 }
-                _ => b.add_metadata(Place::WRAPPER, &[Operand::constant(id).0], 1),
+                _ => b.add_metadata(MetadataContent::Value(Operand::constant(id))),
             }
         })
     }
@@ -53,31 +56,27 @@ impl FunctionBuilder<'_> {
     pub fn value_as_metadata(&mut self, value: impl Into<Value>) -> Result<Value> {
         let value = value.into();
         self.attempt("value_as_metadata", |b| {
-            b.add_metadata(Place::WRAPPER, &[b.described(value)?.0], 1)
+            b.add_metadata(MetadataContent::Value(b.described(value)?))
         })
     }
 
     /// Makes a `DIArgList`, for a debug record that computes a variable from several values.
     pub fn debug_arg_list(&mut self, values: &[Value]) -> Result<Value> {
         self.attempt("debug_arg_list", |b| {
-            let words: Result<Vec<_>> =
-                values.iter().map(|&value| Ok(b.described(value)?.0)).collect();
-            b.add_metadata(Place::ARG_LIST, &words?, values.len())
+            let values: Result<Vec<_>> = values.iter().map(|&value| b.described(value)).collect();
+            b.add_metadata(MetadataContent::List(&values?))
         })
     }
 
     fn described(&self, value: Value) -> Result<Operand> {
         let (operand, ty) = self.operand(value)?;
-        self.require_data("a described value", ty)?;
+        self.typing().require_data("a described value", ty)?;
         Ok(operand)
     }
 
-    fn add_metadata(&mut self, place: Place, words: &[u32], operand_count: usize) -> Result<Value> {
-        let mut value = ValueData::outside_blocks(place, Id::METADATA);
-        (value.start, value.operand_count) =
-            (self.body.data.words.len() as u32, operand_count as u32);
-        self.body.data.words.extend_from_slice(words);
-        let index = self.add_outside_blocks(value)?;
+    fn add_metadata(&mut self, content: MetadataContent<'_>) -> Result<Value> {
+        self.require_room()?;
+        let index = self.body.add_metadata(content);
         Ok(self.view().value(Operand::metadata(index)))
     }
 
@@ -96,7 +95,7 @@ impl FunctionBuilder<'_> {
         variable: Metadata,
         expression: Metadata,
     ) -> Result<Instruction> {
-        self.variable_record(opcode, value.into(), variable, expression, None)
+        self.plain_record(opcode, value.into(), variable, expression)
     }
 
     /// Builds a `#dbg_assign` record, at the current location.
@@ -107,71 +106,83 @@ impl FunctionBuilder<'_> {
         expression: Metadata,
         assignment: Assignment,
     ) -> Result<Instruction> {
-        self.variable_record(
-            Opcode::DbgAssign,
-            value.into(),
-            variable,
-            expression,
-            Some(&assignment),
-        )
+        let (value, Assignment { id, address, address_expression }) = (value.into(), assignment);
+        self.build(Opcode::DbgAssign, |b| {
+            let about = b.variable_record(value, variable, expression)?;
+            let role = "the address expression";
+            let assignment = AssignmentRecord {
+                address: b.recorded(address)?,
+                id: b.debug_id("the id", id, DebugKind::AssignId)?,
+                address_expression: b.debug_id(role, address_expression, DebugKind::Expression)?,
+            };
+            b.add_record(DebugRecord::Assign(about, assignment))
+        })
     }
 
-    fn variable_record(
+    fn plain_record(
         &mut self,
         opcode: Opcode,
         value: Value,
         variable: Metadata,
         expression: Metadata,
-        assignment: Option<&Assignment>,
     ) -> Result<Instruction> {
         self.build(opcode, |b| {
-            let is_plain =
-                matches!(opcode, Opcode::DbgValue | Opcode::DbgDeclare | Opcode::DbgDeclareValue);
-            if assignment.is_none() && !is_plain {
-                return Err(invalid("expected dbg_value, dbg_declare or dbg_declare_value"));
-            }
-            b.require_location()?;
-            b.push_described(value)?;
-            assignment
-                .into_iter()
-                .try_for_each(|assignment| b.push_described(assignment.address))?;
-            let head = b.head(Id::VOID);
-            b.push_id(b.debug_id("the variable", variable, DebugKind::LocalVariable)?);
-            b.push_id(b.debug_id("the expression", expression, DebugKind::Expression)?);
-            if let Some(&Assignment { id, address_expression, .. }) = assignment {
-                b.push_id(b.debug_id("the id", id, DebugKind::AssignId)?);
-                b.push_id(b.debug_id(
-                    "the address expression",
-                    address_expression,
-                    DebugKind::Expression,
-                )?);
-            }
-            Ok(head)
+            let about = b.variable_record(value, variable, expression);
+            b.add_record(match opcode {
+                Opcode::DbgValue => DebugRecord::Value(about?),
+                Opcode::DbgDeclare => DebugRecord::Declare(about?),
+                Opcode::DbgDeclareValue => DebugRecord::DeclareValue(about?),
+                _ => return Err(invalid("expected dbg_value, dbg_declare or dbg_declare_value")),
+            })
+        })
+    }
+
+    #[inline]
+    fn variable_record(
+        &self,
+        value: Value,
+        variable: Metadata,
+        expression: Metadata,
+    ) -> Result<VariableRecord> {
+        self.require_location()?;
+        Ok(VariableRecord {
+            value: self.recorded(value)?,
+            variable: self.debug_id("the variable", variable, DebugKind::LocalVariable)?,
+            expression: self.debug_id("the expression", expression, DebugKind::Expression)?,
         })
     }
 
     /// A record holds a value itself, never the wrapper of one.
-    fn push_described(&mut self, value: Value) -> Result<()> {
-        let word = match self.operand(value)?.0.kind() {
-            OperandKind::Metadata(index) => match self.body.data.value(index) {
-                wrapper if wrapper.place == Place::WRAPPER => {
-                    self.body.data.operand_words(wrapper)[0]
-                }
-                _ => Operand::metadata(index).0,
-            },
-            _ => self.described(value)?.0,
-        };
-        self.body.data.words.push(word);
-        Ok(())
+    fn recorded(&self, value: Value) -> Result<Operand> {
+        let Value::Metadata(_) = value else { return self.described(value) };
+        let operand = self.operand(value)?.0;
+        Ok(match operand.as_metadata().map(|index| self.body.data.metadata(index)) {
+            Some(MetadataContent::Value(wrapped)) => wrapped,
+            _ => operand,
+        })
+    }
+
+    #[inline]
+    fn add_record(&mut self, record: DebugRecord) -> Result<InstructionIndex> {
+        self.add(Id::VOID, Operation::DebugRecord(record))
+    }
+
+    /// The id of a debug node of one kind, or of a reserved node that may yet become one.
+    #[inline(always)]
+    fn debug_id(&self, role: &str, node: Metadata, kind: DebugKind) -> Result<Id> {
+        let id = self.cx.id(node)?;
+        let tag = self.typing().tag_of(id);
+        if tag == kind.tag() || tag == Tag::Placeholder {
+            return Ok(id);
+        }
+        Err(wrong_node(role, kind))
     }
 
     /// Builds a record that places a `DILabel` here, at the current location.
     pub fn debug_label(&mut self, label: Metadata) -> Result<Instruction> {
         self.build(Opcode::DbgLabel, |b| {
             b.require_location()?;
-            let head = b.head(Id::VOID);
-            b.push_id(b.debug_id("the label", label, DebugKind::Label)?);
-            Ok(head)
+            b.add_record(DebugRecord::Label(b.debug_id("the label", label, DebugKind::Label)?))
         })
     }
 
@@ -181,4 +192,9 @@ impl FunctionBuilder<'_> {
             false => Ok(()),
         }
     }
+}
+
+#[cold]
+fn wrong_node(role: &str, kind: DebugKind) -> Error {
+    invalid(format!("{role} must be a `{kind}`"))
 }

@@ -2,13 +2,17 @@
 
 use super::call_abi::Site;
 use super::{FunctionBuilder, invalid};
+use crate::CallingConvention;
 use crate::error::{ErrorKind, Result};
-use crate::ir::body::{Block, DETAIL_FOLLOWS_CALLEE, Instruction, NIL, Operand, Place, Value};
+use crate::ir::body::{
+    Block, BlockIndex, CalleeTie, Edge, Instruction, InstructionIndex, Operand, Operation, Role,
+    UseSite, Value,
+};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 
-/// Searching this many operands is not worth indexing a body's uses for.
-const MOST_SLOTS_SEARCHED: usize = 64;
+/// Searching this many edges is not worth indexing a body's uses for.
+const MOST_EDGES_SEARCHED: usize = 32;
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,10 +33,10 @@ impl FunctionBuilder<'_> {
     pub fn uses(&mut self, value: impl Into<Value>) -> Result<Vec<Use>> {
         let operand = self.known_operand("uses", value.into())?;
         let (body, uses) = self.body.uses_of(operand);
-        let real = uses.filter(|&(user, _)| !body.value(user).only_describes());
-        let to_use = |(user, slot): (u32, usize)| Use {
-            user: Instruction::new(body.stamp, user),
-            operand: slot - body.value(user).start as usize,
+        let real = uses.filter(|site| !body.value(site.user).only_describes());
+        let to_use = |UseSite { user, number }| Use {
+            user: Instruction::new(body.stamp, user.assume_instruction()),
+            operand: number,
         };
         let mut uses: Vec<_> = real.map(to_use).collect();
         uses.reverse();
@@ -43,15 +47,16 @@ impl FunctionBuilder<'_> {
     pub fn is_used(&mut self, value: impl Into<Value>) -> Result<bool> {
         let operand = self.known_operand("is_used", value.into())?;
         let (body, mut uses) = self.body.uses_of(operand);
-        Ok(uses.any(|(user, _)| !body.value(user).only_describes()))
+        Ok(uses.any(|site| !body.value(site.user).only_describes()))
     }
 
     /// The blocks that may go to `block`, once per edge.
     pub fn predecessors(&mut self, block: Block) -> Result<Vec<Block>> {
         let uses = self.uses(block)?;
-        let users = uses.iter().map(|found| &self.body.data.values[found.user.index()]);
+        let users =
+            uses.iter().map(|found| self.body.data.value(InstructionIndex::at(found.user.index())));
         let terminators = users.filter(|user| user.opcode.is_terminator());
-        Ok(terminators.map(|user| self.view().block(user.place.0)).collect())
+        Ok(terminators.map(|user| self.view().block(user.block())).collect())
     }
 
     /// The blocks that `block` may go to, once per edge.
@@ -73,50 +78,50 @@ impl FunctionBuilder<'_> {
         let user = self.attempt("set_operand", |b| b.view().instruction_index(instruction))?;
         let new = self.replacement(user, operand, value);
         let new = new.map_err(|cause| self.view().error_at(user, cause))?;
-        let slot = self.body.data.value(user).start as usize + operand;
-        if self.body.data.value(user).has_callee_at(slot) {
+        if self.body.data.value(user).role_of(operand) == Role::Callee {
             self.redirected(user, new)?.store(&mut self.body.data, user);
         }
-        self.body.set_slot(user, slot, new);
+        self.body.set_operand(UseSite { user: user.into(), number: operand }, new);
         Ok(())
     }
 
     /// What a call must become to call `callee` instead.
-    fn redirected(&self, call: u32, callee: Operand) -> Result<Site> {
+    fn redirected(&self, call: InstructionIndex, callee: Operand) -> Result<Site> {
         let mut site = Site::of(&self.body.data, call);
-        if site.detail & DETAIL_FOLLOWS_CALLEE == 0 {
-            // A text that leaves the convention out has the C one, which is zero.
-            site.detail |= Site::stating(self.cx, site.abi, site.abi.convention != 0).detail;
+        if !site.tie.contains(CalleeTie::FOLLOWS) {
+            // A text that leaves the convention out has the C one.
+            let states_convention = site.abi.convention != CallingConvention::C;
+            site.tie |= Site::stating(self.cx, site.abi, states_convention).tie;
         }
         Ok(self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))?.0)
     }
 
     /// Checks that `value` can be operand `number` of `user`.
-    fn replacement(&self, user: u32, number: usize, value: Value) -> Result<Operand> {
+    fn replacement(&self, user: InstructionIndex, number: usize, value: Value) -> Result<Operand> {
         let (body, data) = (&self.body.data, self.body.data.value(user));
-        let words = body.operand_words(data);
         let missing = || ErrorKind::NoSuchOperand { index: number };
-        let ty = self.view().type_id(Operand(*words.get(number).ok_or_else(missing)?));
-        if data.is_call_site() && number + 1 == words.len() {
-            let jumps = (data.opcode == Opcode::CallBr).then(|| body.successors(user).count() - 1);
-            return self.callee(value, body.trailer_id(data, 0), body.trailer_id(data, 1), jumps);
+        let ty = self.view().type_id(*body.operands(data).get(number).ok_or_else(missing)?);
+        let role = data.role_of(number);
+        if role == Role::Callee {
+            let call = body.call_site(data);
+            return self.callee(value, call.abi.function_type, call.abi.attributes, call.exits);
         }
         let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
-        let type_at = |number: usize| self.view().type_id(Operand(words[number]));
+        let type_of = |operand| self.view().type_id(operand);
         let constant =
             || new.as_constant().ok_or_else(|| invalid("that operand must be a constant"));
-        match data.opcode {
-            Opcode::Switch if number > 0 && number.is_multiple_of(2) => _ = self.case(value, ty)?,
-            Opcode::LandingPad => _ = constant()?,
-            Opcode::ShuffleVector if number == 2 => {
-                self.cx.shuffle_type(type_at(0), type_at(1), constant()?)?;
+        match (role, body.operation(data)) {
+            (Role::Case, _) => self.typing().case(ty, new, ty)?,
+            (Role::Clause, _) => _ = constant()?,
+            (Role::Mask, Operation::ShuffleVector { left, right, .. }) => {
+                self.cx.shuffle_type(type_of(left), type_of(right), constant()?)?;
             }
-            Opcode::GetElementPtr if number > 0 => {
+            (Role::Index(changed), Operation::GetElementPtr { source_type, base, indices }) => {
                 let indices =
-                    (1..words.len()).map(|at| if at == number { new } else { Operand(words[at]) });
-                self.gep_type(body.trailer_id(data, 0), type_at(0), indices)?;
+                    (0..indices.len()).map(|at| if at == changed { new } else { indices[at] });
+                self.gep_type(source_type, type_of(base), indices)?;
             }
-            _ => {}
+            (Role::Callee | Role::Mask | Role::Index(_) | Role::Plain, _) => {}
         }
         Ok(new)
     }
@@ -132,17 +137,17 @@ impl FunctionBuilder<'_> {
         // Only a constant can sit where more than the type matters.
         if old.as_constant().is_some() {
             for found in self.uses(self.view().value(old))? {
-                let user = found.user.index() as u32;
+                let user = InstructionIndex::at(found.user.index());
                 let checked = self.replacement(user, found.operand, new);
                 checked.map_err(|cause| self.view().error_at(user, cause))?;
             }
         }
         let (body, uses) = self.body.uses_of(old);
-        let calls = uses.filter(|&(user, slot)| {
-            let user = body.value(user);
-            user.has_callee_at(slot) && user.detail & DETAIL_FOLLOWS_CALLEE != 0
+        let calls = uses.filter(|site| {
+            let user = body.value(site.user);
+            user.role_of(site.number) == Role::Callee && user.tie().contains(CalleeTie::FOLLOWS)
         });
-        let calls: Vec<u32> = calls.map(|(call, _)| call).collect();
+        let calls: Vec<_> = calls.map(|site| site.user.assume_instruction()).collect();
         let sites = calls.iter().map(|&call| self.redirected(call, operand));
         for (site, call) in sites.collect::<Result<Vec<_>>>()?.into_iter().zip(calls) {
             site.store(&mut self.body.data, call);
@@ -158,11 +163,12 @@ impl FunctionBuilder<'_> {
     pub fn erase(&mut self, instruction: impl Into<Value>) -> Result<()> {
         let value = instruction.into();
         let index = self.attempt("erase", |b| b.view().instruction_index(value))?;
-        let (body, mut uses) = self.body.uses_of(Operand::instruction(index));
-        let user = uses.find(|&(user, _)| user != index && !body.value(user).only_describes());
-        drop(uses);
+        let (body, uses) = self.body.uses_of(Operand::instruction(index));
+        let mut users = uses.map(|site| site.user.assume_instruction());
+        let user = users.find(|&user| user != index && !body.value(user).only_describes());
+        drop(users);
         match user {
-            Some((user, _)) => Err(self.view().error_at(index, self.still_used_by(user))),
+            Some(user) => Err(self.view().error_at(index, self.still_used_by(user))),
             None => self.detach_and_remove(index),
         }
     }
@@ -176,7 +182,7 @@ impl FunctionBuilder<'_> {
         self.detach_and_remove(index)
     }
 
-    fn detach_and_remove(&mut self, index: u32) -> Result<()> {
+    fn detach_and_remove(&mut self, index: InstructionIndex) -> Result<()> {
         let (operand, value) = (Operand::instruction(index), *self.body.data.value(index));
         if value.ty != Id::VOID && self.body.uses_of(operand).1.next().is_some() {
             let poison = self.cx.id(self.cx.const_poison(self.cx.handle(value.ty))?)?;
@@ -198,25 +204,24 @@ impl FunctionBuilder<'_> {
         let block = self.attempt("erase_block", |b| b.view().block_index(block))?;
         let operand = Operand::block(block);
         let (body, uses) = self.body.uses_of(operand);
-        let mut users = uses.map(|(user, _)| (user, body.value(user)));
-        let branch =
-            users.find(|(_, user)| user.opcode != Opcode::Phi && user.place != Place(block));
+        let mut users = uses.map(|site| (site.user.assume_instruction(), body.value(site.user)));
+        let branch = users.find(|(_, user)| user.opcode != Opcode::Phi && user.block() != block);
         let branch = branch.map(|(user, _)| user);
         drop(users);
         if let Some(user) = branch {
             return Err(self.view().error_in_block(block, self.still_used_by(user)));
         }
-        while self.body.data.block(block).last != NIL {
-            self.detach_and_remove(self.body.data.block(block).last)?;
+        while let Some(last) = self.body.data.block(block).last.if_some() {
+            self.detach_and_remove(last)?;
         }
         loop {
-            let Some((phi, slot)) = self.body.uses_of(operand).1.next() else { break };
-            self.body.swap_remove_incoming(phi, slot - 1);
+            let Some(UseSite { user, number }) = self.body.uses_of(operand).1.next() else { break };
+            self.body.swap_remove_incoming(user.assume_instruction(), Edge::holding(number));
         }
         self.body.unlink_block(block);
         self.body.data.block_mut(block).is_erased = true;
         if self.block == block {
-            (self.block, self.before) = (NIL, NIL);
+            (self.block, self.before) = (BlockIndex::NONE, InstructionIndex::NONE);
         }
         Ok(())
     }
@@ -226,33 +231,33 @@ impl FunctionBuilder<'_> {
         let phi = phi.into();
         self.attempt("remove_incoming", |b| {
             let phi = b.instruction_with(Opcode::Phi, phi)?;
-            let block = Operand::block(b.view().block_index(block)?);
-            let slot = b.first_slot_with(phi, block);
-            let slot = slot.ok_or_else(|| invalid("the phi has no edge from that block"))?;
-            b.body.swap_remove_incoming(phi, slot - 1);
+            let edge = b.first_edge_from(phi, b.block_index(block)?);
+            let edge = edge.ok_or_else(|| invalid("the phi has no edge from that block"))?;
+            b.body.swap_remove_incoming(phi, edge);
             Ok(())
         })
     }
 
-    /// Searches the operands of `user` or the uses of `operand`, whichever are fewer.
-    fn first_slot_with(&mut self, user: u32, operand: Operand) -> Option<usize> {
-        let mut slots = self.body.data.value(user).slots();
-        if slots.len() > MOST_SLOTS_SEARCHED {
-            let mut uses = self.body.uses_of(operand).1;
-            let own = uses.by_ref().take(slots.len()).filter(|(other, _)| *other == user);
-            let first = own.map(|(_, slot)| slot).min();
+    /// Searches the edges of `phi` or the uses of `block`, whichever are fewer.
+    fn first_edge_from(&mut self, phi: InstructionIndex, block: BlockIndex) -> Option<usize> {
+        let count = self.body.data.incoming(self.body.data.value(phi)).len();
+        if count > MOST_EDGES_SEARCHED {
+            let mut uses = self.body.uses_of(block.into()).1;
+            let own = uses.by_ref().take(count).filter(|site| site.user == phi.into());
+            let first = own.map(|site| Edge::holding(site.number)).min();
             if uses.next().is_none() {
                 return first;
             }
         }
-        slots.find(|&slot| self.body.data.words[slot] == operand.0)
+        let edges = self.body.data.incoming(self.body.data.value(phi));
+        edges.iter().position(|edge| edge.block() == block)
     }
 
     fn known_operand(&mut self, what: &'static str, value: Value) -> Result<Operand> {
         self.attempt(what, |b| Ok(b.view().typed_operand(value)?.0))
     }
 
-    fn still_used_by(&self, user: u32) -> crate::error::Error {
+    fn still_used_by(&self, user: InstructionIndex) -> crate::error::Error {
         ErrorKind::ValueInUse { user: self.view().describe_instruction(user) }.into()
     }
 }

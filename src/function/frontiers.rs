@@ -7,7 +7,7 @@
 //! dominates then have the positions from its own up to its `end`.
 
 use super::{ControlFlow, Dominators};
-use crate::ir::body::NIL;
+use crate::ir::body::{BlockIndex, NIL};
 
 pub(super) struct Frontiers {
     /// By position.
@@ -23,7 +23,7 @@ pub(super) struct Frontiers {
 /// A reachable block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Node {
-    pub(super) block: u32,
+    pub(super) block: BlockIndex,
     pub(super) parent: u32,
     pub(super) end: u32,
     pub(super) depth: u32,
@@ -57,7 +57,7 @@ impl Node {
 impl Frontiers {
     pub(super) fn new(flow: &ControlFlow, dominators: &Dominators) -> Self {
         let mut nodes = vec![Node::default(); dominators.subtree(flow.entry).len()];
-        for block in 0..flow.block_count() as u32 {
+        for block in (0..flow.block_count()).map(BlockIndex::at) {
             let subtree = dominators.subtree(block);
             if let Some(node) = nodes.get_mut(subtree.start as usize) {
                 let parent = dominators.parent_position(block);

@@ -4,20 +4,19 @@ use std::marker::PhantomData;
 
 use super::{Assignment, Atomic, BodyView};
 use crate::ir::body::{
-    Block, DETAIL_HAS_UNWIND, Instruction, MemoryBits, Operand, Value, ValueData,
+    Atomicity, Block, CallSite, Edge, Exits, Instruction, InstructionIndex, Label, Operand,
+    Operation, Value, ValueData,
 };
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::handles::{AttributeList, Constant, Metadata, Type};
-use crate::ir::opcode::{
-    AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape,
-};
+use crate::ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp};
 use crate::store::Id;
 
 /// One instruction or debug record.
 #[derive(Clone, Copy)]
 pub struct InstructionView<'a> {
     body: BodyView<'a>,
-    index: u32,
+    index: InstructionIndex,
     data: &'a ValueData,
 }
 
@@ -120,7 +119,7 @@ pub enum InstructionKind<'a> {
 
 impl<'a> InstructionView<'a> {
     #[inline]
-    pub(crate) fn new(body: BodyView<'a>, index: u32) -> Self {
+    pub(crate) fn new(body: BodyView<'a>, index: InstructionIndex) -> Self {
         Self { body, index, data: body.data.value(index) }
     }
 
@@ -163,7 +162,7 @@ impl<'a> InstructionView<'a> {
     /// The block that it is in.
     #[inline]
     pub fn block(self) -> Block {
-        self.body.block(self.data.place.0)
+        self.body.block(self.data.block())
     }
 
     /// Its debug location.
@@ -186,7 +185,7 @@ impl<'a> InstructionView<'a> {
     /// of a `catchswitch` is second.
     #[inline]
     pub fn operands(self) -> Operands<'a> {
-        Operands::new(self.body, self.words())
+        Operands::new(self.body, self.body.data.operands(self.data))
     }
 
     /// The blocks that it may go to, once per edge.
@@ -198,163 +197,148 @@ impl<'a> InstructionView<'a> {
     #[inline]
     pub fn kind(self) -> InstructionKind<'a> {
         use InstructionKind as Kind;
-        let (body, words, data) = (self.body, self.words(), self.data);
-        let value = |number: usize| body.value(Operand(words[number]));
-        let block = |number: usize| body.block(Operand(words[number]).index());
-        let rest = |first: usize| Operands::new(body, &words[first..]);
-        let bits = MemoryBits(data.immediate);
-        const STORED: &str = "the builder stored it";
-        match data.opcode {
-            Opcode::Ret => Kind::Return((!words.is_empty()).then(|| value(0))),
-            Opcode::Br if words.len() == 1 => Kind::Branch(block(0)),
-            Opcode::Br => {
-                Kind::ConditionalBranch { condition: value(0), then: block(1), otherwise: block(2) }
+        let (body, cx) = (self.body, self.body.cx);
+        let (value, block) = (|operand| body.value(operand), |index| body.block(index));
+        let values = |operands| Operands::new(body, operands);
+        let blocks = |labels| Operands::new(body, Label::operands(labels));
+        let scoped = |Atomicity { ordering, scope }| Atomic { ordering, scope: cx.name(scope) };
+        match body.data.operation(self.data) {
+            Operation::Return(result) => Kind::Return(result.map(value)),
+            Operation::Branch(target) => Kind::Branch(block(target)),
+            Operation::ConditionalBranch { condition, then, otherwise } => {
+                Kind::ConditionalBranch {
+                    condition: value(condition),
+                    then: block(then),
+                    otherwise: block(otherwise),
+                }
             }
-            Opcode::Switch => {
-                Kind::Switch { value: value(0), default: block(1), cases: Pairs(rest(2)) }
-            }
-            Opcode::IndirectBr => Kind::IndirectBranch {
-                address: value(0),
-                targets: Operands::new(body, &words[1..]),
+            Operation::Switch { value: tested, default, cases } => Kind::Switch {
+                value: value(tested),
+                default: block(default),
+                cases: Pairs { body, edges: cases },
             },
-            Opcode::Invoke => Kind::Invoke {
-                call: CallView(self),
-                normal: block(words.len() - 3),
-                unwind: block(words.len() - 2),
+            Operation::IndirectBranch { address, targets } => {
+                Kind::IndirectBranch { address: value(address), targets: blocks(targets) }
+            }
+            Operation::Call(CallSite { exits, .. }) => match (CallView(self), exits) {
+                (call, Exits::Call) => Kind::Call(call),
+                (call, Exits::Invoke { normal, unwind }) => {
+                    Kind::Invoke { call, normal: block(normal), unwind: block(unwind) }
+                }
+                (call, Exits::CallBranch { fallthrough, targets }) => Kind::CallBranch {
+                    call,
+                    fallthrough: block(fallthrough),
+                    targets: blocks(targets),
+                },
             },
-            Opcode::CallBr => {
-                let call = CallView(self);
-                let inputs: usize = call.bundles().map(|(_, inputs)| inputs.len()).sum();
-                let first = call.arguments().len() + inputs;
-                let targets = Operands::new(body, &words[first + 1..words.len() - 1]);
-                Kind::CallBranch { call, fallthrough: block(first), targets }
+            Operation::Resume(exception) => Kind::Resume(value(exception)),
+            Operation::Unreachable => Kind::Unreachable,
+            Operation::CleanupReturn { pad, unwind } => {
+                Kind::CleanupReturn { pad: value(pad), unwind: unwind.map(block) }
             }
-            Opcode::Resume => Kind::Resume(value(0)),
-            Opcode::Unreachable => Kind::Unreachable,
-            Opcode::CleanupRet => {
-                Kind::CleanupReturn { pad: value(0), unwind: (words.len() > 1).then(|| block(1)) }
+            Operation::CatchReturn { pad, target } => {
+                Kind::CatchReturn { pad: value(pad), target: block(target) }
             }
-            Opcode::CatchRet => Kind::CatchReturn { pad: value(0), target: block(1) },
-            Opcode::CatchSwitch => {
-                let unwind = (data.detail & DETAIL_HAS_UNWIND != 0).then(|| block(1));
-                let handlers = Operands::new(body, &words[1 + usize::from(unwind.is_some())..]);
-                Kind::CatchSwitch { parent: value(0), handlers, unwind }
-            }
-            Opcode::ICmp => {
-                let predicate = IntPredicate::from_index(data.detail).expect(STORED);
-                Kind::IntCompare { predicate, left: value(0), right: value(1) }
-            }
-            Opcode::FCmp => {
-                let predicate = FloatPredicate::from_index(data.detail).expect(STORED);
-                Kind::FloatCompare { predicate, left: value(0), right: value(1) }
-            }
-            Opcode::Select => {
-                Kind::Select { condition: value(0), then: value(1), otherwise: value(2) }
-            }
-            Opcode::Phi => Kind::Phi(Pairs(rest(0))),
-            Opcode::Alloca => {
-                let ty = body.cx.handle(self.trailer_id(0));
-                Kind::Alloca { ty, count: value(0), align: bits.align() }
-            }
-            Opcode::Load => {
-                Kind::Load { pointer: value(0), align: bits.align(), atomic: self.atomic() }
-            }
-            Opcode::Store => Kind::Store {
-                value: value(0),
-                pointer: value(1),
-                align: bits.align(),
-                atomic: self.atomic(),
+            Operation::CatchSwitch { parent, handlers, unwind } => Kind::CatchSwitch {
+                parent: value(parent),
+                handlers: blocks(handlers),
+                unwind: unwind.map(block),
             },
-            Opcode::GetElementPtr => {
-                let source_type = body.cx.handle(self.trailer_id(0));
-                Kind::GetElementPtr { source_type, base: value(0), indices: rest(1) }
+            Operation::Negate(operand) | Operation::Freeze(operand) => Kind::Unary(value(operand)),
+            Operation::Binary { left, right, .. } => {
+                Kind::Binary { left: value(left), right: value(right) }
             }
-            Opcode::Fence => Kind::Fence(self.atomic().expect(STORED)),
-            Opcode::CmpXchg => Kind::CompareExchange {
-                pointer: value(0),
-                expected: value(1),
-                new: value(2),
-                align: bits.align(),
-                success: self.atomic().expect(STORED),
-                failure: AtomicOrdering::from_index(bits.failure_ordering()).expect(STORED),
+            Operation::Cast { value: operand, .. } => Kind::Cast(value(operand)),
+            Operation::IntCompare { predicate, left, right } => {
+                Kind::IntCompare { predicate, left: value(left), right: value(right) }
+            }
+            Operation::FloatCompare { predicate, left, right } => {
+                Kind::FloatCompare { predicate, left: value(left), right: value(right) }
+            }
+            Operation::Select { condition, then, otherwise } => Kind::Select {
+                condition: value(condition),
+                then: value(then),
+                otherwise: value(otherwise),
             },
-            Opcode::AtomicRmw => Kind::AtomicRmw {
-                op: RmwOp::from_index(data.detail).expect(STORED),
-                pointer: value(0),
-                value: value(1),
-                align: bits.align(),
-                atomic: self.atomic().expect(STORED),
+            Operation::Phi(edges) => Kind::Phi(Pairs { body, edges }),
+            Operation::Alloca { ty, count, align } => {
+                Kind::Alloca { ty: cx.handle(ty), count: value(count), align: align.bytes() }
+            }
+            Operation::Load { pointer, align, atomic } => Kind::Load {
+                pointer: value(pointer),
+                align: align.bytes(),
+                atomic: atomic.map(scoped),
             },
-            Opcode::Call => Kind::Call(CallView(self)),
-            Opcode::VaArg => Kind::VaArg(value(0)),
-            Opcode::ExtractElement => Kind::ExtractElement { vector: value(0), index: value(1) },
-            Opcode::InsertElement => {
-                Kind::InsertElement { vector: value(0), element: value(1), index: value(2) }
-            }
-            Opcode::ShuffleVector => {
-                let mask = body.cx.handle(Id::from_word(words[2]));
-                Kind::ShuffleVector { left: value(0), right: value(1), mask }
-            }
-            Opcode::ExtractValue => {
-                Kind::ExtractValue { aggregate: value(0), indices: self.indices() }
-            }
-            Opcode::InsertValue => Kind::InsertValue {
-                aggregate: value(0),
-                element: value(1),
-                indices: self.indices(),
+            Operation::Store { value: stored, pointer, align, atomic } => Kind::Store {
+                value: value(stored),
+                pointer: value(pointer),
+                align: align.bytes(),
+                atomic: atomic.map(scoped),
             },
-            Opcode::LandingPad => Kind::LandingPad { clauses: rest(0) },
-            Opcode::CatchPad | Opcode::CleanupPad => {
-                Kind::Pad { parent: value(0), arguments: rest(1) }
+            Operation::GetElementPtr { source_type, base, indices } => Kind::GetElementPtr {
+                source_type: cx.handle(source_type),
+                base: value(base),
+                indices: values(indices),
+            },
+            Operation::Fence(atomic) => Kind::Fence(scoped(atomic)),
+            Operation::CompareExchange { pointer, expected, new, align, success, failure } => {
+                Kind::CompareExchange {
+                    pointer: value(pointer),
+                    expected: value(expected),
+                    new: value(new),
+                    align: align.bytes(),
+                    success: scoped(success),
+                    failure,
+                }
             }
-            Opcode::DbgLabel => Kind::DebugLabel(self.trailer_node(0)),
-            opcode => match opcode.shape() {
-                Shape::Unary => Kind::Unary(value(0)),
-                Shape::Cast => Kind::Cast(value(0)),
-                Shape::DebugRecord => Kind::DebugRecord {
-                    value: value(0),
-                    variable: self.trailer_node(0),
-                    expression: self.trailer_node(1),
-                    assignment: (opcode == Opcode::DbgAssign).then(|| Assignment {
-                        id: self.trailer_node(2),
-                        address: value(1),
-                        address_expression: self.trailer_node(3),
+            Operation::AtomicRmw { op, pointer, value: operand, align, atomic } => {
+                Kind::AtomicRmw {
+                    op,
+                    pointer: value(pointer),
+                    value: value(operand),
+                    align: align.bytes(),
+                    atomic: scoped(atomic),
+                }
+            }
+            Operation::VaArg(list) => Kind::VaArg(value(list)),
+            Operation::ExtractElement { vector, index } => {
+                Kind::ExtractElement { vector: value(vector), index: value(index) }
+            }
+            Operation::InsertElement { vector, element, index } => Kind::InsertElement {
+                vector: value(vector),
+                element: value(element),
+                index: value(index),
+            },
+            Operation::ShuffleVector { left, right, mask } => Kind::ShuffleVector {
+                left: value(left),
+                right: value(right),
+                mask: cx.handle(mask),
+            },
+            Operation::ExtractValue { aggregate, indices } => {
+                Kind::ExtractValue { aggregate: value(aggregate), indices }
+            }
+            Operation::InsertValue { aggregate, element, indices } => {
+                Kind::InsertValue { aggregate: value(aggregate), element: value(element), indices }
+            }
+            Operation::LandingPad { clauses } => Kind::LandingPad { clauses: values(clauses) },
+            Operation::CatchPad { parent, arguments }
+            | Operation::CleanupPad { parent, arguments } => {
+                Kind::Pad { parent: value(parent), arguments: values(arguments) }
+            }
+            Operation::DebugRecord(record) => match record.subject() {
+                Ok(about) => Kind::DebugRecord {
+                    value: value(about.value),
+                    variable: cx.handle(about.variable),
+                    expression: cx.handle(about.expression),
+                    assignment: record.assignment().map(|assignment| Assignment {
+                        id: cx.handle(assignment.id),
+                        address: value(assignment.address),
+                        address_expression: cx.handle(assignment.address_expression),
                     }),
                 },
-                _ => Kind::Binary { left: value(0), right: value(1) },
+                Err(label) => Kind::DebugLabel(cx.handle(label)),
             },
         }
-    }
-
-    #[inline]
-    fn words(self) -> &'a [u32] {
-        self.body.data.operand_words(self.data)
-    }
-
-    #[inline]
-    fn trailer(self) -> &'a [u32] {
-        self.body.data.trailer(self.data)
-    }
-
-    #[inline]
-    fn trailer_id(self, position: usize) -> Id {
-        self.body.data.trailer_id(self.data, position)
-    }
-
-    #[inline]
-    fn trailer_node(self, position: usize) -> Metadata {
-        self.body.cx.handle(self.trailer_id(position))
-    }
-
-    fn indices(self) -> &'a [u32] {
-        let trailer = self.trailer();
-        &trailer[1..=trailer[0] as usize]
-    }
-
-    #[inline]
-    fn atomic(self) -> Option<Atomic<'a>> {
-        let ordering = AtomicOrdering::from_index(MemoryBits(self.data.immediate).ordering())?;
-        Some(Atomic { ordering, scope: self.body.cx.name(self.trailer_id(0)) })
     }
 }
 
@@ -366,47 +350,40 @@ impl<'a> CallView<'a> {
     /// The type that the callee is called with.
     #[inline]
     pub fn function_type(self) -> Type {
-        self.0.body.cx.handle(self.0.trailer_id(0))
+        self.0.body.cx.handle(self.0.body.data.abi(self.0.data).function_type)
     }
 
     /// A pointer to the function, or inline assembly.
     #[inline]
     pub fn callee(self) -> Value {
-        let words = self.0.words();
-        self.0.body.value(Operand(words[words.len() - 1]))
+        self.0.body.value(self.0.body.data.callee(self.0.data))
     }
 
     /// The arguments.
     #[inline]
     pub fn arguments(self) -> Operands<'a> {
-        Operands::new(self.0.body, &self.0.words()[..self.0.trailer()[2] as usize])
+        Operands::new(self.0.body, self.0.body.data.call_site(self.0.data).arguments)
     }
 
     /// The calling convention.
     #[inline]
     pub fn calling_convention(self) -> CallingConvention {
-        CallingConvention::from_number(self.0.data.immediate.into()).expect("the builder stored it")
+        self.0.body.data.abi(self.0.data).convention
     }
 
     /// The attributes of the call, its result and its arguments.
     #[inline]
     pub fn attributes(self) -> Option<AttributeList> {
-        let id = self.0.trailer_id(1);
+        let id = self.0.body.data.abi(self.0.data).attributes;
         (!id.is_none()).then(|| self.0.body.cx.handle(id))
     }
 
     /// The operand bundles, each as its tag and inputs.
     #[inline]
     pub fn bundles(self) -> impl ExactSizeIterator<Item = (&'a [u8], Operands<'a>)> {
-        let (body, trailer) = (self.0.body, self.0.trailer());
-        let table =
-            if self.0.data.has_bundles() { &trailer[4..][..2 * trailer[3] as usize] } else { &[] };
-        let mut rest = &self.0.words()[trailer[2] as usize..];
-        table.as_chunks::<2>().0.iter().map(move |bundle| {
-            let inputs;
-            (inputs, rest) = rest.split_at(bundle[1] as usize);
-            (body.cx.name(Id::from_word(bundle[0])), Operands::new(body, inputs))
-        })
+        let body = self.0.body;
+        let bundles = body.data.call_site(self.0.data).bundles.iter();
+        bundles.map(move |(tag, inputs)| (body.cx.name(tag), Operands::new(body, inputs)))
     }
 }
 
@@ -414,26 +391,26 @@ impl<'a> CallView<'a> {
 #[derive(Clone, Copy)]
 pub struct Operands<'a, T = Value> {
     body: BodyView<'a>,
-    words: &'a [u32],
+    operands: &'a [Operand],
     item: PhantomData<T>,
 }
 
 impl<'a, T> Operands<'a, T> {
     #[inline]
-    pub(super) fn new(body: BodyView<'a>, words: &'a [u32]) -> Self {
-        Self { body, words, item: PhantomData }
+    pub(super) fn new(body: BodyView<'a>, operands: &'a [Operand]) -> Self {
+        Self { body, operands, item: PhantomData }
     }
 
     /// How many there are.
     #[inline]
     pub fn len(&self) -> usize {
-        self.words.len()
+        self.operands.len()
     }
 
     /// Whether there are none.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.words.is_empty()
+        self.operands.is_empty()
     }
 }
 
@@ -441,13 +418,13 @@ impl<'a> Operands<'a> {
     /// The value at `index`.
     #[inline]
     pub fn get(self, index: usize) -> Option<Value> {
-        self.words.get(index).map(|&word| self.body.value(Operand(word)))
+        self.operands.get(index).map(|&operand| self.body.value(operand))
     }
 
     /// The values, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone + 'a {
-        self.words.iter().map(move |&word| self.body.value(Operand(word)))
+        self.operands.iter().map(move |&operand| self.body.value(operand))
     }
 }
 
@@ -455,20 +432,23 @@ impl<'a> Operands<'a, Block> {
     /// The blocks, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Block> + Clone + 'a {
-        self.words.iter().map(move |&word| self.body.block(Operand(word).index()))
+        self.operands.iter().map(move |&label| self.body.block(Label::known(label).block()))
     }
 }
 
 /// Values that each go with a block: the cases of a `switch`, or the edges into a `phi`.
 #[derive(Clone, Copy)]
-pub struct Pairs<'a>(Operands<'a>);
+pub struct Pairs<'a> {
+    body: BodyView<'a>,
+    edges: &'a [Edge],
+}
 
 impl<'a> Pairs<'a> {
     /// The pairs, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = (Value, Block)> + Clone + 'a {
-        let body = self.0.body;
-        let pairs = self.0.words.as_chunks::<2>().0.iter();
-        pairs.map(move |pair| (body.value(Operand(pair[0])), body.block(Operand(pair[1]).index())))
+        self.edges
+            .iter()
+            .map(move |edge| (self.body.value(edge.value), self.body.block(edge.block())))
     }
 }

@@ -11,7 +11,7 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::{BodyView, Call, FunctionBuilder, invalid};
-use crate::ir::body::{Operand, ValueData};
+use crate::ir::body::{Exits, Operand, ValueData};
 use crate::ir::intrinsic::Intrinsic;
 use crate::module::{Declaration, symbol_label};
 use crate::store::Id;
@@ -50,21 +50,22 @@ impl FunctionBuilder<'_> {
         let _caller = cx.store.caller_scope();
         let call = self.build(Opcode::Call, |b| {
             let typed = arguments.iter().map(|&argument| b.view().typed_operand(argument));
-            let (words, types): (SmallVec<u32, 8>, SmallVec<Id, 8>) =
-                typed.map(|it| it.map(|(operand, ty)| (operand.0, ty))).collect::<Result<_>>()?;
+            let (operands, types): (SmallVec<Operand, 8>, SmallVec<Id, 8>) =
+                typed.collect::<Result<_>>()?;
             let declaration = cx.remembered_declaration(name, cx.id(result)?, types)?;
             let Declaration { name, function_type, .. } = declaration;
 
             // A call that is refused must leave no declaration behind.
             let (opcode, attributes) = (Opcode::Call, Id::NONE);
-            let call = IntrinsicCall { name, function_type, opcode, attributes, arguments: &words };
+            let call =
+                IntrinsicCall { name, function_type, opcode, attributes, arguments: &operands };
             b.view().check_intrinsic_call(&call)?;
             b.require_place_for(opcode)?;
 
             let module = cx.home_of(b.view().function())?;
             let call =
                 Call::new(cx.handle(function_type), module.declare(declaration, 0)?, arguments);
-            b.push_call(opcode, &call, &[])
+            b.add_call(&call, Exits::Call)
         });
         call.map(Value::from)
     }
@@ -82,7 +83,7 @@ pub(super) struct IntrinsicCall<'a> {
     pub(super) function_type: Id,
     pub(super) opcode: Opcode,
     pub(super) attributes: Id,
-    pub(super) arguments: &'a [u32],
+    pub(super) arguments: &'a [Operand],
 }
 
 /// What one owner has worked out from the table.
@@ -180,10 +181,10 @@ impl BodyView<'_> {
     pub(super) fn check_call_of(self, name: Id, call: &ValueData) -> Result<()> {
         self.check_intrinsic_call(&IntrinsicCall {
             name,
-            function_type: self.data.trailer_id(call, 0),
+            function_type: self.data.abi(call).function_type,
             opcode: call.opcode,
-            attributes: self.data.trailer_id(call, 1),
-            arguments: self.data.operand_words(call),
+            attributes: self.data.abi(call).attributes,
+            arguments: self.data.call_site(call).arguments,
         })
     }
 
@@ -206,7 +207,7 @@ impl BodyView<'_> {
 
     /// What the argument at `position` must do, if it does not.
     fn unmet(self, demand: &Demand, call: &IntrinsicCall<'_>, position: usize) -> Option<String> {
-        let (cx, argument) = (self.cx, Operand(call.arguments[position]));
+        let (cx, argument) = (self.cx, call.arguments[position]);
         let constant = argument.as_constant().and_then(|id| cx.constant_kind_of(cx.current_id(id)));
         let instruction = argument.as_instruction().map(|index| self.data.value(index));
         let has = |kind| {

@@ -1,16 +1,16 @@
 //! Instructions that allocate, address, access and order memory.
 
+use smallvec::SmallVec;
+
 use super::FunctionBuilder;
-use super::builder::Head;
-use super::type_rules::Class;
-use crate::error::{Error, ErrorKind, Result};
-use crate::ir::body::{Instruction, MemoryBits, Operand, Value};
+use crate::error::Result;
+use crate::ir::body::{Alignment, Atomicity, Instruction, Operand, Operation, Value};
 use crate::ir::handles::Type;
 use crate::ir::opcode::{AtomicOrdering, Opcode, RmwOp};
-use crate::limits::MAX_ALIGNMENT;
 use crate::module::ModuleRef;
 use crate::store::Id;
 use crate::types::DataLayout;
+use crate::verify::Class;
 
 /// How an atomic operation is ordered, and with which threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,22 +78,17 @@ impl FunctionBuilder<'_> {
     /// Makes room on the stack.
     pub fn alloca_with(&mut self, ty: Type, options: Allocation) -> Result<Value> {
         let built = self.build(Opcode::Alloca, |b| {
-            let (cx, ty_id) = (b.cx, b.cx.id(ty)?);
-            b.require_sized("the allocated type", ty_id)?;
-            if ty_id == Id::X86_AMX {
-                return Err(cx.unsuitable_type("the allocated value", ty_id));
-            }
-            let count = match options.count {
-                Some(count) => b.push(count)?,
-                None => b.push(cx.const_int(cx.i32_type(), 1)?.into())?,
+            let (cx, ty) = (b.cx, b.cx.id(ty)?);
+            let (count, count_type) = match options.count {
+                Some(count) => b.operand(count)?,
+                None => b.operand(cx.const_int(cx.i32_type(), 1)?.into())?,
             };
-            b.require("the count", count, Class::Int)?;
-            let align = given_or(options.align, || Ok(b.default_alignments(ty_id)?.preferred))?;
+            b.typing().alloca(ty, count_type)?;
+            let preferred = || b.default_alignments(ty).map(|known| known.preferred);
+            let align = options.align.map_or_else(preferred, Ok)?;
+            let align = b.typing().alignment(align)?;
             let space = options.address_space.map_or_else(|| b.alloca_address_space(), Ok)?;
-            let mut head = b.head(cx.id(cx.ptr_type_in(space)?)?);
-            head.immediate = MemoryBits::new(align, 0, 0).0;
-            b.push_id(ty_id);
-            Ok(head)
+            b.add(cx.id(cx.ptr_type_in(space)?)?, Operation::Alloca { ty, count, align })
         });
         built.map(Value::from)
     }
@@ -117,9 +112,10 @@ impl FunctionBuilder<'_> {
 
     fn load_value(&mut self, ty: Type, pointer: Value, access: &Access<'_>) -> Result<Value> {
         let built = self.build(Opcode::Load, |b| {
-            let ty = b.cx.id(ty)?;
-            b.push_pointer(pointer)?;
-            b.finish_access(b.head(ty), ty, access, AtomicOrdering::Release)
+            let (ty, (pointer, pointer_type)) = (b.cx.id(ty)?, b.operand(pointer)?);
+            b.typing().access(ty, pointer_type)?;
+            let (align, atomic) = b.access(Opcode::Load, ty, access)?;
+            b.add(ty, Operation::Load { pointer, align, atomic })
         });
         built.map(Value::from)
     }
@@ -152,55 +148,39 @@ impl FunctionBuilder<'_> {
         access: &Access<'_>,
     ) -> Result<Instruction> {
         self.build(Opcode::Store, |b| {
-            let ty = b.push(value)?;
-            b.push_pointer(pointer)?;
-            b.finish_access(b.head(Id::VOID), ty, access, AtomicOrdering::Acquire)
+            let ((value, ty), (pointer, pointer_type)) = (b.operand(value)?, b.operand(pointer)?);
+            b.typing().access(ty, pointer_type)?;
+            let (align, atomic) = b.access(Opcode::Store, ty, access)?;
+            b.add(Id::VOID, Operation::Store { value, pointer, align, atomic })
         })
     }
 
     #[inline(always)]
-    fn finish_access(
+    fn access(
         &mut self,
-        mut head: Head,
+        opcode: Opcode,
         ty: Id,
         access: &Access<'_>,
-        refused: AtomicOrdering,
-    ) -> Result<Head> {
-        self.require_sized("the value", ty)?;
-        let align = given_or(access.align, || Ok(self.default_alignments(ty)?.abi))?;
-        let Some(atomic) = access.atomic else {
-            head.immediate = MemoryBits::new(align, 0, 0).0;
-            return Ok(head);
+    ) -> Result<(Alignment, Option<Atomicity>)> {
+        let align = match access.align {
+            Some(align) => align,
+            None => self.default_alignments(ty)?.abi,
         };
-        self.check_atomic_access(ty, atomic, refused)?;
-        self.finish_atomic(head, align, atomic, None)
-    }
-
-    fn check_atomic_access(
-        &self,
-        ty: Id,
-        atomic: Atomic<'_>,
-        refused: AtomicOrdering,
-    ) -> Result<()> {
-        refuse_ordering(atomic.ordering, &[refused, AtomicOrdering::AcqRel])?;
-        if !matches!(self.lane_class(ty), Class::Int | Class::Float | Class::Pointer) {
-            let wanted = "an integer, a float or a pointer, or a vector of them";
-            return Err(self.wrong_type("an atomic value", wanted, ty));
+        let align = self.typing().alignment(align)?;
+        match access.atomic {
+            Some(atomic) => Ok((align, Some(self.atomic_access(opcode, ty, atomic)?))),
+            None => Ok((align, None)),
         }
-        self.atomic_size(ty).map(drop)
     }
 
-    fn finish_atomic(
-        &mut self,
-        mut head: Head,
-        align: u64,
-        atomic: Atomic<'_>,
-        failure: Option<AtomicOrdering>,
-    ) -> Result<Head> {
-        let failure = failure.map_or(0, |ordering| ordering as u8);
-        head.immediate = MemoryBits::new(align, atomic.ordering as u8, failure).0;
-        self.push_id(self.cx.intern_name(atomic.scope)?);
-        Ok(head)
+    fn atomic_access(&self, opcode: Opcode, ty: Id, atomic: Atomic<'_>) -> Result<Atomicity> {
+        self.typing().atomic_access(opcode, ty, atomic.ordering)?;
+        self.atomic_size(ty)?;
+        self.atomicity(atomic)
+    }
+
+    fn atomicity(&self, Atomic { ordering, scope }: Atomic<'_>) -> Result<Atomicity> {
+        Ok(Atomicity { ordering, scope: self.cx.intern_name(scope)? })
     }
 
     #[inline(always)]
@@ -254,26 +234,16 @@ impl FunctionBuilder<'_> {
     }
 
     /// The alignment of a `cmpxchg` or an `atomicrmw` of `ty`.
-    fn atomic_alignment(&mut self, ty: Id, given: Option<u64>) -> Result<u64> {
+    fn atomic_alignment(&mut self, ty: Id, given: Option<u64>) -> Result<Alignment> {
         // Only a pointer's size depends on the target.
         if given.is_none() && Class::of(ty) == Class::Pointer {
             self.rely_on_layout(ty)?;
         }
-        checked(given.unwrap_or(self.atomic_size(ty)?))
+        self.typing().alignment(given.unwrap_or(self.atomic_size(ty)?))
     }
 
     fn atomic_size(&self, ty: Id) -> Result<u64> {
-        let bits = self.layout.rules.size_in_bits(self.cx, self.cx.handle(ty))?;
-        if bits < 8 || !bits.is_power_of_two() {
-            return Err(self.wrong_type("an atomic value", "a power of two bytes in size", ty));
-        }
-        Ok(bits / 8)
-    }
-
-    #[inline(always)]
-    pub(super) fn push_pointer(&mut self, pointer: Value) -> Result<()> {
-        let ty = self.push(pointer)?;
-        self.require("the address", ty, Class::Pointer)
+        self.typing().atomic_size(ty, self.layout.rules.size_in_bits(self.cx, self.cx.handle(ty))?)
     }
 
     /// Computes the address of a part of a `source_type` at `base`.
@@ -291,16 +261,17 @@ impl FunctionBuilder<'_> {
 
     fn gep_value(&mut self, source_type: Type, base: Value, indices: &[Value]) -> Result<Value> {
         let built = self.build(Opcode::GetElementPtr, |b| {
-            let (source, base) = (b.cx.id(source_type)?, b.push(base)?);
+            let (source_type, (base, base_type)) = (b.cx.id(source_type)?, b.operand(base)?);
             if indices.is_empty() {
-                b.require_sized("the source type", source)?;
+                b.typing().require_sized("the source type", source_type)?;
             }
-            let first = b.body.data.words.len();
-            indices.iter().try_for_each(|&index| b.push(index).map(drop))?;
-            let indices = b.body.data.words[first..].iter().map(|&word| Operand(word));
-            let head = b.head(b.gep_type(source, base, indices)?);
-            b.push_id(source);
-            Ok(head)
+            let mut operands = SmallVec::<_, 8>::new();
+            for &index in indices {
+                operands.push(b.operand(index)?.0);
+            }
+            let indices = operands.as_slice();
+            let ty = b.gep_type(source_type, base_type, indices.iter().copied())?;
+            b.add(ty, Operation::GetElementPtr { source_type, base, indices })
         });
         built.map(Value::from)
     }
@@ -321,11 +292,8 @@ impl FunctionBuilder<'_> {
     pub fn fence<'a>(&mut self, atomic: impl Into<Atomic<'a>>) -> Result<Instruction> {
         let atomic = atomic.into();
         self.build(Opcode::Fence, |b| {
-            refuse_ordering(
-                atomic.ordering,
-                &[AtomicOrdering::Unordered, AtomicOrdering::Monotonic],
-            )?;
-            b.finish_atomic(b.head(Id::VOID), 1, atomic, None)
+            b.typing().fence(atomic.ordering)?;
+            b.add(Id::VOID, Operation::Fence(b.atomicity(atomic)?))
         })
     }
 
@@ -342,21 +310,18 @@ impl FunctionBuilder<'_> {
         align: Option<u64>,
     ) -> Result<Value> {
         self.cx.store.note_caller();
-        use AtomicOrdering::{AcqRel, Release, Unordered};
         let (pointer, expected, new) = (pointer.into(), expected.into(), new.into());
         let success = success.into();
         let built = self.build(Opcode::CmpXchg, |b| {
-            b.push_pointer(pointer)?;
-            let ty = b.push(expected)?;
-            b.push_of_type("the new value", new, ty)?;
-            if !matches!(Class::of(ty), Class::Int | Class::Pointer) {
-                return Err(b.wrong_type("the values", "integers or pointers", ty));
-            }
-            refuse_ordering(success.ordering, &[Unordered])?;
-            refuse_ordering(failure, &[Unordered, Release, AcqRel])?;
-            let align = b.atomic_alignment(ty, align)?;
+            let (pointer, pointer_type) = b.operand(pointer)?;
+            let ((expected, ty), (new, new_type)) = (b.operand(expected)?, b.operand(new)?);
+            b.typing().compare_exchange([pointer_type, ty, new_type], success.ordering, failure)?;
+            let (align, success) = (b.atomic_alignment(ty, align)?, b.atomicity(success)?);
             let result = b.cx.id(b.cx.struct_type(&[b.cx.handle(ty), b.cx.handle(Id::I1)])?)?;
-            b.finish_atomic(b.head(result), align, success, Some(failure))
+            b.add(
+                result,
+                Operation::CompareExchange { pointer, expected, new, align, success, failure },
+            )
         });
         built.map(Value::from)
     }
@@ -371,27 +336,12 @@ impl FunctionBuilder<'_> {
         atomic: impl Into<Atomic<'a>>,
         align: Option<u64>,
     ) -> Result<Value> {
-        use RmwOp::{FAdd, FMax, FMaximum, FMin, FMinimum, FSub, Xchg};
         let (pointer, value, atomic) = (pointer.into(), value.into(), atomic.into());
         let built = self.build(Opcode::AtomicRmw, |b| {
-            b.push_pointer(pointer)?;
-            let ty = b.push(value)?;
-            match op {
-                Xchg if matches!(Class::of(ty), Class::Int | Class::Float | Class::Pointer) => {}
-                Xchg => {
-                    return Err(b.wrong_type("the value", "an integer, a float or a pointer", ty));
-                }
-                FAdd | FSub | FMax | FMin | FMaximum | FMinimum => {
-                    b.require_lanes("the value", ty, Class::Float)?;
-                    if b.cx.vector_shape(ty).is_some_and(|shape| shape.is_scalable) {
-                        return Err(b.wrong_type("the value", "of a fixed size", ty));
-                    }
-                }
-                _ => b.require("the value", ty, Class::Int)?,
-            }
-            refuse_ordering(atomic.ordering, &[AtomicOrdering::Unordered])?;
-            let align = b.atomic_alignment(ty, align)?;
-            b.finish_atomic(b.head(ty).with_detail(op as u8), align, atomic, None)
+            let ((pointer, pointer_type), (value, ty)) = (b.operand(pointer)?, b.operand(value)?);
+            b.typing().atomic_rmw(op, pointer_type, ty, atomic.ordering)?;
+            let (align, atomic) = (b.atomic_alignment(ty, align)?, b.atomicity(atomic)?);
+            b.add(ty, Operation::AtomicRmw { op, pointer, value, align, atomic })
         });
         built.map(Value::from)
     }
@@ -400,36 +350,11 @@ impl FunctionBuilder<'_> {
     pub fn va_arg(&mut self, list: impl Into<Value>, ty: Type) -> Result<Value> {
         let list = list.into();
         let built = self.build(Opcode::VaArg, |b| {
-            let ty = b.cx.id(ty)?;
-            b.push_pointer(list)?;
-            b.require_mergeable("the result", ty)?;
-            Ok(b.head(ty))
+            let (ty, (list, list_type)) = (b.cx.id(ty)?, b.operand(list)?);
+            b.typing().address(list_type)?;
+            b.typing().require_mergeable("the result", ty)?;
+            b.add(ty, Operation::VaArg(list))
         });
         built.map(Value::from)
-    }
-}
-
-#[inline(always)]
-fn given_or(align: Option<u64>, default: impl FnOnce() -> Result<u64>) -> Result<u64> {
-    checked(align.map_or_else(default, Ok)?)
-}
-
-#[inline(always)]
-fn checked(align: u64) -> Result<u64> {
-    if align.is_power_of_two() && align <= MAX_ALIGNMENT {
-        return Ok(align);
-    }
-    Err(bad_alignment(align))
-}
-
-#[cold]
-fn bad_alignment(align: u64) -> Error {
-    ErrorKind::InvalidAlignment { align }.into()
-}
-
-fn refuse_ordering(ordering: AtomicOrdering, refused: &[AtomicOrdering]) -> Result<()> {
-    match refused.contains(&ordering) {
-        true => Err(ErrorKind::InvalidOrdering { ordering }.into()),
-        false => Ok(()),
     }
 }

@@ -12,9 +12,7 @@ mod builder;
 mod call_abi;
 mod callees;
 mod calls;
-mod control_flow;
 mod debug;
-mod dominators;
 mod edit;
 mod exceptions;
 mod finished;
@@ -26,20 +24,17 @@ mod names;
 mod phi_placement;
 mod stamps;
 mod terminators;
-mod type_rules;
-mod uses;
 mod variables;
 mod verify;
 mod verify_debug;
 mod verify_intrinsics;
 mod view;
 
+pub use crate::ir::body::{ControlFlow, Dominators};
 pub use builder::FunctionBuilder;
 pub(crate) use callees::{Contradiction, KnownCallees};
 pub use calls::{Bundle, Call};
-pub use control_flow::ControlFlow;
 pub use debug::Assignment;
-pub use dominators::Dominators;
 pub use edit::Use;
 pub use finished::Body;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
@@ -49,15 +44,9 @@ pub(crate) use verify_debug::verify_debug_info;
 pub(crate) use verify_intrinsics::misuse_of_intrinsic;
 pub use view::{BodyView, MetadataValueKind};
 
-use std::borrow::Cow;
-
 use crate::error::{Error, ErrorKind};
 use crate::limits::MAX_BODY_VALUES;
-
-#[cold]
-fn invalid(reason: impl Into<Cow<'static, str>>) -> Error {
-    ErrorKind::InvalidInstruction { reason: reason.into() }.into()
-}
+use crate::verify::invalid;
 
 #[cold]
 fn foreign_value() -> Error {

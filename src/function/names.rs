@@ -29,10 +29,15 @@ impl FunctionBuilder<'_> {
             OperandKind::Instruction(_) if ty == Id::VOID && !name.is_empty() => {
                 return Err(invalid("an instruction of type void cannot have a name"));
             }
-            OperandKind::Instruction(index) | OperandKind::Argument(index) => {
+            OperandKind::Instruction(index) => {
                 self.body.data.value_mut(index).name = self.add_name(name)?;
             }
-            _ => return Err(invalid("a constant or metadata cannot have a local name")),
+            OperandKind::Argument(index) => {
+                self.body.data.value_mut(index).name = self.add_name(name)?;
+            }
+            OperandKind::Constant(_) | OperandKind::Metadata(_) => {
+                return Err(invalid("a constant or metadata cannot have a local name"));
+            }
         }
         Ok(())
     }

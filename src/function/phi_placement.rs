@@ -11,12 +11,10 @@
 use std::collections::BinaryHeap;
 
 use super::frontiers::Frontiers;
-use super::uses::OpenBody;
 use super::variables::VariableData;
 use super::{ControlFlow, Dominators, FunctionBuilder};
 use crate::error::Result;
-use crate::ir::body::{NIL, Operand, Place, ValueData};
-use crate::ir::opcode::Opcode;
+use crate::ir::body::{BlockIndex, Edge, InstructionIndex, NIL, OpenBody, Operand};
 
 /// Dropping one phi can make another redundant. Sweeping both ways settles any nest of loops and
 /// branches in a few rounds, and a phi left over after this many is harmless.
@@ -39,6 +37,7 @@ impl FunctionBuilder<'_> {
             questions: Vec::new(),
             postponed: Vec::new(),
             phis: Vec::new(),
+            edges: Vec::new(),
         };
         for variable in variables {
             placement.resolve_reads(&variable)?;
@@ -47,7 +46,7 @@ impl FunctionBuilder<'_> {
         drop_redundant(&mut self.body, &mut phis, dominators);
         // In reverse, because each goes first in its block.
         for &(phi, block) in phis.iter().rev() {
-            self.body.data.link_instruction(phi, block, self.body.data.block(block).first);
+            self.body.data.prepend_instruction(phi, block);
         }
         Ok(())
     }
@@ -62,16 +61,18 @@ struct Placement<'a, 'cx> {
     /// The questions that wait for the next round.
     postponed: Vec<Question>,
     /// Each with the block that it is for. They are in no block yet.
-    phis: Vec<(u32, u32)>,
+    phis: Vec<(InstructionIndex, BlockIndex)>,
+    /// Kept only for its allocation.
+    edges: Vec<Edge>,
 }
 
 /// What does the variable hold at some place?
 #[derive(Clone, Copy)]
 enum Question {
     /// On entry to a block, for a read.
-    Entry { position: u32, stand_in: u32 },
-    /// At the end of a block, for an operand of a phi.
-    Exit { position: u32, slot: u32 },
+    Entry { position: u32, stand_in: InstructionIndex },
+    /// At the end of a block, for one edge of a phi.
+    Exit { position: u32, phi: InstructionIndex, edge: u32 },
 }
 
 impl Placement<'_, '_> {
@@ -88,7 +89,7 @@ impl Placement<'_, '_> {
                 self.marks.assign(position, value);
             }
             match (access.stand_in, position) {
-                (NIL, _) => {}
+                (InstructionIndex::NONE, _) => {}
                 (stand_in, NIL | 0) => self.builder.body.resolve_stand_in(stand_in, undef),
                 (stand_in, _) => self.questions.push(Question::Entry { position, stand_in }),
             }
@@ -125,7 +126,7 @@ impl Placement<'_, '_> {
         };
         let body = &mut self.builder.body;
         match question {
-            Question::Exit { slot, .. } => body.data.words[slot as usize] = value.0,
+            Question::Exit { phi, edge, .. } => body.set_incoming(phi, edge as usize, value),
             Question::Entry { stand_in, .. } => {
                 // A placeholder that was assigned may have been resolved to this very read.
                 let value =
@@ -144,20 +145,15 @@ impl Placement<'_, '_> {
     ) -> Result<Operand> {
         let block = self.marks.frontiers.node(position).block;
         let predecessors = self.flow.predecessors.of(block);
-        let phi = self.builder.add_outside_blocks(ValueData {
-            name: variable.name,
-            start: self.builder.body.data.words.len() as u32,
-            operand_count: 2 * predecessors.len() as u32,
-            place: Place::PLACEHOLDER,
-            ..ValueData::new(Opcode::Phi, variable.ty)
-        })?;
-        let words = &mut self.builder.body.data.words;
-        for &from in predecessors {
+        self.builder.require_room()?;
+        self.edges.clear();
+        self.edges.extend(predecessors.iter().map(|&from| Edge::new(undef, from)));
+        let phi = self.builder.body.add_loose_phi(variable.ty, variable.name, &self.edges);
+        for (edge, &from) in (0..).zip(predecessors) {
             let position = self.dominators.subtree(from).start;
             if position != NIL {
-                self.questions.push(Question::Exit { position, slot: words.len() as u32 });
+                self.questions.push(Question::Exit { position, phi, edge });
             }
-            words.extend([undef.0, Operand::block(from).0]);
         }
         self.phis.push((phi, block));
         self.marks.at[position as usize].phi = phi;
@@ -184,7 +180,7 @@ struct Mark {
     search: u32,
     assigned: Option<Operand>,
     is_meeting: bool,
-    phi: u32,
+    phi: InstructionIndex,
 }
 
 enum Source {
@@ -211,7 +207,12 @@ impl Marks {
 
     fn assign(&mut self, position: u32, value: Operand) {
         let (node, search) = (self.frontiers.node(position), self.search);
-        let mark = Mark { search, assigned: Some(value), is_meeting: node.is_header, phi: NIL };
+        let mark = Mark {
+            search,
+            assigned: Some(value),
+            is_meeting: node.is_header,
+            phi: InstructionIndex::NONE,
+        };
         if std::mem::replace(&mut self.at[position as usize], mark).search != search {
             self.marked.push(position);
             self.unfollowed.extend(node.has_frontier().then_some((node.depth, position)));
@@ -226,7 +227,12 @@ impl Marks {
             frontiers.visit(position, *search, |meeting, node| {
                 let mark = &mut at[meeting as usize];
                 if mark.search != *search {
-                    *mark = Mark { search: *search, assigned: None, is_meeting: true, phi: NIL };
+                    *mark = Mark {
+                        search: *search,
+                        assigned: None,
+                        is_meeting: true,
+                        phi: InstructionIndex::NONE,
+                    };
                     marked.push(meeting);
                     if node.has_frontier() {
                         unfollowed.push((node.depth, meeting));
@@ -284,20 +290,23 @@ impl Marks {
 
     fn meeting(&self, position: u32) -> Source {
         match self.at[position as usize].phi {
-            NIL => Source::Meeting(position),
+            InstructionIndex::NONE => Source::Meeting(position),
             phi => Source::Value(Operand::instruction(phi)),
         }
     }
 }
 
 /// Replaces each phi that merges only one value by that value.
-fn drop_redundant(body: &mut OpenBody, phis: &mut Vec<(u32, u32)>, dominators: &Dominators) {
+fn drop_redundant(
+    body: &mut OpenBody,
+    phis: &mut Vec<(InstructionIndex, BlockIndex)>,
+    dominators: &Dominators,
+) {
     for _ in 0..SWEEPS / 2 {
         let count = phis.len();
         for _ in 0..2 {
             phis.retain(|&(phi, _)| {
                 let Some(value) = only_value(body, phi, dominators) else { return true };
-                body.data.value_mut(phi).operand_count = 0;
                 body.resolve_stand_in(phi, value);
                 false
             });
@@ -310,12 +319,17 @@ fn drop_redundant(body: &mut OpenBody, phis: &mut Vec<(u32, u32)>, dominators: &
 }
 
 /// The one value other than itself that can reach a phi, if there is just one.
-fn only_value(body: &mut OpenBody, phi: u32, dominators: &Dominators) -> Option<Operand> {
+fn only_value(
+    body: &mut OpenBody,
+    phi: InstructionIndex,
+    dominators: &Dominators,
+) -> Option<Operand> {
     let mut only = None;
-    for slot in body.data.value(phi).slots().step_by(2) {
-        let value = body.follow(Operand(body.data.words[slot]));
+    for position in 0..body.data.incoming(body.data.value(phi)).len() {
+        let edge = body.data.incoming(body.data.value(phi))[position];
+        let value = body.follow(edge.value);
         if value != Operand::instruction(phi)
-            && dominators.index_is_reachable(Operand(body.data.words[slot + 1]).index())
+            && dominators.index_is_reachable(edge.block())
             && *only.get_or_insert(value) != value
         {
             return None;

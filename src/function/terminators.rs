@@ -1,13 +1,14 @@
 //! Instructions that end a block, apart from calls and exception handling.
 
-use super::type_rules::Class;
+use smallvec::SmallVec;
+
 use super::{FunctionBuilder, invalid};
 use crate::error::Result;
-use crate::ir::body::{Block, Instruction, Operand, Value};
+use crate::ir::body::{Block, Edge, Instruction, Operation, Value};
 use crate::ir::handles::Constant;
 use crate::ir::opcode::Opcode;
-use crate::ir::tag::Tag;
 use crate::store::Id;
+use crate::verify::Class;
 
 impl FunctionBuilder<'_> {
     /// Returns `value`.
@@ -15,28 +16,25 @@ impl FunctionBuilder<'_> {
     pub fn ret(&mut self, value: impl Into<Value>) -> Result<Instruction> {
         let value = value.into();
         self.build(Opcode::Ret, |b| {
-            b.push_of_type("the returned value", value, b.return_type)?;
+            let value = b.operand_of_type("the returned value", value, b.return_type)?;
             if b.return_type == Id::VOID {
                 return Err(invalid("a void result is not a value; call `ret_void`"));
             }
-            Ok(b.head(Id::VOID))
+            b.add(Id::VOID, Operation::Return(Some(value)))
         })
     }
 
     /// Returns from a function that has no result.
     pub fn ret_void(&mut self) -> Result<Instruction> {
-        self.build(Opcode::Ret, |b| match b.return_type {
-            Id::VOID => Ok(b.head(Id::VOID)),
-            ty => Err(b.cx.type_mismatch("the returned value", ty, Id::VOID)),
+        self.build(Opcode::Ret, |b| {
+            b.typing().same("the returned value", b.return_type, Id::VOID)?;
+            b.add(Id::VOID, Operation::Return(None))
         })
     }
 
     /// Goes to `target`.
     pub fn br(&mut self, target: Block) -> Result<Instruction> {
-        self.build(Opcode::Br, |b| {
-            b.push_block(target)?;
-            Ok(b.head(Id::VOID))
-        })
+        self.build(Opcode::Br, |b| b.add(Id::VOID, Operation::Branch(b.block_index(target)?)))
     }
 
     /// Goes to `then` if the `i1` is true, and else to `otherwise`.
@@ -49,10 +47,9 @@ impl FunctionBuilder<'_> {
     ) -> Result<Instruction> {
         let condition = condition.into();
         self.build(Opcode::Br, |b| {
-            b.push_of_type("the condition", condition, Id::I1)?;
-            b.push_block(then)?;
-            b.push_block(otherwise)?;
-            Ok(b.head(Id::VOID))
+            let condition = b.operand_of_type("the condition", condition, Id::I1)?;
+            let (then, otherwise) = (b.block_index(then)?, b.block_index(otherwise)?);
+            b.add(Id::VOID, Operation::ConditionalBranch { condition, then, otherwise })
         })
     }
 
@@ -65,33 +62,31 @@ impl FunctionBuilder<'_> {
     ) -> Result<Instruction> {
         let value = value.into();
         self.build(Opcode::Switch, |b| {
-            let ty = b.push(value)?;
-            b.require("the value", ty, Class::Int)?;
-            b.push_block(default)?;
-            for &(case, target) in cases {
-                let case = b.case(case.into(), ty)?;
-                b.body.data.words.push(case.0);
-                b.push_block(target)?;
-            }
-            Ok(b.head(Id::VOID))
+            let (value, ty) = b.operand(value)?;
+            b.typing().require("the value", ty, Class::Int)?;
+            let default = b.block_index(default)?;
+            let cases = cases.iter().map(|&(case, target)| b.case(ty, case, target));
+            let cases = &cases.collect::<Result<SmallVec<_, 16>>>()?;
+            b.add(Id::VOID, Operation::Switch { value, default, cases })
         })
     }
 
     /// Adds a case to a `switch`.
     pub fn add_case(&mut self, switch: Instruction, case: Constant, target: Block) -> Result<()> {
         self.extend("add_case", Opcode::Switch, switch.into(), |b, switch| {
-            let value = Operand(b.body.data.operand_words(b.body.data.value(switch))[0]);
-            let case = b.case(case.into(), b.view().type_id(value))?;
-            Ok([case, Operand::block(b.view().block_index(target)?)])
+            let Operation::Switch { value, .. } = b.body.data.operation(b.body.data.value(switch))
+            else {
+                unreachable!("`extend` checked the opcode")
+            };
+            b.case(b.view().type_id(value), case, target)
         })
     }
 
-    pub(super) fn case(&self, case: Value, ty: Id) -> Result<Operand> {
-        let operand = self.operand_of_type("a case", case, ty)?;
-        match operand.as_constant().is_some_and(|id| self.tag_of(id) == Tag::Int) {
-            true => Ok(operand),
-            false => Err(invalid("a case must be a plain integer")),
-        }
+    #[inline]
+    fn case(&self, ty: Id, case: Constant, target: Block) -> Result<Edge> {
+        let (case, found) = self.operand(case.into())?;
+        self.typing().case(ty, case, found)?;
+        Ok(Edge::new(case, self.block_index(target)?))
     }
 
     /// Goes to the [block address](Self::block_address) `address`, which must be one of `targets`.
@@ -102,14 +97,14 @@ impl FunctionBuilder<'_> {
     ) -> Result<Instruction> {
         let address = address.into();
         self.build(Opcode::IndirectBr, |b| {
-            b.push_pointer(address)?;
-            targets.iter().try_for_each(|&target| b.push_block(target))?;
-            Ok(b.head(Id::VOID))
+            let (address, ty) = b.operand(address)?;
+            b.typing().address(ty)?;
+            b.add(Id::VOID, Operation::IndirectBranch { address, targets: &b.labels(targets)? })
         })
     }
 
     /// Ends a block whose end is never reached.
     pub fn unreachable(&mut self) -> Result<Instruction> {
-        self.build(Opcode::Unreachable, |b| Ok(b.head(Id::VOID)))
+        self.build(Opcode::Unreachable, |b| b.add(Id::VOID, Operation::Unreachable))
     }
 }

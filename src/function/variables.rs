@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 
 use super::FunctionBuilder;
 use crate::error::Result;
-use crate::ir::body::{NIL, NameRef, Operand, Place, Value, ValueData, Variable};
+use crate::ir::body::{
+    BlockIndex, InstructionIndex, NameRef, Operand, PerBlock, Place, Value, Variable,
+};
 use crate::ir::handles::Type;
 use crate::store::Id;
 
@@ -16,11 +18,11 @@ use crate::store::Id;
 pub(super) struct Variables {
     declared: Vec<VariableData>,
     /// For each block, whether a variable has been used in it.
-    is_visited: Vec<bool>,
+    is_visited: PerBlock<bool>,
     /// The block that is on its first visit: no other has used a variable since it first did.
-    fresh_block: Option<u32>,
+    fresh_block: Option<BlockIndex>,
     /// Which of its accesses a variable has in a block. Only a return to a block needs this.
-    by_block: AHashMap<(u32, u32), u32>,
+    by_block: AHashMap<(u32, BlockIndex), u32>,
 }
 
 pub(super) struct VariableData {
@@ -35,9 +37,9 @@ pub(super) struct VariableData {
 /// What one block does with a variable.
 #[derive(Clone, Copy)]
 pub(super) struct BlockAccess {
-    pub(super) block: u32,
-    /// Stands for the value on entry, or is [`NIL`] if the block assigns before it reads.
-    pub(super) stand_in: u32,
+    pub(super) block: BlockIndex,
+    /// Stands for the value on entry, or is none if the block assigns before it reads.
+    pub(super) stand_in: InstructionIndex,
     latest: Operand,
 }
 
@@ -69,7 +71,7 @@ impl FunctionBuilder<'_> {
     pub fn variable(&mut self, ty: Type, name: impl AsRef<[u8]>) -> Result<Variable> {
         self.attempt("variable", |b| {
             let ty = b.cx.id(ty)?;
-            b.require_mergeable("the variable", ty)?;
+            b.typing().require_mergeable("the variable", ty)?;
             let name = b.add_name(name.as_ref())?;
             let variable = VariableData { ty, name, accesses: SmallVec::new(), indexed: 0 };
             b.variables().declared.push(variable);
@@ -89,9 +91,10 @@ impl FunctionBuilder<'_> {
             let variables = b.variables();
             match variables.access(variable, block) {
                 Some(access) => access.latest = latest,
-                None => {
-                    variables.add_access(variable, BlockAccess { block, stand_in: NIL, latest })
-                }
+                None => variables.add_access(
+                    variable,
+                    BlockAccess { block, stand_in: InstructionIndex::NONE, latest },
+                ),
             }
             Ok(())
         })
@@ -105,8 +108,7 @@ impl FunctionBuilder<'_> {
             if let Some(&mut BlockAccess { latest, .. }) = b.variables().access(variable, block) {
                 return Ok(b.view().value(latest));
             }
-            let stand_in =
-                b.add_outside_blocks(ValueData::outside_blocks(Place::VARIABLE_READ, ty))?;
+            let stand_in = b.add_stand_in(Place::VARIABLE_READ, ty)?;
             let latest = Operand::instruction(stand_in);
             b.variables().add_access(variable, BlockAccess { block, stand_in, latest });
             Ok(b.view().value(latest))
@@ -122,7 +124,7 @@ impl FunctionBuilder<'_> {
         if builder != self.session {
             return Err(super::foreign_value());
         }
-        if self.block == NIL || self.before != NIL {
+        if self.block.is_none() || !self.before.is_none() {
             return Err(super::invalid("the builder is not at the end of a block"));
         }
         let declared = self.variables.as_ref().and_then(|all| all.declared.get(index as usize));
@@ -136,12 +138,12 @@ impl Variables {
         self.declared.iter().any(VariableData::is_read).then_some(self.declared)
     }
 
-    fn access(&mut self, variable: u32, block: u32) -> Option<&mut BlockAccess> {
+    fn access(&mut self, variable: u32, block: BlockIndex) -> Option<&mut BlockAccess> {
         if self.fresh_block != Some(block) {
-            if self.is_visited.len() <= block as usize {
-                self.is_visited.resize(2 * block as usize + 1, false);
+            if self.is_visited.len() <= block.position() {
+                self.is_visited.resize(2 * block.position() + 1, false);
             }
-            let is_return = std::mem::replace(&mut self.is_visited[block as usize], true);
+            let is_return = std::mem::replace(&mut self.is_visited[block], true);
             self.fresh_block = (!is_return).then_some(block);
         }
         let VariableData { accesses, indexed, .. } = &mut self.declared[variable as usize];
@@ -162,7 +164,7 @@ impl Variables {
 impl VariableData {
     /// Whether some block reads what another left in it.
     pub(super) fn is_read(&self) -> bool {
-        self.accesses.iter().any(|access| access.stand_in != NIL)
+        self.accesses.iter().any(|access| !access.stand_in.is_none())
     }
 }
 

@@ -9,7 +9,8 @@ use super::{BodyView, ControlFlow, Dominators, invalid};
 use crate::CallingConvention;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
-    BodyData, DETAIL_HAS_UNWIND, NIL, Operand, OperandKind, Place, ValueData, links,
+    BlockIndex, BodyData, CallSite, Edge, Exits, InstructionIndex, Operand, OperandKind, Operation,
+    PerBlock, PerValue, Place, ValueData, links,
 };
 use crate::ir::opcode::{OpFlags, Opcode, Shape};
 use crate::ir::tag::Tag;
@@ -26,7 +27,7 @@ pub(super) fn verify_with(
     dominators: OnceCell<Dominators>,
 ) -> Result<()> {
     let body = view.data;
-    if body.first_block == NIL {
+    if body.first_block.is_none() {
         return Err(view.error_in("its body".into(), None, ErrorKind::EmptyBody.into()));
     }
     for block in body.block_order() {
@@ -43,9 +44,9 @@ pub(super) fn verify_with(
         body,
         flow,
         dominators,
-        passed_in: vec![NIL; body.values.len()],
-        edges: Vec::new(),
-        has_one_way_in: Vec::new(),
+        passed_in: vec![BlockIndex::NONE; body.values.len()].into(),
+        edges: PerBlock::default(),
+        has_one_way_in: PerBlock::default(),
         exception_type: Id::NONE,
     };
     body.block_order().try_for_each(|block| verifier.check_block(block))
@@ -58,11 +59,11 @@ struct Verifier<'a> {
     dominators: OnceCell<Dominators>,
     /// The block of each instruction that the walk has been through. An `invoke` has none, since
     /// its result does not reach all that its block dominates.
-    passed_in: Vec<u32>,
+    passed_in: PerValue<BlockIndex>,
     /// Per block, while one phi is checked: the edges from it not yet seen, and the value they carry.
-    edges: Vec<(u32, Option<Operand>)>,
+    edges: PerBlock<(u32, Option<Operand>)>,
     /// The blocks known to be entered by a single edge, loops through them aside.
-    has_one_way_in: Vec<bool>,
+    has_one_way_in: PerBlock<bool>,
     /// The one type that landing pads give and `resume` takes.
     exception_type: Id,
 }
@@ -76,7 +77,7 @@ enum Stage {
 }
 
 impl Verifier<'_> {
-    fn check_block(&mut self, block: u32) -> Result<()> {
+    fn check_block(&mut self, block: BlockIndex) -> Result<()> {
         let mut stage = Stage::Phis;
         for index in self.body.instructions(block) {
             let value = self.body.value(index);
@@ -86,20 +87,20 @@ impl Verifier<'_> {
                 let checked = self.check_instruction(block, index, &mut stage);
                 checked.map_err(|cause| self.view.error_at(index, cause))?;
             }
-            self.passed_in[index as usize] =
-                if value.opcode == Opcode::Invoke { NIL } else { block };
+            self.passed_in[index] =
+                if value.opcode == Opcode::Invoke { BlockIndex::NONE } else { block };
         }
         Ok(())
     }
 
     /// Most instructions have no rule of their own, and use only what came just before.
     #[inline(always)]
-    fn is_plainly_sound(&self, block: u32, value: &ValueData) -> bool {
+    fn is_plainly_sound(&self, block: BlockIndex, value: &ValueData) -> bool {
         let has_rules = value.opcode == Opcode::Phi
             || matches!(value.opcode.shape(), Shape::Terminator | Shape::Pad | Shape::DebugRecord)
             || value.flags.contains(OpFlags::MUSTTAIL);
         !has_rules
-            && self.body.operands(value).all(|operand| match operand.as_instruction() {
+            && self.body.operands(value).iter().all(|operand| match operand.as_instruction() {
                 Some(definition) => self.has_passed(definition, block),
                 None => !matches!(operand.kind(), OperandKind::Metadata(_)),
             })
@@ -107,12 +108,17 @@ impl Verifier<'_> {
 
     /// Whether the walk has met `definition` in `block` or in the entry block.
     #[inline(always)]
-    fn has_passed(&self, definition: u32, block: u32) -> bool {
-        [block, self.body.first_block].contains(&self.passed_in[definition as usize])
+    fn has_passed(&self, definition: InstructionIndex, block: BlockIndex) -> bool {
+        [block, self.body.first_block].contains(&self.passed_in[definition])
     }
 
     #[inline(never)]
-    fn check_instruction(&mut self, block: u32, index: u32, stage: &mut Stage) -> Result<()> {
+    fn check_instruction(
+        &mut self,
+        block: BlockIndex,
+        index: InstructionIndex,
+        stage: &mut Stage,
+    ) -> Result<()> {
         let value = self.body.value(index);
         let opcode = value.opcode;
         if opcode == Opcode::Phi {
@@ -131,33 +137,69 @@ impl Verifier<'_> {
             if *stage == Stage::Instructions || block == self.body.first_block {
                 return Err(invalid("a pad must follow the phis of a block other than the entry"));
             }
-            self.check_pad(block, value)?;
         }
         *stage = Stage::Instructions;
-        for (number, operand) in self.body.operands(value).enumerate() {
+        for (number, operand) in self.body.operands(value).iter().enumerate() {
             if let Some(definition) = operand.as_instruction() {
                 if !self.has_passed(definition, block) {
                     self.check_dominance(definition, block, number, None)?;
                 }
-            } else if let Some(target) = operand.as_block() {
-                self.check_edge(value, number, target)?;
             } else if let OperandKind::Metadata(index) = operand.kind() {
                 self.check_described(self.body.value(index))?;
             }
         }
-        match opcode {
-            Opcode::Switch => self.check_cases(value),
-            Opcode::Resume => self.check_exception_type(self.view.type_id(self.operand(value, 0))),
-            Opcode::CatchRet => self.check_pad_operand(value, &[Opcode::CatchPad]),
-            Opcode::CleanupRet => self.check_pad_operand(value, &[Opcode::CleanupPad]),
-            Opcode::Call if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(index),
-            _ => Ok(()),
+        self.check_operation(block, index)
+    }
+
+    fn check_operation(&mut self, block: BlockIndex, index: InstructionIndex) -> Result<()> {
+        use Opcode::{CatchPad, CatchSwitch, CleanupPad, LandingPad};
+        let value = self.body.value(index);
+        let funclet = |target| self.check_edge(target, &[CleanupPad, CatchSwitch]);
+        match self.body.operation(value) {
+            Operation::Call(CallSite { exits: Exits::Invoke { normal, unwind }, .. }) => {
+                self.check_edge(normal, &[])?;
+                return self.check_edge(unwind, &[LandingPad, CleanupPad, CatchSwitch]);
+            }
+            Operation::CatchSwitch { parent, handlers, unwind } => {
+                self.check_parent(parent)?;
+                unwind.into_iter().try_for_each(funclet)?;
+                return handlers.iter().try_for_each(|it| self.check_edge(it.block(), &[CatchPad]));
+            }
+            Operation::CleanupReturn { pad, unwind } => {
+                unwind.into_iter().try_for_each(funclet)?;
+                return self.check_pad_operand(pad, &[CleanupPad]);
+            }
+            Operation::LandingPad { clauses } => {
+                if clauses.is_empty() && !value.flags.contains(OpFlags::CLEANUP) {
+                    return Err(invalid("it needs a clause or the `cleanup` flag"));
+                }
+                self.check_exception_type(value.ty)?;
+            }
+            Operation::CatchPad { parent, .. } => {
+                self.check_pad_operand(parent, &[CatchSwitch])?;
+                let home = parent.as_instruction().map(|parent| self.body.value(parent).block());
+                if self.flow.predecessors.of(block).iter().any(|&from| Some(from) != home) {
+                    return Err(invalid("only its own catchswitch may enter it"));
+                }
+            }
+            Operation::CleanupPad { parent, .. } => self.check_parent(parent)?,
+            Operation::Switch { cases, .. } => check_cases(cases)?,
+            Operation::Resume(exception) => {
+                self.check_exception_type(self.view.type_id(exception))?
+            }
+            Operation::CatchReturn { pad, .. } => self.check_pad_operand(pad, &[CatchPad])?,
+            _ if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(index)?,
+            _ => {}
         }
+        if !self.body.needs_personality {
+            return Ok(());
+        }
+        self.body.successors(index).try_for_each(|target| self.check_edge(target, &[]))
     }
 
     /// Debug records and metadata may describe any value that exists, dominating or not.
     fn check_described(&self, value: &ValueData) -> Result<()> {
-        for (number, operand) in self.body.operands(value).enumerate() {
+        for (number, operand) in self.body.operands(value).iter().enumerate() {
             match operand.kind() {
                 OperandKind::Instruction(index) => _ = self.home_block(index, number)?,
                 // Metadata values do not nest, so this goes one level down.
@@ -168,7 +210,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn home_block(&self, definition: u32, number: usize) -> Result<u32> {
+    fn home_block(&self, definition: InstructionIndex, number: usize) -> Result<BlockIndex> {
         let place = self.body.value(definition).place;
         place.block().ok_or_else(|| match place {
             Place::ERASED => ErrorKind::ErasedOperand { operand: number }.into(),
@@ -179,15 +221,16 @@ impl Verifier<'_> {
     /// Checks a use in `block`. For a phi, that is the incoming block, and `phi_block` is its own.
     fn check_dominance(
         &mut self,
-        definition: u32,
-        block: u32,
+        definition: InstructionIndex,
+        block: BlockIndex,
         number: usize,
-        phi_block: Option<u32>,
+        phi_block: Option<BlockIndex>,
     ) -> Result<()> {
         let home = self.home_block(definition, number)?;
         let value = self.body.value(definition);
-        let dominates = if value.opcode == Opcode::Invoke {
-            let normal = self.operand(value, value.operand_count as usize - 3).index();
+        let dominates = if value.opcode == Opcode::Invoke
+            && let Exits::Invoke { normal, .. } = self.body.call_site(value).exits
+        {
             (home == block && phi_block == Some(normal))
                 || (self.dominators().index_dominates(normal, block)
                     && self.is_only_entered_from(normal, home))
@@ -204,13 +247,13 @@ impl Verifier<'_> {
     }
 
     /// The result of an `invoke` exists only along its normal edge.
-    fn is_only_entered_from(&mut self, block: u32, from: u32) -> bool {
+    fn is_only_entered_from(&mut self, block: BlockIndex, from: BlockIndex) -> bool {
         let dominators = self.dominators.get_or_init(|| Dominators::new(self.flow));
         if dominators.index_dominates(block, from) {
             return false;
         }
         self.has_one_way_in.resize(self.body.blocks.len(), false);
-        let known = &mut self.has_one_way_in[block as usize];
+        let known = &mut self.has_one_way_in[block];
         let mut predecessors = self.flow.predecessors.of(block).iter();
         *known = *known || predecessors.all(|&p| p == from || dominators.index_dominates(block, p));
         *known
@@ -220,20 +263,20 @@ impl Verifier<'_> {
         self.dominators.get_or_init(|| Dominators::new(self.flow))
     }
 
-    fn check_phi(&mut self, block: u32, phi: &ValueData) -> Result<()> {
+    fn check_phi(&mut self, block: BlockIndex, phi: &ValueData) -> Result<()> {
         let predecessors = self.flow.predecessors.of(block);
         self.edges.resize(self.body.blocks.len(), (0, None));
         for &from in predecessors {
-            let edge = &mut self.edges[from as usize];
+            let edge = &mut self.edges[from];
             *edge = (edge.0 + 1, None);
         }
         let view = self.view;
-        let fault = |from: u32, reason| {
+        let fault = |from: BlockIndex, reason| {
             ErrorKind::PhiMismatch { block: view.describe_block(from), reason }.into()
         };
-        for (pair, words) in self.body.operand_words(phi).as_chunks::<2>().0.iter().enumerate() {
-            let (operand, from) = (Operand(words[0]), Operand(words[1]).index());
-            let (unseen, carried) = &mut self.edges[from as usize];
+        for (pair, edge) in self.body.incoming(phi).iter().enumerate() {
+            let (operand, from) = (edge.value, edge.block());
+            let (unseen, carried) = &mut self.edges[from];
             if *unseen == 0 {
                 return Err(match predecessors.contains(&from) {
                     true => fault(from, "is listed more often than it branches here"),
@@ -245,10 +288,10 @@ impl Verifier<'_> {
                 return Err(fault(from, "is listed with two different values"));
             }
             if let Some(definition) = operand.as_instruction() {
-                self.check_dominance(definition, from, 2 * pair, Some(block))?;
+                self.check_dominance(definition, from, Edge::value_number(pair), Some(block))?;
             }
         }
-        match predecessors.iter().find(|&&from| self.edges[from as usize].0 > 0) {
+        match predecessors.iter().find(|&&from| self.edges[from].0 > 0) {
             Some(&from) => Err(fault(from, "branches here, but that edge has no incoming value")),
             None => Ok(()),
         }
@@ -256,23 +299,7 @@ impl Verifier<'_> {
 
     /// Unwinding edges lead to pads, and no others do.
     #[inline]
-    fn check_edge(&self, from: &ValueData, number: usize, target: u32) -> Result<()> {
-        if !self.body.needs_personality && from.opcode != Opcode::Invoke {
-            return Ok(());
-        }
-        let (allowed, wanted): (&[Opcode], _) = match from.opcode {
-            Opcode::Invoke if number + 2 == from.operand_count as usize => (
-                &[Opcode::LandingPad, Opcode::CleanupPad, Opcode::CatchSwitch],
-                "a landingpad, cleanuppad or catchswitch",
-            ),
-            Opcode::CatchSwitch if number > 1 || from.detail & DETAIL_HAS_UNWIND == 0 => {
-                (&[Opcode::CatchPad], "a catchpad")
-            }
-            Opcode::CatchSwitch | Opcode::CleanupRet => {
-                (&[Opcode::CleanupPad, Opcode::CatchSwitch], "a cleanuppad or catchswitch")
-            }
-            _ => (&[], ""),
-        };
+    fn check_edge(&self, target: BlockIndex, allowed: &[Opcode]) -> Result<()> {
         let fault = |what: &str| invalid(format!("{} {what}", self.view.describe_block(target)));
         match self.pad_of(target) {
             Some(pad) if allowed.contains(&pad) => Ok(()),
@@ -280,45 +307,29 @@ impl Verifier<'_> {
             _ if allowed.is_empty() => {
                 Err(fault("starts with a pad, so only unwinding may enter it"))
             }
-            _ => Err(fault(&format!("must start with {wanted}"))),
+            _ => Err(fault(&format!("must start with a {}", one_of(allowed)))),
         }
     }
 
     /// A block with k phis and n edges has k × n operands, so skipping them per edge stays linear.
-    fn pad_of(&self, block: u32) -> Option<Opcode> {
+    fn pad_of(&self, block: BlockIndex) -> Option<Opcode> {
         let mut opcodes = self.body.instructions(block).map(|index| self.body.value(index).opcode);
         let first = opcodes.find(|&opcode| opcode != Opcode::Phi && !opcode.is_debug_record());
         first.filter(|opcode| opcode.is_exception_pad())
     }
 
-    fn check_pad(&mut self, block: u32, pad: &ValueData) -> Result<()> {
-        match pad.opcode {
-            Opcode::LandingPad => {
-                if pad.operand_count == 0 && !pad.flags.contains(OpFlags::CLEANUP) {
-                    return Err(invalid("it needs a clause or the `cleanup` flag"));
-                }
-                self.check_exception_type(pad.ty)
-            }
-            Opcode::CatchPad => {
-                self.check_pad_operand(pad, &[Opcode::CatchSwitch])?;
-                let home = self.body.value(self.operand(pad, 0).index()).place;
-                match self.flow.predecessors.of(block).iter().all(|&from| Place(from) == home) {
-                    true => Ok(()),
-                    false => Err(invalid("only its own catchswitch may enter it")),
-                }
-            }
-            _ if self.operand(pad, 0).as_constant().is_some() => Ok(()),
-            _ => self.check_pad_operand(pad, &[Opcode::CatchPad, Opcode::CleanupPad]),
+    fn check_parent(&self, parent: Operand) -> Result<()> {
+        match parent.as_constant() {
+            Some(_) => Ok(()),
+            None => self.check_pad_operand(parent, &[Opcode::CatchPad, Opcode::CleanupPad]),
         }
     }
 
-    fn check_pad_operand(&self, value: &ValueData, allowed: &[Opcode]) -> Result<()> {
-        let pad = self.operand(value, 0).as_instruction();
-        if pad.is_some_and(|pad| allowed.contains(&self.body.value(pad).opcode)) {
+    fn check_pad_operand(&self, pad: Operand, allowed: &[Opcode]) -> Result<()> {
+        if pad.as_instruction().is_some_and(|pad| allowed.contains(&self.body.value(pad).opcode)) {
             return Ok(());
         }
-        let names: Vec<_> = allowed.iter().map(|opcode| opcode.keyword()).collect();
-        Err(invalid(format!("operand 0 must be a {}", names.join(" or "))))
+        Err(invalid(format!("operand 0 must be a {}", one_of(allowed))))
     }
 
     fn check_exception_type(&mut self, ty: Id) -> Result<()> {
@@ -333,17 +344,7 @@ impl Verifier<'_> {
         ))
     }
 
-    fn check_cases(&self, switch: &ValueData) -> Result<()> {
-        let words = self.body.operand_words(switch);
-        let mut cases: Vec<u32> = words.iter().copied().step_by(2).skip(1).collect();
-        cases.sort_unstable();
-        if cases.windows(2).all(|pair| pair[0] != pair[1]) {
-            return Ok(());
-        }
-        Err(repeated_case(words))
-    }
-
-    fn check_must_tail(&self, index: u32) -> Result<()> {
+    fn check_must_tail(&self, index: InstructionIndex) -> Result<()> {
         let (body, call) = (self.body, self.body.value(index));
         let following = links(call.next, |next| body.value(next).next);
         let mut following =
@@ -358,12 +359,13 @@ impl Verifier<'_> {
             returned == Operand::instruction(cast.unwrap_or(index))
                 || returned.as_constant().is_some_and(is_undefined)
         };
-        if cast.is_some_and(|cast| self.operand(body.value(cast), 0) != Operand::instruction(index))
-            || !body.operands(ret).all(is_result)
+        if cast.is_some_and(|cast| {
+            self.body.operands(body.value(cast)) != [Operand::instruction(index)]
+        }) || !body.operands(ret).iter().copied().all(is_result)
         {
             return Err(invalid("the result of a musttail call must be returned"));
         }
-        let ty = self.body.trailer_id(call, 0);
+        let ty = self.body.abi(call).function_type;
         if ty != self.body.function_type && !self.may_tail_call_another_type(call) {
             let place = "the callee of a musttail call";
             return Err(self.view.cx.type_mismatch(place, self.body.function_type, ty));
@@ -372,21 +374,36 @@ impl Verifier<'_> {
     }
 
     fn may_tail_call_another_type(&self, call: &ValueData) -> bool {
-        let callee = self.operand(call, call.operand_count as usize - 1);
-        let convention = CallingConvention::from_number(call.immediate.into());
-        matches!(convention, Some(CallingConvention::TAIL | CallingConvention::SWIFTTAIL))
-            || self.view.is_intrinsic(callee)
+        matches!(
+            self.body.abi(call).convention,
+            CallingConvention::TAIL | CallingConvention::SWIFTTAIL
+        ) || self.view.is_intrinsic(self.body.callee(call))
     }
+}
 
-    fn operand(&self, value: &ValueData, number: usize) -> Operand {
-        Operand(self.body.operand_words(value)[number])
+fn check_cases(cases: &[Edge]) -> Result<()> {
+    let mut values: Vec<_> =
+        cases.iter().filter_map(|it| it.value.as_constant()).map(Id::word).collect();
+    values.sort_unstable();
+    if values.windows(2).all(|pair| pair[0] != pair[1]) {
+        return Ok(());
     }
+    Err(repeated_case(cases))
 }
 
 /// Names the first repeat by position, which does not depend on how the constants are numbered.
 #[cold]
-fn repeated_case(words: &[u32]) -> Error {
+fn repeated_case(cases: &[Edge]) -> Error {
     let mut seen = ahash::AHashSet::new();
-    let repeat = words.iter().step_by(2).skip(1).position(|case| !seen.insert(case));
+    let repeat = cases.iter().position(|case| !seen.insert(case.value));
     ErrorKind::DuplicateCase { index: repeat.unwrap_or_default() }.into()
+}
+
+/// `a, b or c`.
+fn one_of(opcodes: &[Opcode]) -> String {
+    let names: Vec<_> = opcodes.iter().map(|opcode| opcode.keyword()).collect();
+    match names.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
 }

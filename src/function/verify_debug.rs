@@ -4,15 +4,15 @@
 use ahash::{AHashMap, AHashSet};
 use smallvec::SmallVec;
 
-use super::type_rules::Class;
 use super::{BodyView, invalid};
-use crate::ir::body::{Operand, ValueData};
+use crate::ir::body::{ValueData, VariableRecord};
 use crate::ir::debug::expression::is_well_formed;
 use crate::ir::node::DebugFields;
 use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol};
 use crate::store::{Id, IdMap};
+use crate::verify::Class;
 use crate::{DebugField, DebugKind, Result, SymbolKind};
 
 pub(crate) fn verify_debug_info(module: &ModuleSnapshot<'_>) -> Result<()> {
@@ -68,12 +68,13 @@ impl DebugVerifier<'_> {
                 .then_some("a call from one function with debug info to another needs a location");
         }
         if value.opcode.is_debug_record() {
-            let described = body.data.trailer_id(value, 0);
+            let subject = body.data.debug_record(value).subject();
+            let described = subject.map_or_else(|label| label, |about| about.variable);
             if self.subprogram_of(described) != self.subprogram_of(value.location) {
                 return Some("what it describes and its location are in different subprograms");
             }
-            if value.opcode != Opcode::DbgLabel
-                && let Some(fault) = self.variable_fault(body, value, subprogram)
+            if let Ok(about) = subject
+                && let Some(fault) = self.variable_fault(body, value, about, subprogram)
             {
                 return Some(fault);
             }
@@ -87,11 +88,10 @@ impl DebugVerifier<'_> {
         &mut self,
         body: BodyView<'_>,
         record: &ValueData,
+        VariableRecord { value, variable, expression }: VariableRecord,
         subprogram: Option<Id>,
     ) -> Option<&'static str> {
-        let (cx, operand) = (body.cx, Operand(body.data.operand_words(record)[0]));
-        let [variable, expression] = [0, 1].map(|at| body.data.trailer_id(record, at));
-        let ty = body.type_id(operand);
+        let (cx, ty) = (body.cx, body.type_id(value));
         if record.opcode == Opcode::DbgDeclare
             && ty != Id::METADATA
             && !matches!(Class::of(ty), Class::Pointer | Class::Int)
@@ -113,7 +113,7 @@ impl DebugVerifier<'_> {
 
     fn may_inline_debug_info(&self, body: BodyView<'_>, value: &ValueData) -> bool {
         let callee = || {
-            let callee = Operand(*body.data.operand_words(value).last()?).as_constant()?;
+            let callee = body.data.callee(value).as_constant()?;
             self.module.entry_if_global(callee)
         };
         matches!(value.opcode, Opcode::Call | Opcode::Invoke)

@@ -4,7 +4,7 @@
 //! A function is an intrinsic by its name, which may change, so this needs the whole module.
 
 use super::{BodyView, invalid};
-use crate::ir::body::{Operand, ValueData};
+use crate::ir::body::{InstructionIndex, Role, ValueData};
 use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::module::{ModuleSnapshot, SymbolEntry, invalid_symbol, symbol_label};
 use crate::store::{Id, IdMap};
@@ -51,27 +51,21 @@ impl<'a> Search<'a> {
             return Err(invalid_symbol(entry.name(), self.address_taken(intrinsic)));
         }
         let Some(body) = entry.body() else { return Ok(()) };
-        for (index, value) in body.data.values.iter().enumerate() {
-            if value.place.block().is_none() {
-                continue;
-            }
+        for (index, value) in body.data.placed() {
             if value.opcode.is_debug_record() {
-                self.note(DebugForm::Record).map_err(|cause| body.error_at(index as u32, cause))?;
+                self.note(DebugForm::Record).map_err(|cause| body.error_at(index, cause))?;
                 continue;
             }
-            for (number, &word) in body.data.operand_words(value).iter().enumerate() {
-                let constant = Id::from_word(word);
-                if Operand(word).as_constant().is_some()
+            for (number, operand) in body.data.operands(value).iter().enumerate() {
+                if let Some(constant) = operand.as_node()
                     && let Some(intrinsic) = self.intrinsic_in(constant)
                 {
-                    let is_callee = value.is_call_site()
-                        && number + 1 == value.operand_count as usize
-                        && constant == intrinsic;
+                    let is_callee = value.role_of(number) == Role::Callee && constant == intrinsic;
                     let checked = match is_callee {
                         true => self.check_call(body, value, intrinsic),
-                        false => self.check_other_use(body, index as u32, number, intrinsic),
+                        false => self.check_other_use(body, index, number, intrinsic),
                     };
-                    checked.map_err(|cause| body.error_at(index as u32, cause))?;
+                    checked.map_err(|cause| body.error_at(index, cause))?;
                 }
             }
         }
@@ -79,7 +73,7 @@ impl<'a> Search<'a> {
     }
 
     fn check_call(&mut self, body: BodyView<'_>, call: &ValueData, intrinsic: Id) -> Result<()> {
-        let (entry, called) = (self.entry(intrinsic), body.data.trailer_id(call, 0));
+        let (entry, called) = (self.entry(intrinsic), body.data.abi(call).function_type);
         if matches!(entry.name(), b"llvm.dbg.declare" | b"llvm.dbg.value" | b"llvm.dbg.assign") {
             self.note(DebugForm::Call)?;
         }
@@ -101,7 +95,7 @@ impl<'a> Search<'a> {
     fn check_other_use(
         &self,
         body: BodyView<'_>,
-        user: u32,
+        user: InstructionIndex,
         number: usize,
         intrinsic: Id,
     ) -> Result<()> {

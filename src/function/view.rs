@@ -4,8 +4,8 @@ use super::{ControlFlow, InstructionView, Operands, foreign_value};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result, function_label};
 use crate::ir::body::{
-    Argument, Block, BodyData, Instruction, MetadataValue, NameRef, Operand, OperandKind, Place,
-    Value,
+    Argument, Block, BlockIndex, BodyData, Instruction, InstructionIndex, MetadataContent,
+    MetadataValue, NameRef, Operand, OperandKind, Place, Value,
 };
 use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Global, Metadata, Type};
@@ -64,7 +64,7 @@ impl<'a> BodyView<'a> {
     /// The arguments, in order.
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Argument> + use<> {
         let stamp = self.data.stamp;
-        (0..self.data.argument_count).map(move |index| Argument::new(stamp, index))
+        self.data.arguments().map(move |index| Argument::new(stamp, index))
     }
 
     /// The blocks, in order. The first is the entry block.
@@ -108,9 +108,10 @@ impl<'a> BodyView<'a> {
         Ok(self.data.names.get(match self.typed_operand(value.into())?.0.kind() {
             OperandKind::Constant(_) => NameRef::NONE,
             OperandKind::Block(index) => self.data.block(index).name,
-            OperandKind::Instruction(index)
-            | OperandKind::Argument(index)
-            | OperandKind::Metadata(index) => self.data.value(index).name,
+            OperandKind::Instruction(index) => self.data.value(index).name,
+            OperandKind::Argument(index) | OperandKind::Metadata(index) => {
+                self.data.value(index).name
+            }
         }))
     }
 
@@ -122,12 +123,13 @@ impl<'a> BodyView<'a> {
 
     /// What an operand of type `metadata` holds.
     pub fn metadata_value(self, value: MetadataValue) -> Result<MetadataValueKind<'a>> {
-        let data = self.data.value(self.typed_operand(value.into())?.0.index());
-        let first = || self.data.words[data.start as usize];
-        Ok(match data.place {
-            Place::NODE => MetadataValueKind::Node(self.cx.handle(Id::from_word(first()))),
-            Place::WRAPPER => MetadataValueKind::Value(self.value(Operand(first()))),
-            _ => MetadataValueKind::ArgList(Operands::new(self, self.data.operand_words(data))),
+        let index = self.typed_operand(value.into())?.0.as_metadata().ok_or_else(foreign_value)?;
+        Ok(match self.data.metadata(index) {
+            MetadataContent::Node(node) => MetadataValueKind::Node(self.cx.handle(node)),
+            MetadataContent::Value(value) => MetadataValueKind::Value(self.value(value)),
+            MetadataContent::List(values) => {
+                MetadataValueKind::ArgList(Operands::new(self, values))
+            }
         })
     }
 
@@ -148,7 +150,7 @@ impl<'a> BodyView<'a> {
     }
 
     #[inline]
-    pub(super) fn block(self, index: u32) -> Block {
+    pub(super) fn block(self, index: BlockIndex) -> Block {
         Block::new(self.data.stamp, index)
     }
 
@@ -166,11 +168,9 @@ impl<'a> BodyView<'a> {
 
     #[inline]
     pub(super) fn type_id(self, operand: Operand) -> Id {
-        match operand.kind() {
-            OperandKind::Constant(id) => self.cx.type_id_of(self.cx.current_id(id)),
-            OperandKind::Block(_) => Id::LABEL,
-            _ => self.data.value(operand.index()).ty,
-        }
+        self.data
+            .local_type(operand)
+            .unwrap_or_else(|id| self.cx.type_id_of(self.cx.current_id(id)))
     }
 
     /// Whether `operand` is named as an intrinsic now. This takes its module's lock.
@@ -197,9 +197,9 @@ impl<'a> BodyView<'a> {
 
     /// The index and type of an instruction, if it is in one of this body's blocks.
     #[inline(always)]
-    pub(super) fn placed(self, instruction: Instruction) -> Option<(u32, Id)> {
+    pub(super) fn placed(self, instruction: Instruction) -> Option<(InstructionIndex, Id)> {
         let index = instruction.index_in(self.data.stamp)?;
-        let data = self.data.values.get(index as usize)?;
+        let data = self.data.values.get(index)?;
         data.place.block().map(|_| (index, data.ty))
     }
 
@@ -210,22 +210,22 @@ impl<'a> BodyView<'a> {
             Value::Block(block) => {
                 return Ok((Operand::block(self.block_index(block)?), Id::LABEL));
             }
-            Value::Instruction(instruction) => instruction.index_in(stamp),
+            Value::Instruction(instruction) => instruction.index_in(stamp).map(Into::into),
             Value::Argument(argument) => argument.index_in(stamp),
             Value::Metadata(metadata) => metadata.index_in(stamp),
             Value::Constant(_) => None,
         };
-        let entry = index.and_then(|index| Some((index, self.data.values.get(index as usize)?)));
+        let entry = index.and_then(|index| Some((index, self.data.values.get(index)?)));
         let (index, data) = entry.ok_or_else(foreign_value)?;
         let operand = match (value, data.place) {
             (_, Place::ERASED) => return Err(ErrorKind::ErasedValue.into()),
             (Value::Argument(_), Place::ARGUMENT) => Operand::argument(index),
             (Value::Metadata(_), place) if place.is_metadata() => Operand::metadata(index),
             (Value::Instruction(_), Place::PLACEHOLDER | Place::VARIABLE_READ) => {
-                Operand::instruction(index)
+                Operand::instruction(index.assume_instruction())
             }
             (Value::Instruction(_), Place::RESOLVED) => {
-                let target = self.data.resolved(Operand::instruction(index));
+                let target = self.data.resolved(Operand::instruction(index.assume_instruction()));
                 return self.typed_operand(self.value(target));
             }
             _ => return Err(foreign_value()),
@@ -234,8 +234,9 @@ impl<'a> BodyView<'a> {
     }
 
     #[inline]
-    pub(super) fn block_index(self, block: Block) -> Result<u32> {
-        match (block.index_in(self.data.stamp), self.data.blocks.get(block.index())) {
+    pub(super) fn block_index(self, block: Block) -> Result<BlockIndex> {
+        match (block.index_in(self.data.stamp), self.data.blocks.get(BlockIndex::at(block.index())))
+        {
             (Some(_), Some(data)) if data.is_erased => Err(ErrorKind::ErasedValue.into()),
             (Some(index), Some(_)) => Ok(index),
             _ => Err(foreign_value()),
@@ -244,7 +245,7 @@ impl<'a> BodyView<'a> {
 
     /// The index of an instruction that is in a block.
     #[inline(always)]
-    pub(super) fn instruction_index(self, value: Value) -> Result<u32> {
+    pub(super) fn instruction_index(self, value: Value) -> Result<InstructionIndex> {
         if let Value::Instruction(instruction) = value
             && let Some((index, _)) = self.placed(instruction)
         {
@@ -254,7 +255,7 @@ impl<'a> BodyView<'a> {
     }
 
     #[cold]
-    fn resolved_instruction_index(self, value: Value) -> Result<u32> {
+    fn resolved_instruction_index(self, value: Value) -> Result<InstructionIndex> {
         let index = self.typed_operand(value)?.0.as_instruction();
         let index = index.filter(|&index| self.data.value(index).place.block().is_some());
         index.ok_or_else(|| super::invalid("the value is not an instruction"))
@@ -277,17 +278,17 @@ impl BodyView<'_> {
     }
 
     #[cold]
-    pub(super) fn error_in_block(self, block: u32, cause: Error) -> Error {
+    pub(super) fn error_in_block(self, block: BlockIndex, cause: Error) -> Error {
         self.error_in(self.describe_block(block), Some(self.block(block).into()), cause)
     }
 
     #[cold]
-    pub(crate) fn error_at(self, instruction: u32, cause: Error) -> Error {
+    pub(crate) fn error_at(self, instruction: InstructionIndex, cause: Error) -> Error {
         let at = self.value(Operand::instruction(instruction));
         self.error_in(self.describe_instruction(instruction), Some(at), cause)
     }
 
-    pub(super) fn describe_block(self, block: u32) -> String {
+    pub(super) fn describe_block(self, block: BlockIndex) -> String {
         match self.data.names.get(self.data.block(block).name) {
             [] => match self.data.block_order().position(|other| other == block) {
                 Some(position) => format!("unnamed block {}", position + 1),
@@ -297,9 +298,9 @@ impl BodyView<'_> {
         }
     }
 
-    pub(super) fn describe_instruction(self, index: u32) -> String {
+    pub(super) fn describe_instruction(self, index: InstructionIndex) -> String {
         let value = self.data.value(index);
-        let (opcode, Place(block)) = (value.opcode, value.place);
+        let (opcode, block) = (value.opcode, value.block());
         let place = self.describe_block(block);
         match self.data.names.get(value.name) {
             [] => {

@@ -21,6 +21,12 @@ impl CallingConvention {
     pub const fn number(self) -> u32 {
         self.0 as u32 & Self::MAX_NUMBER
     }
+
+    /// Itself, or [`Self::C`] for [`Self::OF_CALLEE`].
+    #[inline]
+    pub(crate) const fn resolved(self) -> Self {
+        Self(self.number() as u16)
+    }
 }
 
 macro_rules! calling_conventions {

@@ -241,11 +241,70 @@ opcodes! {
     DbgDeclareValue "dbg_declare_value" DebugRecord NONE, 66;
 }
 
+// Patterns for the large families, so that a `match` on an opcode needs no catch-all.
+macro_rules! binary_opcode {
+    () => {
+        Opcode::Add
+            | Opcode::Sub
+            | Opcode::Mul
+            | Opcode::UDiv
+            | Opcode::SDiv
+            | Opcode::URem
+            | Opcode::SRem
+            | Opcode::Shl
+            | Opcode::LShr
+            | Opcode::AShr
+            | Opcode::And
+            | Opcode::Or
+            | Opcode::Xor
+            | Opcode::FAdd
+            | Opcode::FSub
+            | Opcode::FMul
+            | Opcode::FDiv
+            | Opcode::FRem
+    };
+}
+
+macro_rules! cast_opcode {
+    () => {
+        Opcode::Trunc
+            | Opcode::ZExt
+            | Opcode::SExt
+            | Opcode::FpToUi
+            | Opcode::FpToSi
+            | Opcode::UiToFp
+            | Opcode::SiToFp
+            | Opcode::FpTrunc
+            | Opcode::FpExt
+            | Opcode::PtrToInt
+            | Opcode::IntToPtr
+            | Opcode::BitCast
+            | Opcode::AddrSpaceCast
+            | Opcode::PtrToAddr
+    };
+}
+
+macro_rules! record_opcode {
+    () => {
+        Opcode::DbgValue
+            | Opcode::DbgDeclare
+            | Opcode::DbgAssign
+            | Opcode::DbgLabel
+            | Opcode::DbgDeclareValue
+    };
+}
+
+pub(crate) use {binary_opcode, cast_opcode, record_opcode};
+
 const _: () = {
     let mut index = 0;
     while let Some(opcode) = Opcode::from_index(index) {
         assert!(opcode.is_terminator() == matches!(opcode.shape(), Shape::Terminator));
         assert!(opcode.is_debug_record() == matches!(opcode.shape(), Shape::DebugRecord));
+        assert!(opcode.is_debug_record() == matches!(opcode, record_opcode!()));
+        assert!(matches!(opcode, cast_opcode!()) == matches!(opcode.shape(), Shape::Cast));
+        let is_binary = matches!(opcode.shape(), Shape::IntBinary | Shape::FloatBinary);
+        assert!(matches!(opcode, binary_opcode!()) == is_binary);
         index += 1;
     }
 };

@@ -1,6 +1,7 @@
 //! What is wrong with a module, and where.
 
 use crate::error::{Error, Result};
+use crate::ir::body::InstructionIndex;
 use crate::store::Id;
 
 /// Which rules are asked. Each extent includes those before it.
@@ -23,7 +24,7 @@ pub(crate) enum Spot {
     Symbol(Id),
     Instruction {
         function: Id,
-        index: u32,
+        index: InstructionIndex,
     },
 }
 

@@ -5,12 +5,14 @@
 //! it asks at each part, and puts their faults in their places.
 
 mod fault;
+mod instructions;
 mod kinds;
 mod rules;
 mod subject;
 mod walk;
 
 pub(crate) use fault::{Cause, Extent, Fault, Faults, Spot};
+pub(crate) use instructions::{Class, Typing, invalid};
 pub(crate) use kinds::KindNumbers;
 pub(crate) use subject::{Site, Subject};
 pub(crate) use walk::{Survey, survey};

@@ -4,7 +4,7 @@
 
 use super::Spot;
 use crate::context::LlvmContext;
-use crate::ir::body::{BodyData, ValueData};
+use crate::ir::body::{BodyData, InstructionIndex, ValueData};
 use crate::ir::frozen::FrozenModule;
 use crate::ir::module::{SymbolKind, SymbolRecord};
 use crate::ir::tag::Tag;
@@ -52,7 +52,7 @@ pub(crate) struct Site<'a> {
     pub(crate) module: Subject<'a>,
     pub(crate) function: &'a SymbolRecord,
     pub(crate) body: &'a BodyData,
-    pub(crate) index: u32,
+    pub(crate) index: InstructionIndex,
     pub(crate) value: &'a ValueData,
 }
 

@@ -8,12 +8,11 @@ use ahash::{AHashMap, AHashSet};
 
 use super::rules::Rules;
 use super::{Cause, Extent, Fault, KindNumbers, Site, Spot, Subject};
-use crate::ir::body::{BodyData, Operand, OperandKind, Place, ValueData};
+use crate::ir::body::{BodyData, MetadataContent, OperandKind, ValueData, ValueIndex};
 use crate::ir::escape::name_for_message;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::SymbolRecord;
 use crate::ir::node::{BlockAddress, Placeholder};
-use crate::ir::opcode::Opcode;
 use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
 use crate::{BodyView, ErrorKind, LlvmContext};
@@ -122,12 +121,12 @@ impl<'a> Walk<'a> {
     fn visit_instruction(&mut self, body: &BodyData, value: &ValueData) {
         self.visit(value.ty);
         self.visit_operands(body, value);
-        let trailer = |at: usize| body.trailer_id(value, at);
         if value.is_call_site() {
-            self.visit(trailer(1));
-            self.postpone(trailer(0));
-        } else if matches!(value.opcode, Opcode::Alloca | Opcode::GetElementPtr) {
-            self.visit(trailer(0));
+            let abi = body.abi(value);
+            self.visit(abi.attributes);
+            self.postpone(abi.function_type);
+        } else if let Some(ty) = body.element_type(value) {
+            self.visit(ty);
         }
         for (kind, node) in body.attachments_of(value) {
             self.kinds.number(self.cx, kind);
@@ -136,29 +135,27 @@ impl<'a> Walk<'a> {
     }
 
     fn visit_record(&mut self, body: &BodyData, record: &ValueData) {
-        for word in &body.trailer(record)[..record.trailer_ids()] {
-            self.postpone(Id::from_word(*word));
-        }
+        body.nodes_of_record(record).for_each(|node| self.postpone(node));
         self.visit_operands(body, record)
     }
 
     /// Recurses only from a metadata operand into the plain values that it wraps.
     #[inline]
     fn visit_operands(&mut self, body: &BodyData, value: &ValueData) {
-        for word in body.operand_words(value) {
-            match Operand(*word).kind() {
+        for operand in body.operands(value) {
+            match operand.kind() {
                 OperandKind::Constant(id) => self.visit(id),
-                OperandKind::Metadata(index) => self.visit_wrapper(body, body.value(index)),
+                OperandKind::Metadata(index) => self.visit_wrapper(body, index),
                 _ => {}
             }
         }
     }
 
-    fn visit_wrapper(&mut self, body: &BodyData, wrapper: &ValueData) {
-        if wrapper.place == Place::NODE {
-            return self.visit(body.trailer_id(wrapper, 0));
+    fn visit_wrapper(&mut self, body: &BodyData, wrapper: ValueIndex) {
+        if let MetadataContent::Node(node) = body.metadata(wrapper) {
+            return self.visit(node);
         }
-        self.visit_operands(body, wrapper)
+        self.visit_operands(body, body.value(wrapper))
     }
 
     #[inline]

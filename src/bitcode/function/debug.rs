@@ -7,7 +7,9 @@ use crate::bitcode::codes::metadata;
 use crate::bitcode::debug_records::field_value;
 use crate::bitcode::metadata::VALUE;
 use crate::bitcode::stream::Abbreviation;
-use crate::ir::body::{Operand, OperandKind, Place, ValueData};
+use crate::ir::body::{
+    DebugRecord, MetadataContent, Operand, OperandKind, ValueData, VariableRecord,
+};
 use crate::ir::debug::LOCATION;
 use crate::ir::node::DebugFields;
 use crate::store::Id;
@@ -17,7 +19,7 @@ use crate::store::Id;
 pub(super) enum LocalMetadata<'a> {
     Value(Operand),
     /// A `DIArgList` of these operands.
-    List(&'a [u32]),
+    List(&'a [Operand]),
 }
 
 impl<'a> BodyWriter<'_, 'a> {
@@ -27,24 +29,23 @@ impl<'a> BodyWriter<'_, 'a> {
         let OperandKind::Metadata(index) = operand.kind() else {
             return Ok(LocalMetadata::Value(operand));
         };
-        let value = self.body.value(index);
-        match value.place {
-            Place::NODE => Err(self.body.trailer_id(value, 0)),
-            Place::WRAPPER => Ok(LocalMetadata::Value(Operand(self.body.operand_words(value)[0]))),
-            _ => Ok(LocalMetadata::List(self.body.operand_words(value))),
+        match self.body.metadata(index) {
+            MetadataContent::Node(node) => Err(node),
+            MetadataContent::Value(value) => Ok(LocalMetadata::Value(value)),
+            MetadataContent::List(values) => Ok(LocalMetadata::List(values)),
         }
     }
 
     /// Numbers the operands of a debug record.
     #[inline]
     pub(super) fn number_described(&mut self, record: &ValueData) {
-        for operand in self.body.operands(record) {
+        for &operand in self.body.operands(record) {
             // A `dbg_value` can name an earlier value directly.
             match (record.opcode, operand.kind()) {
                 (Opcode::DbgValue, OperandKind::Constant(id)) => self.add_constant(id),
                 (Opcode::DbgValue, OperandKind::Argument(_)) => {}
                 (Opcode::DbgValue, OperandKind::Instruction(index))
-                    if self.locals.results[index as usize] != u32::MAX => {}
+                    if self.locals.results[index] != u32::MAX => {}
                 _ => self.add_metadata(operand),
             }
         }
@@ -57,8 +58,8 @@ impl<'a> BodyWriter<'_, 'a> {
                 value.as_constant().into_iter().for_each(|id| self.add_constant(id))
             }
             // The members are plain values, so this goes one level deep.
-            LocalMetadata::List(words) => {
-                words.iter().for_each(|word| self.add_metadata(Operand(*word)))
+            LocalMetadata::List(values) => {
+                values.iter().for_each(|&value| self.add_metadata(value))
             }
         }
         self.locals.metadata.number(local);
@@ -87,10 +88,10 @@ impl<'a> BodyWriter<'_, 'a> {
                     let record = [self.type_of(value), self.number(value).into()];
                     self.out().short(VALUE, &record);
                 }
-                LocalMetadata::List(words) => {
+                LocalMetadata::List(values) => {
                     self.writer.record.clear();
-                    for word in words {
-                        let member = self.metadata_number(Operand(*word));
+                    for &value in values {
+                        let member = self.metadata_number(value);
                         self.writer.record.push(member.into());
                     }
                     self.writer.out.record(metadata::ARG_LIST, &self.writer.record);
@@ -139,37 +140,40 @@ impl<'a> BodyWriter<'_, 'a> {
     #[inline]
     fn write_debug_record(&mut self, record: &ValueData) {
         let (layouts, code) = (self.layouts, record.opcode.bitcode().into());
-        let trailer = self.body.trailer(record);
-        let node = |at: usize| self.writer.metadata.number(Id::from_word(trailer[at]));
-        let operand = |at: usize| Operand(self.body.operand_words(record)[at]);
-        let described = |at| u64::from(self.metadata_number(operand(at)));
-        let (location, variable) = (self.writer.metadata.number(record.location), node(0));
-        match record.opcode {
-            Opcode::DbgLabel => self.writer.out.record(code, &[location, variable]),
-            Opcode::DbgAssign => {
+        let node = |id| self.writer.metadata.number(id);
+        let described = |operand| u64::from(self.metadata_number(operand));
+        let location = node(record.location);
+        let head = |about: VariableRecord, value| {
+            [location, node(about.variable), node(about.expression), value]
+        };
+        let (layout, about) = match self.body.debug_record(record) {
+            DebugRecord::Label(label) => {
+                let operands = [location, node(label)];
+                return self.writer.out.record(code, &operands);
+            }
+            DebugRecord::Assign(about, to) => {
+                let [location, variable, expression, value] = head(about, described(about.value));
+                let (id, steps) = (node(to.id), node(to.address_expression));
                 let operands =
-                    [location, variable, node(1), described(0), node(2), node(3), described(1)];
-                self.writer.out.short(layouts.debug_assign(), &operands);
+                    [location, variable, expression, value, id, steps, described(to.address)];
+                return self.writer.out.short(layouts.debug_assign(), &operands);
             }
-            Opcode::DbgValue
-                if !matches!(operand(0).kind(), OperandKind::Metadata(_))
+            DebugRecord::Value(about)
+                if about.value.as_metadata().is_none()
                     && let Some(distance @ 1..) =
-                        self.next_value.checked_sub(self.number(operand(0))) =>
+                        self.next_value.checked_sub(self.number(about.value)) =>
             {
-                let operands = [location, variable, node(1), distance.into()];
-                self.writer.out.short(layouts.simple_debug_value(), &operands);
+                let operands = head(about, distance.into());
+                return self.writer.out.short(layouts.simple_debug_value(), &operands);
             }
-            opcode => {
-                let operands = [location, variable, node(1), described(0)];
-                let layout = if opcode == Opcode::DbgValue {
-                    layouts.debug_value()
-                } else {
-                    layouts.debug_declare()
-                };
-                if !self.writer.out.try_short(layout, code, &operands) {
-                    self.writer.out.record(code, &operands);
-                }
+            DebugRecord::Value(about) => (layouts.debug_value(), about),
+            DebugRecord::Declare(about) | DebugRecord::DeclareValue(about) => {
+                (layouts.debug_declare(), about)
             }
+        };
+        let operands = head(about, described(about.value));
+        if !self.writer.out.try_short(layout, code, &operands) {
+            self.writer.out.record(code, &operands);
         }
     }
 }

@@ -17,7 +17,9 @@ use super::constants::Constants;
 use super::stream::Stream;
 use super::table::Table;
 use super::{Writer, unencodable};
-use crate::ir::body::{BodyData, NIL, NameRef, Operand, OperandKind, ValueData};
+use crate::ir::body::{
+    BodyData, InstructionIndex, NameRef, Operand, OperandKind, PerBlock, PerValue, ValueData,
+};
 use crate::module::symbol_label;
 use crate::store::Id;
 use crate::{Result, SymbolEntry, SymbolKind};
@@ -25,12 +27,12 @@ use crate::{Result, SymbolEntry, SymbolKind};
 /// The tables of one body. Their memory serves the next.
 struct Locals<'a> {
     /// For each entry of the body, how many results come before it.
-    results: Vec<u32>,
-    blocks: Vec<u32>,
+    results: PerValue<u32>,
+    blocks: PerBlock<u32>,
     constants: Constants<'a>,
     metadata: Table<LocalMetadata<'a>>,
     /// The index of each instruction that has attachments, and how many come before it.
-    attached: Vec<(u32, u32)>,
+    attached: Vec<(InstructionIndex, u32)>,
     /// Debug records that wait for the instruction that they precede.
     records: Vec<&'a ValueData>,
 }
@@ -58,8 +60,8 @@ impl<'a> Writer<'a> {
     ) -> Result<()> {
         let (start, first_value) = (self.out.mark(), constants.end());
         let mut locals = Locals {
-            results: Vec::new(),
-            blocks: Vec::new(),
+            results: PerValue::default(),
+            blocks: PerBlock::default(),
             constants,
             metadata: Table::default(),
             attached: Vec::new(),
@@ -151,11 +153,10 @@ impl<'a> BodyWriter<'_, 'a> {
         metadata.clear();
         attached.clear();
 
-        let arguments = &body.values[..body.argument_count as usize];
-        let mut has_names = arguments.iter().any(|argument| argument.name != NameRef::NONE);
+        let mut has_names = body.arguments().any(|index| body.value(index).name != NameRef::NONE);
         let (mut block_count, mut instruction_count, mut result_count) = (0, 0, 0);
         for block in body.block_order() {
-            self.locals.blocks[block as usize] = block_count;
+            self.locals.blocks[block] = block_count;
             block_count += 1;
             has_names |= body.block(block).name != NameRef::NONE;
             for index in body.instructions(block) {
@@ -164,18 +165,18 @@ impl<'a> BodyWriter<'_, 'a> {
                     self.number_described(value);
                     continue;
                 }
-                for operand in body.operands(value) {
+                for &operand in body.operands(value) {
                     match operand.kind() {
                         OperandKind::Constant(id) => self.add_constant(id),
                         OperandKind::Metadata(_) => self.add_metadata(operand),
                         _ => {}
                     }
                 }
-                if value.first_attachment != NIL {
+                if value.has_attachments() {
                     self.locals.attached.push((index, instruction_count));
                 }
                 has_names |= value.name != NameRef::NONE;
-                self.locals.results[index as usize] = result_count;
+                self.locals.results[index] = result_count;
                 result_count += u32::from(value.ty != Id::VOID);
                 instruction_count += 1;
             }
@@ -193,11 +194,9 @@ impl<'a> BodyWriter<'_, 'a> {
     #[inline(always)]
     fn number(&self, operand: Operand) -> u32 {
         match operand.kind() {
-            OperandKind::Instruction(index) => {
-                self.first_result + self.locals.results[index as usize]
-            }
-            OperandKind::Argument(index) => self.first_argument + index,
-            OperandKind::Block(index) => self.locals.blocks[index as usize],
+            OperandKind::Instruction(index) => self.first_result + self.locals.results[index],
+            OperandKind::Argument(index) => self.first_argument + index.position() as u32,
+            OperandKind::Block(index) => self.locals.blocks[index],
             OperandKind::Constant(id) => self.constant_number(id),
             OperandKind::Metadata(_) => self.metadata_number(operand),
         }
@@ -209,11 +208,8 @@ impl<'a> BodyWriter<'_, 'a> {
     }
 
     fn type_of(&mut self, operand: Operand) -> u64 {
-        self.writer.types.number(match operand.kind() {
-            OperandKind::Constant(id) => self.writer.cx.type_id_of(id),
-            OperandKind::Block(_) => Id::LABEL,
-            _ => self.body.value(operand.index()).ty,
-        })
+        let ty = self.body.local_type(operand).unwrap_or_else(|id| self.writer.cx.type_id_of(id));
+        self.writer.types.number(ty)
     }
 
     #[inline(always)]
@@ -227,7 +223,7 @@ impl<'a> BodyWriter<'_, 'a> {
         }
         let body = self.body;
         let table = self.out().enter(local_name::BLOCK);
-        for index in 0..body.argument_count {
+        for index in body.arguments() {
             self.write_name(Operand::argument(index), body.value(index).name);
         }
         for block in body.block_order() {

@@ -7,7 +7,7 @@ use crate::bitcode::codes::metadata_kind;
 use crate::bitcode::stream::{Field, Stream};
 use crate::bitcode::table::Table;
 use crate::bitcode::{characters, unencodable};
-use crate::ir::body::{BodyData, NIL, Operand, OperandKind, Place, ValueData};
+use crate::ir::body::{BodyData, MetadataContent, ValueData};
 use crate::ir::debug::{DebugKind, FieldType, Integers, MAX_WORDS};
 use crate::ir::metadata_kinds::FIXED_METADATA_KINDS;
 use crate::ir::node::{DebugFields, Node};
@@ -207,9 +207,7 @@ impl<'a> MetadataNumbers<'a> {
                 let value = body.value(index);
                 if value.opcode.is_debug_record() {
                     self.visit(value.location);
-                    for word in &body.trailer(value)[..value.trailer_ids()] {
-                        self.visit(Id::from_word(*word));
-                    }
+                    body.nodes_of_record(value).for_each(|node| self.visit(node));
                 } else if value.location != location && !value.location.is_none() {
                     location = value.location;
                     self.visit_location(self.cx.node(location));
@@ -217,7 +215,7 @@ impl<'a> MetadataNumbers<'a> {
                 if value.is_call_site() || value.opcode.is_debug_record() {
                     self.visit_operands(body, value);
                 }
-                if value.first_attachment != NIL {
+                if value.has_attachments() {
                     self.visit_attachments(body.attachments_of(value));
                 }
             }
@@ -235,11 +233,11 @@ impl<'a> MetadataNumbers<'a> {
 
     #[inline]
     fn visit_operands(&mut self, body: &BodyData, value: &ValueData) {
-        for word in body.operand_words(value) {
-            if let OperandKind::Metadata(index) = Operand(*word).kind()
-                && body.value(index).place == Place::NODE
+        for operand in body.operands(value) {
+            if let Some(index) = operand.as_metadata()
+                && let MetadataContent::Node(node) = body.metadata(index)
             {
-                self.visit(body.trailer_id(body.value(index), 0));
+                self.visit(node);
             }
         }
     }

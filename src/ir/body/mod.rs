@@ -1,49 +1,49 @@
 //! How a function body is stored: a few flat vectors, with indexes for links.
 //!
-//! An instruction owns one run of `words`: its operands in LLVM's order, then a trailer.
-//!
-//! | Opcode | Operands | Trailer |
-//! |---|---|---|
-//! | `call`, `invoke`, `callbr` | arguments, bundle inputs, blocks, callee | function type, attributes, argument count; with bundles, their count and each one's tag and length |
-//! | `alloca`, `getelementptr` | count; base and indices | the type |
-//! | atomic operations | as written | sync scope |
-//! | `extractvalue`, `insertvalue` | as written | index count, indices |
-//! | `dbg_assign` | value, address | variable, expression, assign id, address expression |
-//! | `dbg_label` | | label |
-//! | other debug records | value | variable, expression |
-//! | `phi` | value and block, by turns | |
-//! | `switch` | value, default, then case and block by turns | |
-//! | `catchswitch` | parent, unwind block if any, handlers | |
-//!
-//! Indexes are never reused, so the handle of an erased instruction stays refused.
+//! Other code sees an instruction as an [`Operation`]. Indexes are never reused, so the handle of an
+//! erased instruction stays refused.
 
 mod callees_seen;
+mod control_flow;
+mod dominators;
+mod encoding;
+mod index;
+mod open;
+mod operation;
 mod value;
 
 use std::ops::Range;
 
 pub(crate) use callees_seen::CalleesSeen;
+pub use control_flow::ControlFlow;
+pub use dominators::Dominators;
+pub(crate) use encoding::Draft;
+pub(crate) use index::{
+    AttachmentIndex, BlockIndex, InstructionIndex, PerBlock, PerValue, Table, ValueIndex, links,
+};
+pub(crate) use open::{OpenBody, UseSite};
+pub(crate) use operation::*;
 pub use value::{Argument, Block, Instruction, MetadataValue, Value, Variable};
-pub(crate) use value::{BodyStamp, Operand, OperandKind};
+pub(crate) use value::{BodyStamp, Label, Operand, OperandKind};
 
-use crate::ir::opcode::{OpFlags, Opcode, Shape};
+use crate::ir::opcode::{OpFlags, Opcode};
 use crate::store::Id;
 
-/// Ends a linked list.
+/// Stands for "none" among plain numbers, such as positions in a tree.
 pub(crate) const NIL: u32 = u32::MAX;
 
 /// What an entry of [`BodyData::values`] is. An instruction has the index of its block here.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Place(pub(crate) u32);
+pub(crate) struct Place(u32);
 
 impl Place {
     pub(crate) const ARGUMENT: Self = Self(NIL);
     /// Metadata as a value; its one word is the node.
-    pub(crate) const NODE: Self = Self(NIL - 1);
+    const NODE: Self = Self(NIL - 1);
     /// Its one operand, as metadata.
-    pub(crate) const WRAPPER: Self = Self(NIL - 2);
+    const WRAPPER: Self = Self(NIL - 2);
     /// A `DIArgList` of its operands.
-    pub(crate) const ARG_LIST: Self = Self(NIL - 3);
+    const ARG_LIST: Self = Self(NIL - 3);
     /// Stands for a value that is not built yet.
     pub(crate) const PLACEHOLDER: Self = Self(NIL - 4);
     /// Stands for what a variable holds on entry to a block.
@@ -53,8 +53,8 @@ impl Place {
     pub(crate) const ERASED: Self = Self(NIL - 7);
 
     #[inline]
-    pub(crate) fn block(self) -> Option<u32> {
-        (self.0 < Self::ERASED.0).then_some(self.0)
+    pub(crate) fn block(self) -> Option<BlockIndex> {
+        (self.0 < Self::ERASED.0).then_some(BlockIndex(self.0))
     }
 
     #[inline]
@@ -67,40 +67,27 @@ impl Place {
 #[derive(Clone, Copy)]
 pub(crate) struct ValueData {
     pub(crate) opcode: Opcode,
-    /// The predicate or `atomicrmw` operation; otherwise a set of the `DETAIL_` bits.
-    pub(crate) detail: u8,
-    /// The calling convention, or a packed [`MemoryBits`].
-    pub(crate) immediate: u16,
+    /// The meaning of this and the next depends on the opcode: see [`encoding`].
+    detail: u8,
+    immediate: u16,
     pub(crate) flags: OpFlags,
     pub(crate) ty: Id,
     /// Where the operands start in `words`.
-    pub(crate) start: u32,
-    pub(crate) operand_count: u32,
+    start: u32,
+    operand_count: u32,
     pub(crate) location: Id,
     pub(crate) name: NameRef,
     pub(crate) place: Place,
-    pub(crate) previous: u32,
-    pub(crate) next: u32,
-    pub(crate) first_attachment: u32,
+    pub(crate) previous: InstructionIndex,
+    pub(crate) next: InstructionIndex,
+    pub(crate) first_attachment: AttachmentIndex,
 }
 
 const _: () = assert!(size_of::<ValueData>() == 44);
 
-/// The operands have room up to the next power of two.
-pub(crate) const DETAIL_HAS_ROOM: u8 = 1;
-pub(crate) const DETAIL_HAS_BUNDLES: u8 = 2;
-/// A `catchswitch` unwinds to a block.
-pub(crate) const DETAIL_HAS_UNWIND: u8 = 4;
-/// A call has its callee's ABI, whatever that becomes. One without this stays as a text wrote it.
-pub(crate) const DETAIL_FOLLOWS_CALLEE: u8 = 8;
-/// A call was given its convention, so that a callee with another is an error.
-pub(crate) const DETAIL_STATES_CONVENTION: u8 = 16;
-/// A call was given ABI attributes, so that a callee that lacks one of those it has is an error.
-pub(crate) const DETAIL_STATES_ATTRIBUTES: u8 = 32;
-
 impl ValueData {
     #[inline]
-    pub(crate) fn new(opcode: Opcode, ty: Id) -> Self {
+    fn new(opcode: Opcode, ty: Id) -> Self {
         Self {
             opcode,
             detail: 0,
@@ -112,24 +99,24 @@ impl ValueData {
             location: Id::NONE,
             name: NameRef::NONE,
             place: Place::ERASED,
-            previous: NIL,
-            next: NIL,
-            first_attachment: NIL,
+            previous: InstructionIndex::NONE,
+            next: InstructionIndex::NONE,
+            first_attachment: AttachmentIndex::NONE,
         }
     }
 
     /// A value that is no instruction. Its opcode is one that takes no flags and has no trailer.
-    pub(crate) fn outside_blocks(place: Place, ty: Id) -> Self {
+    fn outside_blocks(place: Place, ty: Id) -> Self {
         Self { place, ..Self::new(Opcode::Freeze, ty) }
     }
 
     #[inline]
-    pub(crate) fn slots(&self) -> Range<usize> {
+    fn slots(&self) -> Range<usize> {
         self.start as usize..self.trailer_start()
     }
 
     #[inline]
-    pub(crate) fn trailer_start(&self) -> usize {
+    fn trailer_start(&self) -> usize {
         self.start as usize + self.operand_count as usize
     }
 
@@ -138,15 +125,15 @@ impl ValueData {
         matches!(self.opcode, Opcode::Call | Opcode::Invoke | Opcode::CallBr)
     }
 
-    /// Whether it is a call, and `slot` is where `words` has its callee.
+    /// The block of an instruction that is in one.
     #[inline]
-    pub(crate) fn has_callee_at(&self, slot: usize) -> bool {
-        self.is_call_site() && slot + 1 == self.trailer_start()
+    pub(crate) fn block(&self) -> BlockIndex {
+        BlockIndex(self.place.0)
     }
 
     #[inline]
-    pub(crate) fn has_bundles(&self) -> bool {
-        self.is_call_site() && self.detail & DETAIL_HAS_BUNDLES != 0
+    pub(crate) fn has_attachments(&self) -> bool {
+        !self.first_attachment.is_none()
     }
 
     /// Whether its operands are only described, so that they may be erased under it.
@@ -154,56 +141,15 @@ impl ValueData {
     pub(crate) fn only_describes(&self) -> bool {
         self.opcode.is_debug_record() || self.place.is_metadata()
     }
-
-    /// How many words at the start of the trailer are ids.
-    pub(crate) fn trailer_ids(&self) -> usize {
-        match self.opcode {
-            Opcode::DbgAssign => 4,
-            Opcode::DbgLabel | Opcode::Alloca | Opcode::GetElementPtr => 1,
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr => 2,
-            opcode if opcode.is_debug_record() => 2,
-            opcode if opcode.shape() == Shape::Memory => {
-                usize::from(MemoryBits(self.immediate).ordering() != 0)
-            }
-            _ => usize::from(self.place == Place::NODE),
-        }
-    }
-}
-
-/// The alignment and orderings of a memory instruction. An ordering of 0 is none.
-#[derive(Clone, Copy)]
-pub(crate) struct MemoryBits(pub(crate) u16);
-
-impl MemoryBits {
-    #[inline]
-    pub(crate) fn new(align: u64, ordering: u8, failure_ordering: u8) -> Self {
-        let exponent = align.trailing_zeros() as u16;
-        Self(exponent | u16::from(ordering) << 6 | u16::from(failure_ordering) << 9)
-    }
-
-    #[inline]
-    pub(crate) fn align(self) -> u64 {
-        1 << (self.0 & 63)
-    }
-
-    #[inline]
-    pub(crate) fn ordering(self) -> u8 {
-        (self.0 >> 6 & 7) as u8
-    }
-
-    #[inline]
-    pub(crate) fn failure_ordering(self) -> u8 {
-        (self.0 >> 9 & 7) as u8
-    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct BlockData {
     pub(crate) name: NameRef,
-    pub(crate) first: u32,
-    pub(crate) last: u32,
-    pub(crate) previous: u32,
-    pub(crate) next: u32,
+    pub(crate) first: InstructionIndex,
+    pub(crate) last: InstructionIndex,
+    previous: BlockIndex,
+    next: BlockIndex,
     pub(crate) is_erased: bool,
 }
 
@@ -211,7 +157,7 @@ pub(crate) struct BlockData {
 pub(crate) struct AttachmentData {
     pub(crate) kind: Id,
     pub(crate) node: Id,
-    pub(crate) next: u32,
+    pub(crate) next: AttachmentIndex,
 }
 
 /// Where a name starts in the pool, after its two-byte length.
@@ -259,15 +205,15 @@ pub(crate) struct BodyData {
     pub(crate) function_type: Id,
     pub(crate) argument_count: u32,
     /// The arguments, then all other values in the order they were made.
-    pub(crate) values: Vec<ValueData>,
-    pub(crate) words: Vec<u32>,
-    pub(crate) blocks: Vec<BlockData>,
-    pub(crate) first_block: u32,
-    pub(crate) last_block: u32,
+    pub(crate) values: PerValue<ValueData>,
+    words: Vec<u32>,
+    pub(crate) blocks: PerBlock<BlockData>,
+    pub(crate) first_block: BlockIndex,
+    pub(crate) last_block: BlockIndex,
     pub(crate) names: NamePool,
-    pub(crate) attachments: Vec<AttachmentData>,
+    pub(crate) attachments: Table<AttachmentIndex, AttachmentData>,
     /// Labels by which `blockaddress` constants find a block, ahead of any block's name.
-    pub(crate) address_labels: Vec<(NameRef, u32)>,
+    pub(crate) address_labels: Vec<(NameRef, BlockIndex)>,
     /// Whether an exception pad or `resume` was built, for which LLVM wants a personality.
     pub(crate) needs_personality: bool,
     /// Whether a default in it came from the data layout of `function`'s module.
@@ -276,52 +222,88 @@ pub(crate) struct BodyData {
 }
 
 impl BodyData {
-    #[inline]
-    pub(crate) fn value(&self, index: u32) -> &ValueData {
-        &self.values[index as usize]
+    /// A body with no blocks.
+    pub(crate) fn new(
+        stamp: BodyStamp,
+        function: Id,
+        function_type: Id,
+        parameters: impl ExactSizeIterator<Item = Id>,
+    ) -> Self {
+        let mut values = Vec::with_capacity(parameters.len() + 64);
+        values.extend(parameters.map(|ty| ValueData::outside_blocks(Place::ARGUMENT, ty)));
+        Self {
+            stamp,
+            function,
+            function_type,
+            argument_count: values.len() as u32,
+            values: values.into(),
+            words: Vec::with_capacity(192),
+            blocks: Vec::with_capacity(16).into(),
+            first_block: BlockIndex::NONE,
+            last_block: BlockIndex::NONE,
+            names: NamePool::default(),
+            attachments: Table::default(),
+            address_labels: Vec::new(),
+            needs_personality: false,
+            relies_on_layout: false,
+            callees_seen: CalleesSeen::default(),
+        }
     }
 
     #[inline]
-    pub(crate) fn value_mut(&mut self, index: u32) -> &mut ValueData {
-        &mut self.values[index as usize]
+    pub(crate) fn value(&self, index: impl Into<ValueIndex>) -> &ValueData {
+        &self.values[index]
     }
 
     #[inline]
-    pub(crate) fn block(&self, index: u32) -> &BlockData {
-        &self.blocks[index as usize]
+    pub(crate) fn value_mut(&mut self, index: impl Into<ValueIndex>) -> &mut ValueData {
+        &mut self.values[index]
     }
 
     #[inline]
-    pub(crate) fn block_mut(&mut self, index: u32) -> &mut BlockData {
-        &mut self.blocks[index as usize]
+    pub(crate) fn block(&self, index: BlockIndex) -> &BlockData {
+        &self.blocks[index]
     }
 
     #[inline]
-    pub(crate) fn operand_words(&self, value: &ValueData) -> &[u32] {
-        &self.words[value.slots()]
+    pub(crate) fn block_mut(&mut self, index: BlockIndex) -> &mut BlockData {
+        &mut self.blocks[index]
     }
 
     #[inline]
-    pub(crate) fn operands(&self, value: &ValueData) -> impl Iterator<Item = Operand> {
-        self.operand_words(value).iter().map(|&word| Operand(word))
+    pub(crate) fn arguments(&self) -> impl ExactSizeIterator<Item = ValueIndex> + use<> {
+        (0..self.argument_count).map(ValueIndex)
     }
 
-    /// What a `call`, `invoke` or `callbr` calls.
+    /// All the operands of a value, blocks included, for code that treats them alike.
     #[inline]
-    pub(crate) fn callee(&self, call: u32) -> Operand {
-        Operand(self.words[self.value(call).trailer_start() - 1])
+    pub(crate) fn operands(&self, value: &ValueData) -> &[Operand] {
+        bytemuck::cast_slice(&self.words[value.slots()])
     }
 
-    /// The words from a value's trailer on.
+    /// The type of an operand, or else the constant that it is.
     #[inline]
-    pub(crate) fn trailer(&self, value: &ValueData) -> &[u32] {
-        &self.words[value.trailer_start()..]
+    pub(crate) fn local_type(&self, operand: Operand) -> Result<Id, Id> {
+        match operand.kind() {
+            OperandKind::Constant(id) => Err(id),
+            OperandKind::Block(_) => Ok(Id::LABEL),
+            OperandKind::Instruction(index) => Ok(self.value(index).ty),
+            OperandKind::Argument(index) | OperandKind::Metadata(index) => Ok(self.value(index).ty),
+        }
     }
 
-    /// The id that is word `at` of a value's trailer.
-    #[inline(always)]
-    pub(crate) fn trailer_id(&self, value: &ValueData, at: usize) -> Id {
-        Id::from_word(self.trailer(value)[at])
+    /// Every operand of the body, among plain numbers and what erased instructions left behind.
+    /// These are a fraction of the size of its values, and so quicker to search.
+    #[inline]
+    pub(crate) fn possible_operands(&self) -> &[Operand] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    /// The value that has one of the [possible operands](Self::possible_operands), if that is plain
+    /// to see: most instructions have their words in the order in which they were made.
+    pub(crate) fn evident_user(&self, position: usize) -> Option<&ValueData> {
+        let count = self.values.partition_point(|it| it.start as usize <= position);
+        self.values.as_slice()[..count].last().filter(|user| user.slots().contains(&position))
     }
 
     /// The kind and the node of each attachment of an instruction, in the order first set.
@@ -330,43 +312,45 @@ impl BodyData {
         &self,
         value: &ValueData,
     ) -> impl Iterator<Item = (Id, Id)> + Clone {
-        let at = |index: u32| self.attachments[index as usize];
+        let at = |index: AttachmentIndex| self.attachments[index];
         links(value.first_attachment, move |index| at(index).next)
             .map(move |index| (at(index).kind, at(index).node))
     }
 
     /// The blocks, in order.
     #[inline]
-    pub(crate) fn block_order(&self) -> impl Iterator<Item = u32> + Clone {
+    pub(crate) fn block_order(&self) -> impl Iterator<Item = BlockIndex> + Clone {
         links(self.first_block, |block| self.block(block).next)
     }
 
     /// The instructions of a block, in order.
     #[inline]
-    pub(crate) fn instructions(&self, block: u32) -> impl Iterator<Item = u32> + Clone {
+    pub(crate) fn instructions(
+        &self,
+        block: BlockIndex,
+    ) -> impl Iterator<Item = InstructionIndex> + Clone {
         links(self.block(block).first, |index| self.value(index).next)
     }
 
+    /// The instructions of all blocks, in the order in which they were made.
     #[inline]
-    pub(crate) fn terminator(&self, block: u32) -> Option<u32> {
-        let last = self.block(block).last;
-        (last != NIL && self.value(last).opcode.is_terminator()).then_some(last)
+    pub(crate) fn placed(&self) -> impl Iterator<Item = (InstructionIndex, &ValueData)> + Clone {
+        let placed = self.values.entries().filter(|(_, value)| value.place.block().is_some());
+        placed.map(|(index, value)| (index.assume_instruction(), value))
+    }
+
+    #[inline]
+    pub(crate) fn terminator(&self, block: BlockIndex) -> Option<InstructionIndex> {
+        self.block(block).last.if_some().filter(|&last| self.value(last).opcode.is_terminator())
     }
 
     /// The first pad or `resume`. Those that were built may all have been erased since.
-    pub(crate) fn exception_handling(&self) -> Option<u32> {
+    pub(crate) fn exception_handling(&self) -> Option<InstructionIndex> {
         let blocks = self.needs_personality.then(|| self.block_order())?;
         blocks.flat_map(|block| self.instructions(block)).find(|&index| {
             let opcode = self.value(index).opcode;
             opcode.is_exception_pad() || opcode == Opcode::Resume
         })
-    }
-
-    /// The blocks that an instruction may go to, once per edge.
-    pub(crate) fn successors(&self, instruction: u32) -> impl Iterator<Item = u32> {
-        let value = self.value(instruction);
-        let words = if value.opcode.is_terminator() { self.operand_words(value) } else { &[] };
-        words.iter().filter_map(|&word| Operand(word).as_block())
     }
 
     /// The operand that a resolved stand-in stands for; any other operand as it is.
@@ -380,16 +364,22 @@ impl BodyData {
         operand
     }
 
-    /// Puts a value that is in no block into `block`, before `next` or, given [`NIL`], at the end.
-    pub(crate) fn link_instruction(&mut self, index: u32, block: u32, next: u32) {
+    /// Puts a value that is in no block first in `block`.
+    pub(crate) fn prepend_instruction(&mut self, index: InstructionIndex, block: BlockIndex) {
+        let next = self.block(block).first;
         let previous = self.splice(index, block, next);
         let value = self.value_mut(index);
-        (value.place, value.previous, value.next) = (Place(block), previous, next);
+        (value.place, value.previous, value.next) = (Place(block.0), previous, next);
     }
 
     /// Points the neighbours of a new instruction at it, and gives the one before it.
     #[inline]
-    pub(crate) fn splice(&mut self, index: u32, block: u32, next: u32) -> u32 {
+    fn splice(
+        &mut self,
+        index: InstructionIndex,
+        block: BlockIndex,
+        next: InstructionIndex,
+    ) -> InstructionIndex {
         let previous = std::mem::replace(self.backward_link(block, next), index);
         *self.forward_link(block, previous) = index;
         previous
@@ -397,74 +387,74 @@ impl BodyData {
 
     /// Takes an instruction out of its block and drops its operands.
     #[inline]
-    pub(crate) fn remove_instruction(&mut self, index: u32) {
-        let ValueData { place: Place(block), previous, next, .. } = *self.value(index);
-        *self.forward_link(block, previous) = next;
-        *self.backward_link(block, next) = previous;
+    pub(crate) fn remove_instruction(&mut self, index: InstructionIndex) {
+        let value = *self.value(index);
+        *self.forward_link(value.block(), value.previous) = value.next;
+        *self.backward_link(value.block(), value.next) = value.previous;
         let value = self.value_mut(index);
         (value.place, value.operand_count) = (Place::ERASED, 0);
     }
 
-    /// The link to the instruction after `from` or, given [`NIL`], to the block's first.
+    /// The link to the instruction after `from` or, given none, to the block's first.
     #[inline]
-    pub(crate) fn forward_link(&mut self, block: u32, from: u32) -> &mut u32 {
+    fn forward_link(&mut self, block: BlockIndex, from: InstructionIndex) -> &mut InstructionIndex {
         match from {
-            NIL => &mut self.block_mut(block).first,
+            InstructionIndex::NONE => &mut self.block_mut(block).first,
             _ => &mut self.value_mut(from).next,
         }
     }
 
     #[inline]
-    pub(crate) fn backward_link(&mut self, block: u32, from: u32) -> &mut u32 {
+    fn backward_link(
+        &mut self,
+        block: BlockIndex,
+        from: InstructionIndex,
+    ) -> &mut InstructionIndex {
         match from {
-            NIL => &mut self.block_mut(block).last,
+            InstructionIndex::NONE => &mut self.block_mut(block).last,
             _ => &mut self.value_mut(from).previous,
         }
     }
 
-    /// The link that follows `entry` in an instruction's attachments or, given [`NIL`], starts them.
+    /// The link that follows `entry` in an instruction's attachments or, given none, starts them.
     #[inline]
-    pub(crate) fn attachment_link(&mut self, instruction: u32, entry: u32) -> &mut u32 {
+    pub(crate) fn attachment_link(
+        &mut self,
+        instruction: InstructionIndex,
+        entry: AttachmentIndex,
+    ) -> &mut AttachmentIndex {
         match entry {
-            NIL => &mut self.value_mut(instruction).first_attachment,
-            _ => &mut self.attachments[entry as usize].next,
+            AttachmentIndex::NONE => &mut self.value_mut(instruction).first_attachment,
+            _ => &mut self.attachments[entry].next,
         }
     }
 
     /// Calls `visit` on every id that the body keeps.
     pub(crate) fn visit_references(&mut self, visit: &mut impl FnMut(&mut Id)) {
-        let mut visit_word = |word: &mut u32| {
-            if let Some(mut id) = Operand(*word).as_constant().filter(|&id| id != Id::NONE) {
+        fn visit_word(word: &mut u32, visit: &mut impl FnMut(&mut Id)) {
+            if let Some(mut id) = Operand(*word).as_constant() {
                 visit(&mut id);
                 *word = id.word();
             }
-        };
-        let mut visit_words = |ids: &mut [&mut Id], words: &mut [u32]| {
-            for id in ids {
-                let mut word = id.word();
-                visit_word(&mut word);
-                **id = Id::from_word(word);
+        }
+        let visit = &mut |id: &mut Id| {
+            if *id != Id::NONE {
+                visit(id);
             }
-            words.iter_mut().for_each(&mut visit_word);
         };
-        visit_words(&mut [&mut self.function, &mut self.function_type], &mut []);
-        for value in &mut self.values {
+        visit(&mut self.function);
+        visit(&mut self.function_type);
+        for value in self.values.iter_mut() {
             if value.place == Place::RESOLVED {
-                visit_words(&mut [], std::slice::from_mut(&mut value.start));
+                visit_word(&mut value.start, visit);
             } else if value.place != Place::ERASED {
-                let ids_end = value.trailer_start() + value.trailer_ids();
-                let (words, rest) = self.words.split_at_mut(ids_end);
-                let words = &mut words[value.start as usize..];
-                visit_words(&mut [&mut value.ty, &mut value.location], words);
-                if value.has_bundles() {
-                    let count = rest[1] as usize;
-                    for bundle in rest[2..].chunks_mut(2).take(count) {
-                        visit_words(&mut [], &mut bundle[..1]);
-                    }
-                }
+                visit(&mut value.ty);
+                visit(&mut value.location);
+                value.visit_words(&mut self.words, |word| visit_word(word, visit));
                 let mut next = value.first_attachment;
-                while let Some(attachment) = self.attachments.get_mut(next as usize) {
-                    visit_words(&mut [&mut attachment.kind, &mut attachment.node], &mut []);
+                while let Some(attachment) = self.attachments.get_mut(next) {
+                    visit(&mut attachment.kind);
+                    visit(&mut attachment.node);
                     next = attachment.next;
                 }
             }
@@ -499,20 +489,4 @@ impl BodyData {
             + held(&self.attachments)
             + held(&self.address_labels)
     }
-}
-
-/// Follows a linked list from `first` until [`NIL`].
-#[inline]
-pub(crate) fn links(
-    first: u32,
-    next: impl Fn(u32) -> u32 + Clone,
-) -> impl Iterator<Item = u32> + Clone {
-    let mut current = first;
-    std::iter::from_fn(move || {
-        let index = current;
-        (index != NIL).then(|| {
-            current = next(index);
-            index
-        })
-    })
 }

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 
+use bytemuck::{Pod, Zeroable};
+
+use super::{BlockIndex, InstructionIndex, ValueIndex};
 use crate::ir::handles::{Constant, Global};
 use crate::store::Id;
 
@@ -10,7 +13,7 @@ use crate::store::Id;
 pub(crate) type BodyStamp = NonZeroU32;
 
 macro_rules! local_handle {
-    ($(#[$doc:meta])* $name:ident, $capacity:literal) => {
+    ($(#[$doc:meta])* $name:ident, $index:ident, $capacity:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         // One word, like a `Constant`, so that a `Value` travels in two registers.
@@ -18,14 +21,14 @@ macro_rules! local_handle {
 
         impl $name {
             #[inline]
-            pub(crate) fn new(stamp: BodyStamp, index: u32) -> Self {
-                Self(NonZeroU64::from(stamp) | u64::from(index) << 32)
+            pub(crate) fn new(stamp: BodyStamp, index: $index) -> Self {
+                Self(NonZeroU64::from(stamp) | u64::from(index.0) << 32)
             }
 
             /// The index, if the body with this stamp gave out the handle.
             #[inline]
-            pub(crate) fn index_in(self, stamp: BodyStamp) -> Option<u32> {
-                (self.0.get() as u32 == stamp.get()).then_some(self.index() as u32)
+            pub(crate) fn index_in(self, stamp: BodyStamp) -> Option<$index> {
+                (self.0.get() as u32 == stamp.get()).then_some($index::at(self.index()))
             }
 
             #[doc = concat!("A key for side tables, below [`BodyView::", $capacity, "`](crate::BodyView::", $capacity, ").")]
@@ -47,19 +50,19 @@ macro_rules! local_handle {
 
 local_handle! {
     /// A basic block of one function body.
-    Block, "block_capacity"
+    Block, BlockIndex, "block_capacity"
 }
 local_handle! {
     /// An instruction or debug record of one function body.
-    Instruction, "value_capacity"
+    Instruction, InstructionIndex, "value_capacity"
 }
 local_handle! {
     /// An argument of one function body.
-    Argument, "value_capacity"
+    Argument, ValueIndex, "value_capacity"
 }
 local_handle! {
     /// An operand of type `metadata` in one function body, as intrinsics and debug records take.
-    MetadataValue, "value_capacity"
+    MetadataValue, ValueIndex, "value_capacity"
 }
 
 /// A variable of one [`FunctionBuilder`](crate::FunctionBuilder), which places the phis for it.
@@ -125,17 +128,18 @@ into_value! {
 }
 
 /// A stored [`Value`]: the [`Id`] of a constant, or a word that no `Id` has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Operand(pub(crate) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Operand(pub(super) u32);
 
-/// An [`Operand`], decoded. The numbers are indexes into the body's tables.
+/// An [`Operand`], decoded.
 #[derive(Clone, Copy)]
 pub(crate) enum OperandKind {
     Constant(Id),
-    Instruction(u32),
-    Argument(u32),
-    Metadata(u32),
-    Block(u32),
+    Instruction(InstructionIndex),
+    Argument(ValueIndex),
+    Metadata(ValueIndex),
+    Block(BlockIndex),
 }
 
 impl Operand {
@@ -153,40 +157,39 @@ impl Operand {
     }
 
     #[inline]
-    pub(crate) const fn instruction(index: u32) -> Self {
-        Self::local(0, index)
+    pub(crate) const fn instruction(index: InstructionIndex) -> Self {
+        Self::local(0, index.0)
     }
 
     #[inline]
-    pub(crate) const fn argument(index: u32) -> Self {
-        Self::local(1, index)
+    pub(crate) const fn argument(index: ValueIndex) -> Self {
+        Self::local(1, index.0)
     }
 
     #[inline]
-    pub(crate) const fn metadata(index: u32) -> Self {
-        Self::local(2, index)
+    pub(crate) const fn metadata(index: ValueIndex) -> Self {
+        Self::local(2, index.0)
     }
 
     #[inline]
-    pub(crate) const fn block(index: u32) -> Self {
-        Self::local(3, index)
+    pub(crate) const fn block(index: BlockIndex) -> Self {
+        Self::local(3, index.0)
     }
 
     #[inline]
     pub(crate) fn kind(self) -> OperandKind {
         let index = self.index();
         match (self.0 ^ Self::FIRST_LOCAL) >> Self::INDEX_BITS {
-            0 => OperandKind::Instruction(index),
-            1 => OperandKind::Argument(index),
-            2 => OperandKind::Metadata(index),
-            3 => OperandKind::Block(index),
+            0 => OperandKind::Instruction(InstructionIndex(index)),
+            1 => OperandKind::Argument(ValueIndex(index)),
+            2 => OperandKind::Metadata(ValueIndex(index)),
+            3 => OperandKind::Block(BlockIndex(index)),
             _ => OperandKind::Constant(Id::from_word(self.0)),
         }
     }
 
-    /// The index of an operand that is known not to be a constant.
     #[inline]
-    pub(crate) const fn index(self) -> u32 {
+    const fn index(self) -> u32 {
         self.0 & Self::INDEX_MASK
     }
 
@@ -199,12 +202,66 @@ impl Operand {
     }
 
     #[inline]
-    pub(crate) fn as_instruction(self) -> Option<u32> {
-        (self.0 & !Self::INDEX_MASK == Self::instruction(0).0).then_some(self.index())
+    fn index_if(self, first_of_kind: Self) -> Option<u32> {
+        (self.0 & !Self::INDEX_MASK == first_of_kind.0).then_some(self.index())
     }
 
     #[inline]
-    pub(crate) fn as_block(self) -> Option<u32> {
-        (self.0 & !Self::INDEX_MASK == Self::block(0).0).then_some(self.index())
+    pub(crate) fn as_instruction(self) -> Option<InstructionIndex> {
+        self.index_if(Self::instruction(InstructionIndex(0))).map(InstructionIndex)
+    }
+
+    #[inline]
+    pub(crate) fn as_metadata(self) -> Option<ValueIndex> {
+        self.index_if(Self::metadata(ValueIndex(0))).map(ValueIndex)
+    }
+
+    #[inline]
+    pub(crate) fn as_block(self) -> Option<BlockIndex> {
+        self.index_if(Self::block(BlockIndex(0))).map(BlockIndex)
+    }
+
+    /// The constant, if it has a node. That takes one comparison, since the body's own values and
+    /// small constants are numbered above all nodes.
+    #[inline]
+    pub(crate) fn as_node(self) -> Option<Id> {
+        Some(Id::from_word(self.0)).filter(|id| id.is_node())
+    }
+}
+
+impl From<BlockIndex> for Operand {
+    #[inline]
+    fn from(block: BlockIndex) -> Self {
+        Self::block(block)
+    }
+}
+
+/// An [`Operand`] that is a block.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Label(Operand);
+
+impl Label {
+    /// For an operand that is known to be a block.
+    #[inline]
+    pub(crate) fn known(operand: Operand) -> Self {
+        Self(operand)
+    }
+
+    #[inline]
+    pub(crate) fn block(self) -> BlockIndex {
+        BlockIndex(self.0.index())
+    }
+
+    #[inline]
+    pub(crate) fn operands(labels: &[Self]) -> &[Operand] {
+        bytemuck::cast_slice(labels)
+    }
+}
+
+impl From<BlockIndex> for Label {
+    #[inline]
+    fn from(block: BlockIndex) -> Self {
+        Self(block.into())
     }
 }

@@ -3,13 +3,14 @@
 use ahash::AHashMap;
 
 use crate::ir::module::SymbolRecord;
+use crate::ir::opcode::{binary_opcode, cast_opcode, record_opcode};
 use crate::pass::{
     AnalysisGroup, DeclaredPass, Pass, PassContext, PassInfo, PassRegistry, Preserved,
 };
 use crate::store::Id;
 use crate::{
     AtomicOrdering, Attribute, Constant, InstructionKind, InstructionView, LlvmContext, OpFlags,
-    Opcode, Result, Shape, SymbolKind, Type,
+    Opcode, Result, SymbolKind, Type,
 };
 
 /// The analysis group `side-effects`. Its default is [`AttributeEffects`].
@@ -31,18 +32,22 @@ pub struct OpcodeEffects;
 
 impl SideEffects for OpcodeEffects {
     fn must_keep(&self, _: &LlvmContext, instruction: InstructionView<'_>) -> bool {
+        use Opcode::*;
         match instruction.opcode() {
-            Opcode::Alloca => false,
-            Opcode::Call | Opcode::VaArg => true,
-            Opcode::Load => {
+            Alloca => false,
+            Call | VaArg => true,
+            Load => {
                 instruction.flags().contains(OpFlags::VOLATILE)
                     || matches!(instruction.kind(), InstructionKind::Load { atomic: Some(atomic), .. }
                         if atomic.ordering != AtomicOrdering::Unordered)
             }
-            opcode => matches!(
-                opcode.shape(),
-                Shape::Terminator | Shape::Memory | Shape::Pad | Shape::DebugRecord
-            ),
+            Store | Fence | CmpXchg | AtomicRmw | record_opcode!() => true,
+            Ret | Br | Switch | IndirectBr | Invoke | CallBr | Unreachable => true,
+            LandingPad | CatchPad | CleanupPad | CatchSwitch => true,
+            Resume | CatchRet | CleanupRet => true,
+            FNeg | Freeze | binary_opcode!() | cast_opcode!() | ICmp | FCmp => false,
+            GetElementPtr | Phi | Select | ExtractValue | InsertValue => false,
+            ExtractElement | InsertElement | ShuffleVector => false,
         }
     }
 }

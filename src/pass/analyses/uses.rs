@@ -2,7 +2,7 @@
 //! in metadata is no use.
 
 use crate::LlvmContext;
-use crate::ir::body::{BodyData, ValueData};
+use crate::ir::body::{BodyData, Operand, ValueData};
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
 use crate::store::{Id, IdSet};
 
@@ -94,13 +94,14 @@ impl<'a> Reach<'a> {
         if body.values.len() < SEARCHED_FROM {
             return self.read_instructions(body);
         }
-        let Some(at) = self.find_new_holder(&body.words[from..]).map(|at| from + at) else {
+        let words = body.possible_operands();
+        let Some(at) = self.find_new_holder(&words[from..]).map(|at| from + at) else {
             return;
         };
-        // Most instructions have their words in the order in which they were made.
-        let before = &body.values[..body.values.partition_point(|it| it.start as usize <= at)];
-        if before.last().is_some_and(|owner| is_user(owner) && owner.slots().contains(&at)) {
-            self.add(Id::from_word(body.words[at]));
+        if let Some(holder) = words[at].as_node()
+            && body.evident_user(at).is_some_and(is_user)
+        {
+            self.add(holder);
             self.bodies.push((body, at + 1));
         } else {
             self.read_instructions(body);
@@ -109,28 +110,26 @@ impl<'a> Reach<'a> {
 
     fn read_instructions(&mut self, body: &BodyData) {
         for user in body.values.iter().filter(|value| is_user(value)) {
-            let operands = body.operand_words(user).iter().map(|word| Id::from_word(*word));
-            operands.filter(|id| id.is_node()).for_each(|id| self.add(id));
+            body.operands(user).iter().filter_map(|it| it.as_node()).for_each(|id| self.add(id));
         }
     }
 
     /// Where the first word is that may name a holder of an address that has not been seen.
-    fn find_new_holder(&mut self, words: &[u32]) -> Option<usize> {
+    fn find_new_holder(&mut self, words: &[Operand]) -> Option<usize> {
         let (chunks, rest) = words.as_chunks::<LANES>();
         for (index, chunk) in chunks.iter().enumerate() {
-            // The body's own values and small constants are numbered above all nodes.
-            let is_node = |lane: usize| u16::from(Id::from_word(chunk[lane]).is_node()) << lane;
+            let is_node = |lane: usize| u16::from(chunk[lane].as_node().is_some()) << lane;
             let mut nodes = (0..LANES).fold(0, |nodes, lane| nodes | is_node(lane));
             while nodes != 0 {
                 let lane = nodes.trailing_zeros() as usize;
-                if self.is_new_holder(Id::from_word(chunk[lane])) {
+                if chunk[lane].as_node().is_some_and(|id| self.is_new_holder(id)) {
                     return Some(index * LANES + lane);
                 }
                 nodes &= nodes - 1;
             }
         }
-        let is_wanted = |id: Id| id.is_node() && self.is_new_holder(id);
-        let at = rest.iter().map(|word| Id::from_word(*word)).position(is_wanted)?;
+        let is_wanted = |word: &Operand| word.as_node().is_some_and(|id| self.is_new_holder(id));
+        let at = rest.iter().position(is_wanted)?;
         Some(chunks.len() * LANES + at)
     }
 

@@ -1,7 +1,7 @@
 //! `dce`: erases instructions that have no user and no effect.
 
 use super::{after_editing, edit_bodies};
-use crate::ir::body::{Operand, ValueData};
+use crate::ir::body::PerValue;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved, SideEffects};
 use crate::{BodyView, Instruction, InstructionView, LlvmContext, Result};
 
@@ -35,16 +35,14 @@ fn dead_instructions(
     effects: &dyn SideEffects,
 ) -> Vec<Instruction> {
     let data = body.data;
-    let is_user =
-        |value: &ValueData| value.place.block().is_some() && !value.opcode.is_debug_record();
-    let used_by = |user| data.operands(user).filter_map(Operand::as_instruction);
-    let mut uses = vec![0u32; data.values.len()];
+    let used_by = |user| data.operands(user).iter().filter_map(|used| used.as_instruction());
+    let mut uses = PerValue::from(vec![0u32; data.values.len()]);
     let mut pending = Vec::new();
-    for (index, value) in (0..).zip(&data.values).filter(|(_, value)| is_user(value)) {
-        used_by(value).for_each(|used| uses[used as usize] += 1);
+    for (index, value) in data.placed().filter(|(_, value)| !value.opcode.is_debug_record()) {
+        used_by(value).for_each(|used| uses[used] += 1);
         pending.extend((!value.opcode.is_terminator()).then_some(index));
     }
-    pending.retain(|index| uses[*index as usize] == 0);
+    pending.retain(|index| uses[*index] == 0);
     let mut dead = Vec::new();
     while let Some(index) = pending.pop() {
         let instruction = InstructionView::new(body, index);
@@ -53,8 +51,8 @@ fn dead_instructions(
         }
         dead.push(instruction.handle());
         for used in used_by(data.value(index)) {
-            uses[used as usize] -= 1;
-            pending.extend((uses[used as usize] == 0).then_some(used));
+            uses[used] -= 1;
+            pending.extend((uses[used] == 0).then_some(used));
         }
     }
     dead

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::keeping_functions;
-use crate::ir::body::{AttachmentData, BodyData, NIL, ValueData};
+use crate::ir::body::{AttachmentData, AttachmentIndex, BodyData, InstructionIndex, ValueData};
 use crate::ir::opcode::Opcode;
 use crate::limits::MAX_LOOP_HINT_NESTING;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
@@ -56,10 +56,10 @@ impl Pass for StripDebug {
 fn strip_body(body: &mut BodyData, intrinsics: &IdSet, hints: &mut LoopHints<'_>) -> Result<()> {
     let cx = hints.cx;
     let calls_intrinsic = |body: &BodyData, call: &ValueData| {
-        let callee = Id::from_word(body.words[call.trailer_start() - 1]);
-        call.ty == Id::VOID && callee.is_node() && intrinsics.contains(cx.current_id(callee))
+        let callee = body.callee(call).as_node();
+        call.ty == Id::VOID && callee.is_some_and(|id| intrinsics.contains(cx.current_id(id)))
     };
-    for index in 0..body.values.len() as u32 {
+    for index in body.values.indexes() {
         body.value_mut(index).location = Id::NONE;
         let value = body.value(index);
         if value.place.block().is_none() {
@@ -68,9 +68,9 @@ fn strip_body(body: &mut BodyData, intrinsics: &IdSet, hints: &mut LoopHints<'_>
         if value.opcode.is_debug_record()
             || value.opcode == Opcode::Call && calls_intrinsic(body, value)
         {
-            body.remove_instruction(index);
-        } else if value.first_attachment != NIL {
-            strip_attachments(body, index, hints)?;
+            body.remove_instruction(index.assume_instruction());
+        } else if value.has_attachments() {
+            strip_attachments(body, index.assume_instruction(), hints)?;
         }
     }
     Ok(())
@@ -78,11 +78,12 @@ fn strip_body(body: &mut BodyData, intrinsics: &IdSet, hints: &mut LoopHints<'_>
 
 fn strip_attachments(
     body: &mut BodyData,
-    instruction: u32,
+    instruction: InstructionIndex,
     hints: &mut LoopHints<'_>,
 ) -> Result<()> {
-    let (cx, mut previous, mut entry) = (hints.cx, NIL, body.value(instruction).first_attachment);
-    while let Some(&AttachmentData { kind, node, next }) = body.attachments.get(entry as usize) {
+    let (cx, mut previous, mut entry) =
+        (hints.cx, AttachmentIndex::NONE, body.value(instruction).first_attachment);
+    while let Some(&AttachmentData { kind, node, next }) = body.attachments.get(entry) {
         let kept = match cx.name(kind) {
             b"DIAssignID" | b"heapallocsite" => Id::NONE,
             b"llvm.loop" => cx.id(hints.strip(cx.handle(node), 0)?)?,
@@ -91,7 +92,7 @@ fn strip_attachments(
         if kept.is_none() {
             *body.attachment_link(instruction, previous) = next;
         } else {
-            (body.attachments[entry as usize].node, previous) = (kept, entry);
+            (body.attachments[entry].node, previous) = (kept, entry);
         }
         entry = next;
     }

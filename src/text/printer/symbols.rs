@@ -1,6 +1,7 @@
 //! Prints global variables, aliases, ifuncs and function headers.
 
 use super::Printer;
+use crate::ir::body::ValueIndex;
 use crate::ir::kind::NodeKind;
 use crate::store::Id;
 use crate::{Constant, Linkage, Sanitizer, Symbol, SymbolEntry, SymbolKind, ThreadLocal};
@@ -125,7 +126,7 @@ impl<'a> Printer<'a> {
             self.write_set_between(" ", sets.parameter_id(index), "");
             if let Some(body) = entry.body_data() {
                 self.put(" ");
-                self.write_value_name(body, index as u32);
+                self.write_value_name(body, ValueIndex::at(index));
             }
         }
         self.put(match (is_variadic, parameters.is_empty()) {

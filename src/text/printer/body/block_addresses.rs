@@ -4,7 +4,7 @@ use ahash::AHashMap;
 
 use super::{LocalNumbers, Printer};
 use crate::BodyView;
-use crate::ir::body::BodyData;
+use crate::ir::body::{BlockIndex, BodyData};
 use crate::ir::escape::write_name;
 use crate::ir::node::BlockAddress;
 use crate::store::Id;
@@ -42,7 +42,7 @@ impl Printer<'_> {
 fn spell_blocks(view: BodyView<'_>, body: &BodyData) -> Spellings {
     let mut numbers = LocalNumbers::default();
     numbers.assign(body);
-    let spell = |block: usize| {
+    let spell = |block: BlockIndex| {
         let mut spelling = Vec::new();
         match body.names.get(body.blocks[block].name) {
             [] => spelling.extend(numbers.blocks[block].to_string().bytes()),
@@ -50,5 +50,7 @@ fn spell_blocks(view: BodyView<'_>, body: &BodyData) -> Spellings {
         }
         spelling
     };
-    view.address_labels().map(|(label, block)| (label.to_vec(), spell(block.index()))).collect()
+    view.address_labels()
+        .map(|(label, block)| (label.to_vec(), spell(BlockIndex::at(block.index()))))
+        .collect()
 }

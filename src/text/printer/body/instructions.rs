@@ -1,68 +1,158 @@
 //! Prints an instruction from its opcode to its last operand.
 
 use super::Printer;
-use crate::ir::body::{BodyData, DETAIL_HAS_UNWIND, MemoryBits, Operand, ValueData};
+use crate::ir::body::{
+    Alignment, Atomicity, BlockIndex, BodyData, Label, Operand, Operation, ValueData,
+};
 use crate::ir::node::Uniform;
 use crate::ir::tag::Tag;
 use crate::store::Id;
 use crate::text::printer::constants::MOST_LISTED_LANES;
-use crate::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
+use crate::{OpFlags, Opcode};
 
 impl<'a> Printer<'a> {
     #[inline]
-    pub(super) fn write_operation(&mut self, body: &'a BodyData, value: &ValueData) {
-        let (opcode, words) = (value.opcode, body.operand_words(value));
-        self.write_opcode_and_flags(value);
-        match opcode {
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr => self.write_call(body, value),
-            Opcode::Alloca => self.write_alloca(body, value),
-            Opcode::GetElementPtr => {
-                self.write_type(body.trailer_id(value, 0));
-                self.put(", ");
-                self.write_typed_operands(body, words);
+    pub(super) fn write_operation(&mut self, body: &'a BodyData, instruction: &ValueData) {
+        use Operation::*;
+        self.write_opcode_and_flags(instruction);
+        match body.operation(instruction) {
+            Return(None) => self.put("void"),
+            Return(Some(value)) | Resume(value) | Negate(value) | Freeze(value) => {
+                self.write_typed_operand(body, value)
             }
-            Opcode::Phi => {
-                self.write_type(value.ty);
-                for (position, &[incoming, block]) in words.as_chunks().0.iter().enumerate() {
+            Branch(target) => self.write_label(body, "", target),
+            ConditionalBranch { condition, then, otherwise } => {
+                self.write_typed_operand(body, condition);
+                self.write_label(body, ", ", then);
+                self.write_label(body, ", ", otherwise);
+            }
+            Switch { value, default, cases } => {
+                self.write_typed_operand(body, value);
+                self.write_label(body, ", ", default);
+                self.put(" [");
+                for case in cases {
+                    self.end_line();
+                    self.put("    ");
+                    self.write_typed_operand(body, case.value);
+                    self.write_label(body, ", ", case.block());
+                }
+                self.put("\n  ]");
+            }
+            IndirectBranch { address, targets } => {
+                self.write_typed_operand(body, address);
+                self.put(", ");
+                self.write_bracketed(body, Label::operands(targets));
+            }
+            Call(_) => self.write_call(body, instruction),
+            Unreachable => {}
+            CleanupReturn { pad, unwind } => {
+                self.put("from ");
+                self.write_operand(body, pad);
+                self.write_unwind_target(body, unwind);
+            }
+            CatchReturn { pad, target } => {
+                self.put("from ");
+                self.write_operand(body, pad);
+                self.write_label(body, " to ", target);
+            }
+            CatchSwitch { parent, handlers, unwind } => {
+                self.write_within(body, parent, Label::operands(handlers));
+                self.write_unwind_target(body, unwind);
+            }
+            Binary { left, right, .. } => self.write_pair(body, left, right),
+            Cast { value, .. } => {
+                self.write_typed_operand(body, value);
+                self.put(" to ");
+                self.write_type(instruction.ty);
+            }
+            IntCompare { predicate, left, right } => {
+                self.write_word(predicate.keyword());
+                self.write_pair(body, left, right);
+            }
+            FloatCompare { predicate, left, right } => {
+                self.write_word(predicate.keyword());
+                self.write_pair(body, left, right);
+            }
+            Select { condition, then, otherwise } => {
+                self.write_typed_operands(body, &[condition, then, otherwise])
+            }
+            Phi(edges) => {
+                self.write_type(instruction.ty);
+                for (position, edge) in edges.iter().enumerate() {
                     self.put(if position == 0 { " [ " } else { ", [ " });
-                    self.write_operand(body, Operand(incoming));
+                    self.write_operand(body, edge.value);
                     self.put(", ");
-                    self.write_operand(body, Operand(block));
+                    self.write_operand(body, edge.block().into());
                     self.put(" ]");
                 }
             }
-            Opcode::ExtractValue | Opcode::InsertValue => {
-                self.write_typed_operands(body, words);
-                let trailer = body.trailer(value);
-                for &index in &trailer[1..=trailer[0] as usize] {
-                    self.put(", ");
-                    self.put_number(index);
+            Alloca { ty, count, align } => {
+                self.write_type(ty);
+                if Id::small_int(32, 1).map(Operand::constant) != Some(count) {
+                    self.write_next_operand(body, count);
+                }
+                self.write_access(None, align);
+                if let Some(space @ 1..) = instruction.ty.address_space() {
+                    self.put(", addrspace(");
+                    self.put_number(space);
+                    self.put(")");
                 }
             }
-            Opcode::ShuffleVector => {
-                self.write_typed_operands(body, &words[..2]);
+            Load { pointer, align, atomic } => {
+                self.write_type(instruction.ty);
+                self.write_next_operand(body, pointer);
+                self.write_access(atomic, align);
+            }
+            Store { value, pointer, align, atomic } => {
+                self.write_typed_operand(body, value);
+                self.write_next_operand(body, pointer);
+                self.write_access(atomic, align);
+            }
+            GetElementPtr { source_type, base, indices } => {
+                self.write_type(source_type);
+                self.write_next_operand(body, base);
+                indices.iter().for_each(|&index| self.write_next_operand(body, index));
+            }
+            Fence(atomic) => self.write_atomicity(atomic),
+            CompareExchange { pointer, expected, new, align, success, failure } => {
+                self.write_typed_operands(body, &[pointer, expected, new]);
+                self.write_atomicity(success);
+                self.put(" ");
+                self.put(failure.keyword());
+                self.write_access(None, align);
+            }
+            AtomicRmw { op, pointer, value, align, atomic } => {
+                self.write_word(op.keyword());
+                self.write_typed_operands(body, &[pointer, value]);
+                self.write_access(Some(atomic), align);
+            }
+            VaArg(list) => {
+                self.write_typed_operand(body, list);
                 self.put(", ");
-                self.write_lane_choices(Id::from_word(words[2]));
+                self.write_type(instruction.ty);
             }
-            Opcode::VaArg => {
-                self.write_typed_operands(body, words);
+            ExtractElement { vector, index } => self.write_typed_operands(body, &[vector, index]),
+            InsertElement { vector, element, index } => {
+                self.write_typed_operands(body, &[vector, element, index])
+            }
+            ShuffleVector { left, right, mask } => {
+                self.write_typed_operands(body, &[left, right]);
                 self.put(", ");
-                self.write_type(value.ty);
+                self.write_lane_choices(mask);
             }
-            _ => match opcode.shape() {
-                Shape::Memory => self.write_access(body, value),
-                Shape::Terminator => self.write_terminator(body, value),
-                Shape::Pad => self.write_pad(body, value),
-                Shape::IntBinary | Shape::FloatBinary | Shape::Compare => {
-                    self.write_pair(body, value)
-                }
-                Shape::Cast => {
-                    self.write_typed_operands(body, words);
-                    self.put(" to ");
-                    self.write_type(value.ty);
-                }
-                _ => self.write_typed_operands(body, words),
-            },
+            ExtractValue { aggregate, indices } => {
+                self.write_typed_operand(body, aggregate);
+                self.write_indices(indices);
+            }
+            InsertValue { aggregate, element, indices } => {
+                self.write_typed_operands(body, &[aggregate, element]);
+                self.write_indices(indices);
+            }
+            LandingPad { clauses } => self.write_landing_pad(body, instruction, clauses),
+            CatchPad { parent, arguments } | CleanupPad { parent, arguments } => {
+                self.write_within(body, parent, arguments)
+            }
+            DebugRecord(_) => unreachable!("a debug record is a statement of another form"),
         }
     }
 
@@ -76,9 +166,7 @@ impl<'a> Printer<'a> {
             return;
         }
         self.put(" ");
-        if matches!(opcode, Opcode::Load | Opcode::Store)
-            && MemoryBits(value.immediate).ordering() != 0
-        {
+        if value.is_atomic_load_or_store() {
             self.put("atomic ");
         }
         self.write_flags(value.flags - OpFlags::TAIL_KINDS - OpFlags::CLEANUP);
@@ -87,32 +175,33 @@ impl<'a> Printer<'a> {
     #[inline(always)]
     fn write_flags(&mut self, flags: OpFlags) {
         if !flags.is_empty() {
-            flags.keywords().for_each(|keyword| self.write_word(Some(keyword)));
+            flags.keywords().for_each(|keyword| self.write_word(keyword));
         }
     }
 
-    fn write_word(&mut self, word: Option<&str>) {
-        if let Some(word) = word {
-            self.put(word);
-            self.put(" ");
-        }
+    fn write_word(&mut self, word: &str) {
+        self.put(word);
+        self.put(" ");
+    }
+
+    /// Two operands of one type.
+    fn write_pair(&mut self, body: &'a BodyData, left: Operand, right: Operand) {
+        self.write_typed_operand(body, left);
+        self.put(", ");
+        self.write_operand(body, right);
     }
 
     #[inline]
-    fn write_pair(&mut self, body: &'a BodyData, value: &ValueData) {
-        let (detail, words) = (value.detail, body.operand_words(value));
-        match value.opcode {
-            Opcode::ICmp => {
-                self.write_word(IntPredicate::from_index(detail).map(IntPredicate::keyword))
-            }
-            Opcode::FCmp => {
-                self.write_word(FloatPredicate::from_index(detail).map(FloatPredicate::keyword))
-            }
-            _ => {}
-        }
-        self.write_typed_operand(body, Operand(words[0]));
+    fn write_next_operand(&mut self, body: &'a BodyData, operand: Operand) {
         self.put(", ");
-        self.write_operand(body, Operand(words[1]));
+        self.write_typed_operand(body, operand);
+    }
+
+    fn write_indices(&mut self, indices: &[u32]) {
+        for &index in indices {
+            self.put(", ");
+            self.put_number(index);
+        }
     }
 
     /// LLVM keeps the mask of a `shufflevector` as numbers, so it shows no `undef`, and no `splat`
@@ -142,120 +231,46 @@ impl<'a> Printer<'a> {
         self.put(">");
     }
 
-    fn write_alloca(&mut self, body: &'a BodyData, alloca: &ValueData) {
-        self.write_type(body.trailer_id(alloca, 0));
-        let count = Operand(body.operand_words(alloca)[0]);
-        if Id::small_int(32, 1).map(Operand::constant) != Some(count) {
-            self.put(", ");
-            self.write_typed_operand(body, count);
+    #[inline]
+    fn write_access(&mut self, atomic: Option<Atomicity>, align: Alignment) {
+        if let Some(atomic) = atomic {
+            self.write_atomicity(atomic);
         }
         self.put(", align ");
-        self.put_number(MemoryBits(alloca.immediate).align());
-        if let Some(space @ 1..) = alloca.ty.address_space() {
-            self.put(", addrspace(");
-            self.put_number(space);
-            self.put(")");
-        }
+        self.put_number(align.bytes());
     }
 
-    #[inline]
-    fn write_access(&mut self, body: &'a BodyData, value: &ValueData) {
-        let bits = MemoryBits(value.immediate);
-        match value.opcode {
-            Opcode::Load => {
-                self.write_type(value.ty);
-                self.put(", ");
-            }
-            Opcode::AtomicRmw => {
-                self.write_word(RmwOp::from_index(value.detail).map(RmwOp::keyword))
-            }
-            _ => {}
-        }
-        self.write_typed_operands(body, body.operand_words(value));
-        if bits.ordering() != 0 {
-            self.write_orderings(body.trailer_id(value, 0), bits);
-        }
-        if value.opcode != Opcode::Fence {
-            self.put(", align ");
-            self.put_number(bits.align());
-        }
-    }
-
-    fn write_orderings(&mut self, scope: Id, bits: MemoryBits) {
+    fn write_atomicity(&mut self, Atomicity { ordering, scope }: Atomicity) {
         let scope = self.cx.name(scope);
         if !scope.is_empty() {
             self.put(" syncscope(");
             self.put_quoted(scope);
             self.put(")");
         }
-        let orderings = [bits.ordering(), bits.failure_ordering()];
-        for ordering in orderings.into_iter().filter_map(AtomicOrdering::from_index) {
-            self.put(" ");
-            self.put(ordering.keyword());
-        }
+        self.put(" ");
+        self.put(ordering.keyword());
     }
 
-    fn write_terminator(&mut self, body: &'a BodyData, value: &ValueData) {
-        match (value.opcode, body.operand_words(value)) {
-            (Opcode::Ret, []) => self.put("void"),
-            (Opcode::Switch, words) => {
-                self.write_typed_operands(body, &words[..2]);
-                self.put(" [");
-                for case in words[2..].as_chunks::<2>().0 {
-                    self.end_line();
-                    self.put("    ");
-                    self.write_typed_operands(body, case);
-                }
-                self.put("\n  ]");
-            }
-            (Opcode::IndirectBr, [address, targets @ ..]) => {
-                self.write_typed_operand(body, Operand(*address));
-                self.put(", ");
-                self.write_bracketed(body, targets);
-            }
-            (Opcode::CatchSwitch, [parent, blocks @ ..]) => {
-                let (unwind, handlers) =
-                    blocks.split_at(usize::from(value.detail & DETAIL_HAS_UNWIND != 0));
-                self.write_within(body, *parent, handlers);
-                self.write_unwind_target(body, unwind);
-            }
-            (Opcode::CatchRet, [pad, target @ ..]) => {
-                self.put("from ");
-                self.write_operand(body, Operand(*pad));
-                self.put(" to ");
-                self.write_typed_operands(body, target);
-            }
-            (Opcode::CleanupRet, [pad, unwind @ ..]) => {
-                self.put("from ");
-                self.write_operand(body, Operand(*pad));
-                self.write_unwind_target(body, unwind);
-            }
-            (_, words) => self.write_typed_operands(body, words),
-        }
-    }
-
-    fn write_within(&mut self, body: &'a BodyData, parent: u32, list: &[u32]) {
+    fn write_within(&mut self, body: &'a BodyData, parent: Operand, list: &[Operand]) {
         self.put("within ");
-        self.write_operand(body, Operand(parent));
+        self.write_operand(body, parent);
         self.put(" ");
         self.write_bracketed(body, list);
     }
 
-    fn write_unwind_target(&mut self, body: &'a BodyData, target: &[u32]) {
-        self.put(if target.is_empty() { " unwind to caller" } else { " unwind " });
-        self.write_typed_operands(body, target);
+    fn write_unwind_target(&mut self, body: &'a BodyData, target: Option<BlockIndex>) {
+        match target {
+            Some(target) => self.write_label(body, " unwind ", target),
+            None => self.put(" unwind to caller"),
+        }
     }
 
-    fn write_pad(&mut self, body: &'a BodyData, pad: &ValueData) {
-        let words = body.operand_words(pad);
-        if pad.opcode != Opcode::LandingPad {
-            return self.write_within(body, words[0], &words[1..]);
-        }
+    fn write_landing_pad(&mut self, body: &'a BodyData, pad: &ValueData, clauses: &[Operand]) {
         self.write_type(pad.ty);
         if pad.flags.contains(OpFlags::CLEANUP) {
             self.put("\n          cleanup");
         }
-        for clause in body.operands(pad) {
+        for &clause in clauses {
             let is_filter = self.cx.array_shape(self.operand_type(body, clause)).is_some();
             self.put(if is_filter { "\n          filter " } else { "\n          catch " });
             self.write_typed_operand(body, clause);

@@ -6,7 +6,10 @@ mod instructions;
 
 use self::block_addresses::BlockSpellings;
 use super::Printer;
-use crate::ir::body::{BodyData, NIL, NameRef, Operand, OperandKind, Place, ValueData, links};
+use crate::ir::body::{
+    BlockIndex, BodyData, InstructionIndex, MetadataContent, NameRef, Operand, OperandKind,
+    PerBlock, PerValue, ValueData, ValueIndex,
+};
 use crate::ir::escape::write_name;
 use crate::store::Id;
 
@@ -19,8 +22,8 @@ pub(super) struct BodyState {
 /// The number of each value and block that has no name, by its index.
 #[derive(Default)]
 struct LocalNumbers {
-    values: Vec<u32>,
-    blocks: Vec<u32>,
+    values: PerValue<u32>,
+    blocks: PerBlock<u32>,
 }
 
 impl LocalNumbers {
@@ -32,15 +35,14 @@ impl LocalNumbers {
             next += u32::from(is_unnamed);
             next.wrapping_sub(1)
         };
-        for index in 0..body.argument_count {
-            self.values[index as usize] = take(body.value(index).name == NameRef::NONE);
+        for index in body.arguments() {
+            self.values[index] = take(body.value(index).name == NameRef::NONE);
         }
         for block in body.block_order() {
-            self.blocks[block as usize] = take(body.block(block).name == NameRef::NONE);
+            self.blocks[block] = take(body.block(block).name == NameRef::NONE);
             for index in body.instructions(block) {
                 let value = body.value(index);
-                self.values[index as usize] =
-                    take(value.name == NameRef::NONE && value.ty != Id::VOID);
+                self.values[index] = take(value.name == NameRef::NONE && value.ty != Id::VOID);
             }
         }
     }
@@ -63,7 +65,7 @@ impl<'a> Printer<'a> {
                 self.put(":");
             } else if block != body.first_block {
                 self.put("\n");
-                self.put_number(self.bodies.numbers.blocks[block as usize]);
+                self.put_number(self.bodies.numbers.blocks[block]);
                 self.put(":");
             }
             self.end_line();
@@ -77,14 +79,14 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn write_statement(&mut self, body: &'a BodyData, index: u32) {
+    fn write_statement(&mut self, body: &'a BodyData, index: InstructionIndex) {
         let value = body.value(index);
         if value.opcode.is_debug_record() {
             return self.write_debug_record(body, value);
         }
         self.put("  ");
         if value.ty != Id::VOID {
-            self.write_value_name(body, index);
+            self.write_value_name(body, index.into());
             self.put(" = ");
         }
         self.write_operation(body, value);
@@ -92,10 +94,8 @@ impl<'a> Printer<'a> {
             self.put(", !dbg ");
             self.write_metadata(value.location);
         }
-        if value.first_attachment != NIL {
-            let entry = |index: u32| body.attachments[index as usize];
-            let entries = links(value.first_attachment, |index| entry(index).next).map(entry);
-            self.write_attachments(", ", entries.map(|entry| (entry.kind, entry.node)));
+        if value.has_attachments() {
+            self.write_attachments(", ", body.attachments_of(value));
         }
     }
 
@@ -103,48 +103,57 @@ impl<'a> Printer<'a> {
         self.put("    #");
         self.put(record.opcode.keyword());
         self.put("(");
-        let (operands, nodes) =
-            (body.operand_words(record), &body.trailer(record)[..record.trailer_ids()]);
-        // `#dbg_assign` has its address between its third and fourth node.
-        for (position, &node) in nodes.iter().enumerate() {
-            if let (0, [operand, ..]) | (3, [_, operand]) = (position, operands) {
-                self.write_described(body, Operand(*operand));
-                self.put(", ");
+        let parts = body.debug_record(record);
+        match parts.subject() {
+            Ok(about) => {
+                self.write_described(body, about.value);
+                self.write_record_node(about.variable);
+                self.write_record_node(about.expression);
             }
-            self.write_metadata(Id::from_word(node));
-            self.put(", ");
+            Err(label) => self.write_record_node(label),
+        }
+        if let Some(assignment) = parts.assignment() {
+            self.write_record_node(assignment.id);
+            self.write_described(body, assignment.address);
+            self.write_record_node(assignment.address_expression);
         }
         self.write_metadata(record.location);
         self.put(")");
     }
 
+    #[inline]
+    fn write_record_node(&mut self, node: Id) {
+        self.write_metadata(node);
+        self.put(", ");
+    }
+
     /// A debug record leaves out the type `metadata`.
     #[inline]
     fn write_described(&mut self, body: &'a BodyData, operand: Operand) {
-        match operand.kind() {
-            OperandKind::Metadata(index) => self.write_metadata_value(body, index),
-            _ => self.write_typed_operand(body, operand),
+        match operand.as_metadata() {
+            Some(index) => self.write_metadata_value(body, index),
+            None => self.write_typed_operand(body, operand),
         }
+        self.put(", ");
     }
 
     /// Metadata values do not nest, so this comes back to operands only once.
     #[inline(never)]
-    fn write_metadata_value(&mut self, body: &'a BodyData, index: u32) {
-        let value = body.value(index);
-        match value.place {
-            Place::NODE => self.write_metadata(body.trailer_id(value, 0)),
-            Place::WRAPPER => self.write_typed_operands(body, body.operand_words(value)),
-            _ => {
+    fn write_metadata_value(&mut self, body: &'a BodyData, index: ValueIndex) {
+        match body.metadata(index) {
+            MetadataContent::Node(node) => self.write_metadata(node),
+            MetadataContent::Value(value) => self.write_typed_operand(body, value),
+            MetadataContent::List(values) => {
                 self.put("!DIArgList(");
-                self.write_typed_operands(body, body.operand_words(value));
+                self.write_typed_operands(body, values);
                 self.put(")");
             }
         }
     }
 
     #[inline]
-    pub(super) fn write_value_name(&mut self, body: &BodyData, index: u32) {
-        self.write_local(body, body.value(index).name, self.bodies.numbers.values[index as usize]);
+    pub(super) fn write_value_name(&mut self, body: &BodyData, index: ValueIndex) {
+        self.write_local(body, body.value(index).name, self.bodies.numbers.values[index]);
     }
 
     #[inline(always)]
@@ -160,11 +169,10 @@ impl<'a> Printer<'a> {
     fn write_operand(&mut self, body: &'a BodyData, operand: Operand) {
         match operand.kind() {
             OperandKind::Constant(id) => self.write_constant(id),
-            OperandKind::Instruction(index) | OperandKind::Argument(index) => {
-                self.write_value_name(body, index);
-            }
+            OperandKind::Instruction(index) => self.write_value_name(body, index.into()),
+            OperandKind::Argument(index) => self.write_value_name(body, index),
             OperandKind::Block(index) => {
-                let number = self.bodies.numbers.blocks[index as usize];
+                let number = self.bodies.numbers.blocks[index];
                 self.write_local(body, body.block(index).name, number);
             }
             OperandKind::Metadata(index) => self.write_metadata_value(body, index),
@@ -173,11 +181,7 @@ impl<'a> Printer<'a> {
 
     #[inline(always)]
     fn operand_type(&self, body: &BodyData, operand: Operand) -> Id {
-        match operand.kind() {
-            OperandKind::Constant(id) => self.cx.type_id_of(id),
-            OperandKind::Block(_) => Id::LABEL,
-            _ => body.value(operand.index()).ty,
-        }
+        body.local_type(operand).unwrap_or_else(|constant| self.cx.type_id_of(constant))
     }
 
     fn write_typed_operand(&mut self, body: &'a BodyData, operand: Operand) {
@@ -187,19 +191,26 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn write_typed_operands(&mut self, body: &'a BodyData, words: &[u32]) {
-        for (position, &word) in words.iter().enumerate() {
+    fn write_typed_operands(&mut self, body: &'a BodyData, operands: &[Operand]) {
+        for (position, &operand) in operands.iter().enumerate() {
             if position > 0 {
                 self.put(", ");
             }
-            self.write_typed_operand(body, Operand(word));
+            self.write_typed_operand(body, operand);
         }
     }
 
+    #[inline]
+    fn write_label(&mut self, body: &'a BodyData, before: &str, block: BlockIndex) {
+        self.put(before);
+        self.put("label ");
+        self.write_operand(body, block.into());
+    }
+
     /// Prints `[a, b]`.
-    fn write_bracketed(&mut self, body: &'a BodyData, words: &[u32]) {
+    fn write_bracketed(&mut self, body: &'a BodyData, operands: &[Operand]) {
         self.put("[");
-        self.write_typed_operands(body, words);
+        self.write_typed_operands(body, operands);
         self.put("]");
     }
 }

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::BodyReader;
+use crate::ir::opcode::{binary_opcode, cast_opcode, record_opcode};
 use crate::text::lexer::Token;
-use crate::{FloatPredicate, IntPredicate, OpFlags, Opcode, Result, Shape, Value};
+use crate::{FloatPredicate, IntPredicate, OpFlags, Opcode, Result, Value};
 
 impl BodyReader<'_, '_> {
     /// Reads what follows the opcode, up to the attachments. The caller sets the `flags`.
@@ -41,20 +42,70 @@ impl BodyReader<'_, '_> {
                 self.builder.fcmp(predicate, left, right)
             }
             Opcode::LandingPad => self.read_landing_pad(flags),
-            Opcode::CatchPad | Opcode::CleanupPad => self.read_funclet_pad(opcode),
-            _ => match opcode.shape() {
-                Shape::Terminator => self.read_terminator(opcode),
-                Shape::IntBinary | Shape::FloatBinary => {
-                    let (left, right) = self.read_pair()?;
-                    self.builder.binary(opcode, left, right)
-                }
-                Shape::Cast => {
-                    let value = self.read_typed_value()?;
-                    self.text.expect_word("to")?;
-                    self.builder.cast(opcode, value, self.text.read_type()?)
-                }
-                _ => self.read_listed_operands(opcode),
-            },
+            Opcode::CatchPad => {
+                let (parent, arguments) = self.read_funclet_pad()?;
+                self.builder.catch_pad(parent, &arguments)
+            }
+            Opcode::CleanupPad => {
+                let (parent, arguments) = self.read_funclet_pad()?;
+                self.builder.cleanup_pad(Some(parent), &arguments)
+            }
+            Opcode::Br => self.read_branch().map(Value::from),
+            Opcode::Ret => self.read_return().map(Value::from),
+            Opcode::Switch => self.read_switch().map(Value::from),
+            Opcode::IndirectBr => self.read_indirect_branch().map(Value::from),
+            Opcode::Resume => {
+                let exception = self.read_typed_value()?;
+                self.builder.resume(exception).map(Value::from)
+            }
+            Opcode::CatchSwitch => self.read_catch_switch(),
+            Opcode::CatchRet => self.read_catch_return().map(Value::from),
+            Opcode::CleanupRet => self.read_cleanup_return().map(Value::from),
+            Opcode::Unreachable => self.builder.unreachable().map(Value::from),
+            binary_opcode!() => {
+                let (left, right) = self.read_pair()?;
+                self.builder.binary(opcode, left, right)
+            }
+            cast_opcode!() => {
+                let value = self.read_typed_value()?;
+                self.text.expect_word("to")?;
+                self.builder.cast(opcode, value, self.text.read_type()?)
+            }
+            Opcode::FNeg | Opcode::Freeze => {
+                let [value] = self.read_listed()?;
+                self.builder.unary(opcode, value)
+            }
+            Opcode::Select => {
+                let [condition, then, otherwise] = self.read_listed()?;
+                self.builder.select(condition, then, otherwise)
+            }
+            Opcode::ExtractValue => {
+                let ([aggregate], indices) = (self.read_listed()?, self.read_indices()?);
+                self.builder.extract_value(aggregate, &indices)
+            }
+            Opcode::InsertValue => {
+                let ([aggregate, element], indices) = (self.read_listed()?, self.read_indices()?);
+                self.builder.insert_value(aggregate, element, &indices)
+            }
+            Opcode::ExtractElement => {
+                let [vector, index] = self.read_listed()?;
+                self.builder.extract_element(vector, index)
+            }
+            Opcode::InsertElement => {
+                let [vector, element, index] = self.read_listed()?;
+                self.builder.insert_element(vector, element, index)
+            }
+            Opcode::ShuffleVector => {
+                let [left, right] = self.read_listed()?;
+                self.text.expect(Token::Comma)?;
+                self.builder.shuffle_vector(left, right, self.text.read_typed_constant()?)
+            }
+            Opcode::VaArg => {
+                let [list] = self.read_listed()?;
+                self.text.expect(Token::Comma)?;
+                self.builder.va_arg(list, self.text.read_type()?)
+            }
+            record_opcode!() => unreachable!("a debug record is a statement of another form"),
         }
     }
 
@@ -83,41 +134,14 @@ impl BodyReader<'_, '_> {
         Ok(phi)
     }
 
-    /// Reads the instructions whose operands each have their own type.
-    fn read_listed_operands(&mut self, opcode: Opcode) -> Result<Value> {
-        let first = self.read_typed_value()?;
-        match opcode {
-            Opcode::Select => {
-                let (then, otherwise) = (self.read_next_value()?, self.read_next_value()?);
-                self.builder.select(first, then, otherwise)
-            }
-            Opcode::ExtractValue => {
-                let indices = self.read_indices()?;
-                self.builder.extract_value(first, &indices)
-            }
-            Opcode::InsertValue => {
-                let (element, indices) = (self.read_next_value()?, self.read_indices()?);
-                self.builder.insert_value(first, element, &indices)
-            }
-            Opcode::ExtractElement => {
-                let index = self.read_next_value()?;
-                self.builder.extract_element(first, index)
-            }
-            Opcode::InsertElement => {
-                let (element, index) = (self.read_next_value()?, self.read_next_value()?);
-                self.builder.insert_element(first, element, index)
-            }
-            Opcode::ShuffleVector => {
-                let second = self.read_next_value()?;
-                self.text.expect(Token::Comma)?;
-                self.builder.shuffle_vector(first, second, self.text.read_typed_constant()?)
-            }
-            Opcode::VaArg => {
-                self.text.expect(Token::Comma)?;
-                self.builder.va_arg(first, self.text.read_type()?)
-            }
-            _ => self.builder.unary(opcode, first),
+    /// Reads operands that each have their own type.
+    #[inline(never)]
+    fn read_listed<const N: usize>(&mut self) -> Result<[Value; N]> {
+        let mut values = [self.read_typed_value()?; N];
+        for value in &mut values[1..] {
+            *value = self.read_next_value()?;
         }
+        Ok(values)
     }
 
     fn read_indices(&mut self) -> Result<SmallVec<u32, 4>> {

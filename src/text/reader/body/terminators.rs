@@ -4,59 +4,54 @@ use smallvec::SmallVec;
 
 use super::{BodyReader, Values};
 use crate::text::lexer::Token;
-use crate::{Block, Instruction, OpFlags, Opcode, Result, TypeKind, Value};
+use crate::{Block, Instruction, OpFlags, Result, TypeKind, Value};
 
 impl BodyReader<'_, '_> {
-    pub(super) fn read_terminator(&mut self, opcode: Opcode) -> Result<Value> {
-        let built = match opcode {
-            Opcode::Br if self.text.eat_word("label") => {
-                let target = self.read_block_name()?;
-                self.builder.br(target)
-            }
-            Opcode::Br => {
-                let condition = self.read_typed_value()?;
-                let (then, otherwise) = (self.read_next_label()?, self.read_next_label()?);
-                self.builder.cond_br(condition, then, otherwise)
-            }
-            Opcode::Ret => match self.text.read_type()? {
-                ty if ty == self.text.cx.void_type() => self.builder.ret_void(),
-                ty => {
-                    let value = self.read_value(ty)?;
-                    self.builder.ret(value)
-                }
-            },
-            Opcode::Switch => self.read_switch(),
-            Opcode::IndirectBr => {
-                let address = self.read_typed_value()?;
-                self.text.expect(Token::Comma)?;
-                let targets = self.read_labels()?;
-                self.builder.indirect_br(address, &targets)
-            }
-            Opcode::Resume => {
-                let exception = self.read_typed_value()?;
-                self.builder.resume(exception)
-            }
-            Opcode::CatchSwitch => {
-                let parent = self.read_pad_after("within")?;
-                let (handlers, unwind) = (self.read_labels()?, self.read_unwind_target()?);
-                return self.builder.catch_switch(Some(parent), &handlers, unwind);
-            }
-            Opcode::CatchRet => {
-                let pad = self.read_pad_after("from")?;
-                self.text.expect_word("to")?;
-                let target = self.read_label()?;
-                self.builder.catch_ret(pad, target)
-            }
-            Opcode::CleanupRet => {
-                let (pad, unwind) = (self.read_pad_after("from")?, self.read_unwind_target()?);
-                self.builder.cleanup_ret(pad, unwind)
-            }
-            _ => self.builder.unreachable(),
-        };
-        built.map(Value::from)
+    pub(super) fn read_branch(&mut self) -> Result<Instruction> {
+        if self.text.eat_word("label") {
+            let target = self.read_block_name()?;
+            return self.builder.br(target);
+        }
+        let condition = self.read_typed_value()?;
+        let (then, otherwise) = (self.read_next_label()?, self.read_next_label()?);
+        self.builder.cond_br(condition, then, otherwise)
     }
 
-    fn read_switch(&mut self) -> Result<Instruction> {
+    pub(super) fn read_return(&mut self) -> Result<Instruction> {
+        let ty = self.text.read_type()?;
+        if ty == self.text.cx.void_type() {
+            return self.builder.ret_void();
+        }
+        let value = self.read_value(ty)?;
+        self.builder.ret(value)
+    }
+
+    pub(super) fn read_indirect_branch(&mut self) -> Result<Instruction> {
+        let address = self.read_typed_value()?;
+        self.text.expect(Token::Comma)?;
+        let targets = self.read_labels()?;
+        self.builder.indirect_br(address, &targets)
+    }
+
+    pub(super) fn read_catch_switch(&mut self) -> Result<Value> {
+        let parent = self.read_pad_after("within")?;
+        let (handlers, unwind) = (self.read_labels()?, self.read_unwind_target()?);
+        self.builder.catch_switch(Some(parent), &handlers, unwind)
+    }
+
+    pub(super) fn read_catch_return(&mut self) -> Result<Instruction> {
+        let pad = self.read_pad_after("from")?;
+        self.text.expect_word("to")?;
+        let target = self.read_label()?;
+        self.builder.catch_ret(pad, target)
+    }
+
+    pub(super) fn read_cleanup_return(&mut self) -> Result<Instruction> {
+        let (pad, unwind) = (self.read_pad_after("from")?, self.read_unwind_target()?);
+        self.builder.cleanup_ret(pad, unwind)
+    }
+
+    pub(super) fn read_switch(&mut self) -> Result<Instruction> {
         let (value, default) = (self.read_typed_value()?, self.read_next_label()?);
         let switch = self.builder.switch(value, default, &[])?;
         self.text.expect(Token::OpenBracket)?;
@@ -115,13 +110,11 @@ impl BodyReader<'_, '_> {
         self.builder.landing_pad(ty, &clauses)
     }
 
-    pub(super) fn read_funclet_pad(&mut self, opcode: Opcode) -> Result<Value> {
+    /// Reads the parent and the arguments of a `catchpad` or a `cleanuppad`.
+    pub(super) fn read_funclet_pad(&mut self) -> Result<(Value, Values)> {
         let (parent, mut arguments) = (self.read_pad_after("within")?, Values::new());
         self.text.expect(Token::OpenBracket)?;
         self.read_list(Token::CloseBracket, |body| body.read_input().map(|it| arguments.push(it)))?;
-        match opcode {
-            Opcode::CatchPad => self.builder.catch_pad(parent, &arguments),
-            _ => self.builder.cleanup_pad(Some(parent), &arguments),
-        }
+        Ok((parent, arguments))
     }
 }

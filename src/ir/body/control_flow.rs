@@ -1,6 +1,6 @@
 //! The edges between the blocks of a body, as a snapshot.
 
-use crate::ir::body::{Block, BodyData, BodyStamp};
+use super::{Block, BlockIndex, BodyData, BodyStamp};
 
 /// The predecessors and successors of every block of a body, at one moment.
 ///
@@ -8,33 +8,33 @@ use crate::ir::body::{Block, BodyData, BodyStamp};
 /// as one added later, has no edges.
 #[derive(Clone, Debug)]
 pub struct ControlFlow {
-    pub(super) stamp: BodyStamp,
-    pub(super) entry: u32,
-    pub(super) successors: Edges,
-    pub(super) predecessors: Edges,
+    pub(crate) stamp: BodyStamp,
+    pub(crate) entry: BlockIndex,
+    pub(crate) successors: Edges,
+    pub(crate) predecessors: Edges,
 }
 
 /// For each block, a run of blocks.
 #[derive(Clone, Debug)]
-pub(super) struct Edges {
+pub(crate) struct Edges {
     starts: Vec<u32>,
-    blocks: Vec<u32>,
+    blocks: Vec<BlockIndex>,
 }
 
 impl Edges {
     #[inline]
-    pub(super) fn of(&self, block: u32) -> &[u32] {
-        let block = block as usize;
+    pub(crate) fn of(&self, block: BlockIndex) -> &[BlockIndex] {
+        let block = block.position();
         &self.blocks[self.starts[block] as usize..self.starts[block + 1] as usize]
     }
 }
 
 impl ControlFlow {
-    pub(super) fn new(body: &BodyData) -> Self {
+    pub(crate) fn new(body: &BodyData) -> Self {
         let count = body.blocks.len();
         let mut successors =
             Edges { starts: Vec::with_capacity(count + 1), blocks: Vec::with_capacity(2 * count) };
-        for block in 0..count as u32 {
+        for block in body.blocks.indexes() {
             successors.starts.push(successors.blocks.len() as u32);
             if let Some(terminator) = body.terminator(block) {
                 successors.blocks.extend(body.successors(terminator));
@@ -45,16 +45,16 @@ impl ControlFlow {
         // A counting sort: each start begins as its run's end, and falls as the run is filled.
         let mut starts = vec![0; count + 1];
         for &target in &successors.blocks {
-            starts[target as usize] += 1;
+            starts[target.position()] += 1;
         }
         for block in 0..count {
             starts[block + 1] += starts[block];
         }
-        let mut blocks = vec![0; successors.blocks.len()];
-        for block in (0..count as u32).rev() {
+        let mut blocks = vec![BlockIndex::NONE; successors.blocks.len()];
+        for block in body.blocks.indexes().rev() {
             for &target in successors.of(block) {
-                starts[target as usize] -= 1;
-                blocks[starts[target as usize] as usize] = block;
+                starts[target.position()] -= 1;
+                blocks[starts[target.position()] as usize] = block;
             }
         }
         let predecessors = Edges { starts, blocks };
@@ -78,7 +78,7 @@ impl ControlFlow {
         indexes.iter().map(move |&index| Block::new(stamp, index))
     }
 
-    pub(super) fn block_count(&self) -> usize {
+    pub(crate) fn block_count(&self) -> usize {
         self.successors.starts.len() - 1
     }
 }

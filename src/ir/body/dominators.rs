@@ -5,8 +5,7 @@
 
 use std::ops::Range;
 
-use super::ControlFlow;
-use crate::ir::body::{Block, BodyStamp, NIL};
+use super::{Block, BlockIndex, BodyStamp, ControlFlow, NIL, PerBlock};
 
 /// Which blocks lie on every path from the entry block to another.
 ///
@@ -14,45 +13,45 @@ use crate::ir::body::{Block, BodyStamp, NIL};
 #[derive(Clone, Debug)]
 pub struct Dominators {
     stamp: BodyStamp,
-    nodes: Vec<TreeNode>,
+    nodes: PerBlock<TreeNode>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct TreeNode {
-    parent: u32,
+    parent: BlockIndex,
     /// The block's subtree has the positions from this one on.
     position: u32,
     /// Zero for an unreachable block.
     size: u32,
 }
 
-const UNREACHABLE: TreeNode = TreeNode { parent: NIL, position: NIL, size: 0 };
+const UNREACHABLE: TreeNode = TreeNode { parent: BlockIndex::NONE, position: NIL, size: 0 };
 
 impl Dominators {
     /// Computes the dominator tree.
     pub fn new(flow: &ControlFlow) -> Self {
-        let mut nodes = vec![UNREACHABLE; flow.block_count()];
+        let mut nodes = PerBlock::from(vec![UNREACHABLE; flow.block_count()]);
         let mut search = Search::depth_first(flow);
         search.find_dominators(flow);
         let vertices = &search.vertices;
 
         // A dominator is visited before all that it dominates, so two sweeps lay out the tree.
         for (number, vertex) in vertices.iter().enumerate().rev() {
-            nodes[vertex.block as usize].size += 1;
+            nodes[vertex.block].size += 1;
             if number > 0 {
                 let parent = vertices[vertex.dominator as usize].block;
-                nodes[vertex.block as usize].parent = parent;
-                nodes[parent as usize].size += nodes[vertex.block as usize].size;
+                nodes[vertex.block].parent = parent;
+                nodes[parent].size += nodes[vertex.block].size;
             }
         }
         let mut next_free = search.numbers;
         for vertex in vertices {
-            let node = &mut nodes[vertex.block as usize];
-            node.position = match next_free.get_mut(node.parent as usize) {
+            let node = &mut nodes[vertex.block];
+            node.position = match next_free.get_mut(node.parent) {
                 Some(free) => std::mem::replace(free, *free + node.size),
                 None => 0,
             };
-            next_free[vertex.block as usize] = node.position + 1;
+            next_free[vertex.block] = node.position + 1;
         }
         Self { stamp: flow.stamp, nodes }
     }
@@ -71,34 +70,33 @@ impl Dominators {
 
     /// The nearest block that dominates `block`. The entry block and unreachable ones have none.
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
-        let index = self.node(block).parent;
-        (index != NIL).then_some(Block::new(self.stamp, index))
+        self.node(block).parent.if_some().map(|index| Block::new(self.stamp, index))
     }
 
     #[inline]
-    pub(super) fn index_dominates(&self, dominator: u32, block: u32) -> bool {
-        self.nodes[dominator as usize].covers(self.nodes[block as usize])
+    pub(crate) fn index_dominates(&self, dominator: BlockIndex, block: BlockIndex) -> bool {
+        self.nodes[dominator].covers(self.nodes[block])
     }
 
-    pub(super) fn index_is_reachable(&self, block: u32) -> bool {
-        self.nodes[block as usize].size > 0
+    pub(crate) fn index_is_reachable(&self, block: BlockIndex) -> bool {
+        self.nodes[block].size > 0
     }
 
     /// The positions, in a preorder walk of the tree, of a block and of all that it dominates.
     /// They start at [`NIL`] if it is unreachable.
     #[inline]
-    pub(super) fn subtree(&self, block: u32) -> Range<u32> {
-        let TreeNode { position, size, .. } = self.nodes[block as usize];
+    pub(crate) fn subtree(&self, block: BlockIndex) -> Range<u32> {
+        let TreeNode { position, size, .. } = self.nodes[block];
         position..position + size
     }
 
     /// The position of a block's immediate dominator, or [`NIL`].
-    pub(super) fn parent_position(&self, block: u32) -> u32 {
-        self.nodes.get(self.nodes[block as usize].parent as usize).map_or(NIL, |it| it.position)
+    pub(crate) fn parent_position(&self, block: BlockIndex) -> u32 {
+        self.nodes.get(self.nodes[block].parent).map_or(NIL, |it| it.position)
     }
 
     fn node(&self, block: Block) -> TreeNode {
-        let node = block.index_in(self.stamp).and_then(|index| self.nodes.get(index as usize));
+        let node = block.index_in(self.stamp).and_then(|index| self.nodes.get(index));
         node.copied().unwrap_or(UNREACHABLE)
     }
 }
@@ -113,7 +111,7 @@ impl TreeNode {
 /// A reachable block. All fields but `block` are depth-first numbers.
 #[derive(Clone, Copy)]
 struct Vertex {
-    block: u32,
+    block: BlockIndex,
     parent: u32,
     /// `parent`, shortened by path compression.
     ancestor: u32,
@@ -129,22 +127,22 @@ struct Vertex {
 struct Search {
     vertices: Vec<Vertex>,
     /// The depth-first number of each block.
-    numbers: Vec<u32>,
+    numbers: PerBlock<u32>,
     path: Vec<u32>,
 }
 
 impl Search {
     fn depth_first(flow: &ControlFlow) -> Self {
-        let mut numbers = vec![NIL; flow.block_count()];
+        let mut numbers = PerBlock::from(vec![NIL; flow.block_count()]);
         let mut vertices = Vec::with_capacity(numbers.len());
         let mut stack = Vec::with_capacity(numbers.len());
-        stack.extend((flow.entry != NIL).then_some((flow.entry, 0)));
+        stack.extend(flow.entry.if_some().map(|entry| (entry, 0)));
         while let Some((block, parent)) = stack.pop() {
-            if numbers[block as usize] != NIL {
+            if numbers[block] != NIL {
                 continue;
             }
             let number = vertices.len() as u32;
-            numbers[block as usize] = number;
+            numbers[block] = number;
             vertices.push(Vertex {
                 block,
                 parent,
@@ -174,7 +172,7 @@ impl Search {
             }
             let mut semidominator = self.vertex(number).parent;
             for &predecessor in flow.predecessors.of(self.vertex(number).block) {
-                let from = self.numbers[predecessor as usize];
+                let from = self.numbers[predecessor];
                 if from <= number {
                     semidominator = semidominator.min(from);
                 } else if from != NIL {
