@@ -60,8 +60,9 @@ pub use constants::{
     PtrAuth, Relocation,
 };
 pub use context::{
-    ContextView, KindTeardown, List, LlvmContext, SharedContext, TeardownReport, TrackingHandle,
-    ValueEvent, Watcher, WeakHandle,
+    AttributeIter, AttributeSets, ContextView, DataLayout, KindStats, KindTeardown, List,
+    LlvmContext, SharedContext, Stats, TeardownReport, TrackingHandle, ValueEvent, Watcher,
+    WeakHandle,
 };
 pub use debug_info::{
     DebugEnum, DebugFunction, DebugGlobal, DebugInfo, DebugInfoBuilder, DebugMember,
@@ -98,16 +99,13 @@ pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
 };
-pub use module::{
-    AttributeIter, AttributeSets, FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol,
-    SymbolEntry,
-};
+pub use module::{FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol, SymbolEntry};
 pub use profile::{
-    CallSiteCost, Footprint, GrowthPoint, Incidents, KindStats, KindTime, ModuleSharing, Pauses,
-    Phase, PhaseCost, Profile, ProfilerOptions, Sharing, Stats, ValueCost,
+    CallSiteCost, Footprint, GrowthPoint, Incidents, KindTime, ModuleSharing, Pauses, Phase,
+    PhaseCost, Profile, ProfilerOptions, Sharing, ValueCost,
 };
 pub use rewrite::{CollectReport, Importer, User};
-pub use types::{DataLayout, StructType, TypeKind};
+pub use types::{StructType, TypeKind};
 
 /// The manual's examples run as doctests.
 #[cfg(doctest)]

@@ -4,12 +4,12 @@
 //! splat, for a vector of equal lanes; a data sequence, for plain numbers; a list of operands.
 
 use crate::context::LlvmContext;
+use crate::context::Numbered;
 use crate::error::{ErrorKind, Result, check_range};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::node::{Aggregate, AggregateKind, Splat, Uniform, VectorShape};
 use crate::ir::tag::Tag;
 use crate::store::{Id, Verdict, Word};
-use crate::types::Numbered;
 
 impl LlvmContext {
     /// An array of `elements`, which all have type `element_type`.

@@ -64,17 +64,6 @@ impl LlvmContext {
         })
     }
 
-    /// The type of a constant that is about to become part of another, which assembly cannot.
-    #[inline(always)]
-    pub(crate) fn operand_type(&self, constant: Id) -> Result<Id> {
-        match self.type_id_of(constant) {
-            Id::PTR if self.inline_asm_type(constant).is_some() => {
-                Err(ErrorKind::InlineAsmAsOperand.into())
-            }
-            ty => Ok(ty),
-        }
-    }
-
     /// The constraints of `id`; none unless it is inline assembly.
     pub(crate) fn asm_constraints(&self, id: Id) -> Vec<Constraint> {
         let asm = self.inline_asm_value(id);

@@ -3,13 +3,13 @@
 //! The result's type is a literal struct made to fit, so a global that holds one takes its type from
 //! the constant and needs an explicit alignment.
 
+use crate::context::DataLayout;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Type};
 use crate::ir::node::Uniform;
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
-use crate::types::DataLayout;
 
 /// A place in a memory image that holds a value not known until link time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

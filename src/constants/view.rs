@@ -1,7 +1,7 @@
 //! Reading constants back.
 
 use super::{DataValue, Expression, InlineAsm, PtrAuth};
-use crate::context::{List, LlvmContext};
+use crate::context::{ContextView, List, LlvmContext};
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::{Constant, Global, Type};
 use crate::ir::node::{AggregateKind, ConstantView, FloatValue, IntValue, WrapperKind};
@@ -117,5 +117,17 @@ impl LlvmContext {
             },
             ConstantView::InlineAsm(_) => ConstantKind::InlineAsm(self.inline_asm_value(id)?),
         })
+    }
+}
+
+impl<'a> ContextView<'a> {
+    /// As [`LlvmContext::type_of`].
+    pub fn type_of(self, constant: impl Into<Constant>) -> Result<Type> {
+        self.context().type_of(constant)
+    }
+
+    /// As [`LlvmContext::constant_kind`].
+    pub fn constant_kind(self, constant: Constant) -> Result<ConstantKind<'a>> {
+        self.context().constant_kind(constant)
     }
 }

@@ -22,11 +22,6 @@ impl<'a, H: Operand + 'a> List<'a, H> {
         Self { cx, words, handle: PhantomData }
     }
 
-    #[inline]
-    pub(crate) fn words(self) -> &'a [u32] {
-        self.words
-    }
-
     /// The number of operands.
     #[inline]
     pub fn len(self) -> usize {

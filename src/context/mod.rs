@@ -1,12 +1,15 @@
 //! The context: who owns it, and what its owners share.
 
 mod keyed;
+mod layout;
 mod list;
 mod modules;
 mod nodes;
 mod reading;
 mod shared;
+mod stats;
 mod teardown;
+mod type_checks;
 mod uses;
 mod value_cells;
 mod value_handles;
@@ -18,10 +21,15 @@ use std::fmt;
 use ahash::RandomState;
 use hashbrown::{HashMap, HashSet};
 
+pub use layout::DataLayout;
+pub(crate) use layout::presets;
 pub use list::List;
 pub(crate) use modules::{ModuleTable, SharedModule};
+pub use reading::{AttributeIter, AttributeSets};
 pub use shared::SharedContext;
+pub use stats::{KindStats, Stats};
 pub use teardown::{KindTeardown, TeardownReport};
+pub(crate) use type_checks::Numbered;
 pub(crate) use uses::{Use, UseIndex};
 pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
 pub use view::ContextView;
@@ -87,8 +95,8 @@ use crate::sync::Mutex;
 pub struct LlvmContext {
     pub(crate) store: Owner<Records>,
     /// What this owner has worked out about types.
-    pub(crate) type_traits: RefCell<HashMap<Id, crate::types::Traits, RandomState>>,
-    pub(crate) measures: RefCell<crate::types::Measures>,
+    type_traits: RefCell<HashMap<Id, reading::Traits, RandomState>>,
+    measures: RefCell<layout::Measures>,
     /// The steps that folds may still take, while this owner reads a text.
     pub(crate) fold_steps: Cell<Option<u64>>,
     /// The module that this owner last started a body for. Finding it again writes nothing shared.

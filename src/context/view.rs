@@ -1,11 +1,6 @@
 //! The read-only face of a context, which is all that a callback gets.
 
-use std::fmt;
-
 use super::LlvmContext;
-use crate::{
-    Constant, ConstantKind, Global, Handle, Metadata, MetadataKind, Result, Symbol, Type, TypeKind,
-};
 
 /// Reads a context, but cannot change it or become an owner of it.
 ///
@@ -32,33 +27,8 @@ impl<'a> ContextView<'a> {
         Self(cx)
     }
 
-    /// As [`LlvmContext::display`].
-    pub fn display<H: Handle>(self, handle: H) -> impl fmt::Display + 'a {
-        self.0.display(handle)
-    }
-
-    /// As [`LlvmContext::type_of`].
-    pub fn type_of(self, constant: impl Into<Constant>) -> Result<Type> {
-        self.0.type_of(constant)
-    }
-
-    /// As [`LlvmContext::type_kind`].
-    pub fn type_kind(self, ty: Type) -> Result<TypeKind<'a>> {
-        self.0.type_kind(ty)
-    }
-
-    /// As [`LlvmContext::constant_kind`].
-    pub fn constant_kind(self, constant: Constant) -> Result<ConstantKind<'a>> {
-        self.0.constant_kind(constant)
-    }
-
-    /// As [`LlvmContext::metadata_kind`].
-    pub fn metadata_kind(self, metadata: Metadata) -> Result<MetadataKind<'a>> {
-        self.0.metadata_kind(metadata)
-    }
-
-    /// As [`LlvmContext::symbol`].
-    pub fn symbol(self, global: Global) -> Result<Symbol<'a>> {
-        self.0.symbol(global)
+    /// Each layer adds the methods that read what it defines.
+    pub(crate) fn context(self) -> &'a LlvmContext {
+        self.0
     }
 }

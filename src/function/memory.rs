@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::FunctionBuilder;
+use crate::context::DataLayout;
 use crate::error::Result;
 use crate::ir::body::{Alignment, Atomicity, Instruction, Operand, Operation, Value};
 use crate::ir::handles::Type;
 use crate::ir::opcode::{AtomicOrdering, Opcode, RmwOp};
 use crate::module::ModuleRef;
 use crate::store::Id;
-use crate::types::DataLayout;
 use crate::verify::Class;
 
 /// How an atomic operation is ordered, and with which threads.

@@ -23,4 +23,5 @@ pub(crate) mod node;
 pub(crate) mod opcode;
 pub(crate) mod tag;
 pub(crate) mod target;
+pub(crate) mod target_types;
 pub(crate) mod triple;

@@ -1,7 +1,7 @@
 //! Reading metadata back.
 
 use super::DebugNode;
-use crate::context::{List, LlvmContext};
+use crate::context::{ContextView, List, LlvmContext};
 use crate::error::Result;
 use crate::ir::handles::{Constant, Metadata};
 use crate::ir::node::{MetadataView, Placeholder, Tuple};
@@ -47,5 +47,12 @@ impl LlvmContext {
                 MetadataKind::Constant(self.handle(id))
             }
         })
+    }
+}
+
+impl<'a> ContextView<'a> {
+    /// As [`LlvmContext::metadata_kind`].
+    pub fn metadata_kind(self, metadata: Metadata) -> Result<MetadataKind<'a>> {
+        self.context().metadata_kind(metadata)
     }
 }

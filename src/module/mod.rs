@@ -20,7 +20,6 @@ mod symbol;
 mod target;
 mod verify;
 
-pub use attributes::{AttributeIter, AttributeSets};
 pub use flags::{FlagBehavior, PicLevel};
 pub(crate) use intrinsics::Declaration;
 pub use snapshot::{ModuleSnapshot, SymbolEntry};

@@ -1,9 +1,10 @@
 //! The public description of a global, and its conversion to and from the stored record.
 
+use crate::context::ContextView;
 use crate::ir::module::{RareFields, SymbolKind, SymbolRecord, SymbolTraits};
 use crate::store::Id;
 use crate::{
-    AttributeList, Attributes, CallingConvention, CodeModel, Constant, DllStorage, Linkage,
+    AttributeList, Attributes, CallingConvention, CodeModel, Constant, DllStorage, Global, Linkage,
     LlvmContext, Result, Sanitizer, ThreadLocal, Type, UnnamedAddr, Visibility,
 };
 
@@ -247,5 +248,12 @@ impl LlvmContext {
             prefix: self.handle(rare(|rare| rare.prefix)),
             prologue: self.handle(rare(|rare| rare.prologue)),
         }
+    }
+}
+
+impl<'a> ContextView<'a> {
+    /// As [`LlvmContext::symbol`].
+    pub fn symbol(self, global: Global) -> Result<Symbol<'a>> {
+        self.context().symbol(global)
     }
 }

@@ -4,11 +4,11 @@
 //! relied on it, it can change only to one that gives the same answers.
 
 use super::{ModuleRef, Symbol};
+use crate::context::presets;
 use crate::ir::debug::DebugNeeds;
 use crate::ir::module::{ModuleData, SymbolKind};
 use crate::ir::target::{Origin, Target, TargetChoice};
 use crate::store::Id;
-use crate::types::presets;
 use crate::{DataLayout, Error, ErrorKind, LlvmContext, Result};
 
 impl<'cx> ModuleRef<'cx> {

@@ -1,10 +1,10 @@
-//! What a context costs: counts that are always on, and a profiler that samples time.
+//! What a context costs: a profiler that samples time, and reports of it and of the counts.
 
 mod footprint;
 mod html;
 mod phase;
 mod report;
-mod stats;
+
 mod table;
 mod terminal;
 mod units;
@@ -15,5 +15,5 @@ pub use phase::Phase;
 pub use report::{
     CallSiteCost, GrowthPoint, Incidents, KindTime, Pauses, PhaseCost, Profile, ProfilerOptions,
 };
-pub use stats::{KindStats, Stats};
+
 pub use values::ValueCost;

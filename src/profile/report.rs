@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::panic::Location;
 use std::time::Duration;
 
-use super::{Sharing, Stats, ValueCost};
+use super::{Sharing, ValueCost};
+use crate::context::Stats;
 use crate::store::{Estimate, IncidentTotal, KINDS, PauseTotal, Profiler, Recording};
 use crate::{LlvmContext, NodeKind};
 

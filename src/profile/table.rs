@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::units::{bytes, count, share, time};
-use super::{Incidents, KindStats, Pauses, Profile, Sharing, Stats, ValueCost};
+use super::{Incidents, Pauses, Profile, Sharing, ValueCost};
+use crate::context::{KindStats, Stats};
 
 /// The first cell of each row is text, which may be a user's, and the others are numbers.
 pub(super) struct Table {

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::table::Table;
-use super::{Profile, Sharing, Stats};
+use super::{Profile, Sharing};
+use crate::context::Stats;
 
 /// The first column gives way to keep a table within this.
 const COLUMNS: usize = 88;

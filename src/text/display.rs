@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use super::printer::Printer;
 use super::write_module;
+use crate::context::ContextView;
 use crate::ir::tag::Tag;
 use crate::module::numbering::Numbering;
 use crate::verify::Extent;
@@ -72,5 +73,12 @@ impl io::Write for FormatterSink<'_, '_> {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+impl<'a> ContextView<'a> {
+    /// As [`LlvmContext::display`].
+    pub fn display<H: Handle>(self, handle: H) -> impl fmt::Display + 'a {
+        self.context().display(handle)
     }
 }

@@ -1,35 +1,21 @@
 //! Types. All but named structs are structural: equal parts give the same type.
 
-mod layout;
 mod named;
 mod operations;
-mod spelling;
-mod target;
-mod traits;
-mod view;
 
-pub use layout::DataLayout;
-pub(crate) use layout::{Measures, presets};
-pub(crate) use traits::Traits;
+mod target;
+
+mod view;
 
 pub use view::{StructType, TypeKind};
 
-use crate::context::LlvmContext;
-use crate::error::{Error, ErrorKind, Result, check_range};
+use crate::context::{LlvmContext, Numbered};
+use crate::error::{Result, check_range};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Type;
 use crate::ir::node::{ArrayShape, FunctionShape, StructShape, VectorShape};
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_WIDTH};
 use crate::store::{Id, Word};
-
-/// A place in a list, for an error: a role, such as "field", and an index.
-pub(crate) struct Numbered(pub(crate) &'static str, pub(crate) usize);
-
-impl std::fmt::Display for Numbered {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.0, self.1)
-    }
-}
 
 macro_rules! ready_types {
     ($($name:ident = $id:expr, $spelling:literal;)*) => {$(
@@ -192,17 +178,6 @@ impl LlvmContext {
         })
     }
 
-    pub(crate) fn vector_type_id(
-        &self,
-        VectorShape { element, lanes, is_scalable }: VectorShape,
-    ) -> Result<Id> {
-        check_range("the number of lanes", lanes, 1..=u32::MAX.into())?;
-        if !element.is_scalar_type() {
-            return Err(self.unsuitable_type("a vector's element", element));
-        }
-        self.intern(VectorShape { element, lanes, is_scalable }.key())
-    }
-
     #[inline]
     pub(crate) fn struct_type_id(&self, fields: &[impl Word], is_packed: bool) -> Result<Id> {
         self.intern_unless(StructShape::literal_key(fields, is_packed), move || {
@@ -231,39 +206,5 @@ impl LlvmContext {
             }
         }
         Ok(())
-    }
-
-    #[cold]
-    pub(crate) fn type_mismatch(
-        &self,
-        place: impl std::fmt::Display,
-        expected: Id,
-        found: Id,
-    ) -> Error {
-        ErrorKind::TypeMismatch {
-            place: place.to_string(),
-            expected: self.type_name(expected),
-            found: self.type_name(found),
-        }
-        .into()
-    }
-
-    #[cold]
-    pub(crate) fn unsuitable_type(&self, place: impl std::fmt::Display, found: Id) -> Error {
-        ErrorKind::UnsuitableType { place: place.to_string(), found: self.type_name(found) }.into()
-    }
-
-    pub(crate) fn check_count(
-        &self,
-        ty: Id,
-        unit: &'static str,
-        expected: u64,
-        found: usize,
-    ) -> Result<()> {
-        if expected == found as u64 {
-            return Ok(());
-        }
-        Err(ErrorKind::WrongCount { ty: self.type_name(ty), unit, expected, found: found as u64 }
-            .into())
     }
 }

@@ -1,6 +1,6 @@
 //! Reading types back.
 
-use crate::context::{List, LlvmContext};
+use crate::context::{ContextView, List, LlvmContext};
 use crate::error::Result;
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Type;
@@ -82,5 +82,12 @@ impl LlvmContext {
                 integers: self.read::<Numbers>(integers).unwrap_or_default().0,
             },
         }
+    }
+}
+
+impl<'a> ContextView<'a> {
+    /// As [`LlvmContext::type_kind`].
+    pub fn type_kind(self, ty: Type) -> Result<TypeKind<'a>> {
+        self.context().type_kind(ty)
     }
 }

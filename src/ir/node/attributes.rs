@@ -4,6 +4,8 @@
 //! (two for `range`), in table order, then a key and a value for each string attribute, sorted by
 //! key. A list is its function's set, its result's, then its parameters', with no absent set last.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{Node, NodeView, id, ids, key};
@@ -28,13 +30,22 @@ pub(crate) enum StoredAttribute {
         start: Id,
         end: Id,
     },
-    /// A name whose bytes are the bounds.
+    /// A name, whose bytes [`byte_ranges`] reads.
     Ranges(Id),
     /// Two names.
     String {
         key: Id,
         value: Id,
     },
+}
+
+pub(crate) fn bytes_of_ranges(ranges: &[Range<i64>]) -> SmallVec<u8, 64> {
+    ranges.iter().flat_map(|range| [range.start, range.end]).flat_map(i64::to_le_bytes).collect()
+}
+
+pub(crate) fn byte_ranges(bytes: &[u8]) -> Vec<Range<i64>> {
+    let pairs = bytes.as_chunks::<8>().0.as_chunks::<2>().0;
+    pairs.iter().map(|&[start, end]| i64::from_le_bytes(start)..i64::from_le_bytes(end)).collect()
 }
 
 impl<'a> NodeView<'a> for StoredSet<'a> {

@@ -1,8 +1,8 @@
 //! Reads the top-level entities that are neither types, symbols, attributes nor numbered metadata.
 
 use super::Reader;
+use crate::context::presets;
 use crate::text::lexer::Token;
-use crate::types::presets;
 use crate::{ComdatSelection, Result};
 
 impl Reader<'_> {

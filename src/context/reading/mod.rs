@@ -1,11 +1,18 @@
-//! Short ways to read types and constants by id, through the views in [`crate::ir::node`].
+//! Reading types, constants and attributes by id, through the views in [`crate::ir::node`].
 
+mod attributes;
+mod spelling;
+mod traits;
+
+pub use self::attributes::{AttributeIter, AttributeSets};
+pub(super) use self::traits::Traits;
 use super::LlvmContext;
 use crate::ir::node::{
     ArrayShape, Assembly, ConstantView, FloatValue, FunctionShape, GlobalNode, IntValue,
-    MetadataView, Operation, StructShape, TypeView, Uniform, VectorShape,
+    MetadataView, Operation, StructShape, TargetShape, TypeView, Uniform, VectorShape,
 };
 use crate::ir::tag::Tag;
+use crate::ir::target_types::TargetProperties;
 use crate::store::Id;
 
 impl LlvmContext {
@@ -105,6 +112,13 @@ impl LlvmContext {
     #[inline]
     pub(crate) fn is_named_struct(&self, ty: Id) -> bool {
         self.read::<StructShape>(ty).is_some_and(|shape| shape.name.is_some())
+    }
+
+    /// `ty` is a target type.
+    pub(crate) fn target_properties(&self, ty: Id) -> TargetProperties {
+        TargetProperties::of(
+            self.read::<TargetShape>(ty).map_or(&[], |shape| self.name(shape.name)),
+        )
     }
 
     pub(crate) fn is_opaque_struct(&self, ty: Id) -> bool {

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::target::TargetStorage;
 use crate::context::LlvmContext;
 use crate::ir::node::{PartsByValue, StructShape, TypeView, VectorShape};
+use crate::ir::target_types::TargetStorage;
 use crate::store::Id;
 
 const UNSIZED: u8 = 1;
@@ -40,17 +40,17 @@ impl LlvmContext {
     /// As [`Self::is_sized`], but may say no for a type that once held an opaque struct. In return
     /// it looks into no type twice, however many bodies are set between calls.
     #[inline]
-    pub(super) fn is_plainly_sized(&self, ty: Id) -> bool {
+    pub(crate) fn is_plainly_sized(&self, ty: Id) -> bool {
         let last = |ty| self.last_traits(ty);
         last(ty).unwrap_or_else(|| self.work_out_traits(ty, last)).flags & UNSIZED == 0
     }
 
-    pub(super) fn is_known_complete(&self, ty: Id) -> bool {
+    pub(crate) fn is_known_complete(&self, ty: Id) -> bool {
         self.type_traits.borrow().get(&ty).is_some_and(|traits| traits.awaits.is_none())
     }
 
     /// The element or the fields of an aggregate that has a node.
-    pub(super) fn parts_by_value(&self, ty: Id) -> &[u32] {
+    pub(crate) fn parts_by_value(&self, ty: Id) -> &[u32] {
         self.read::<PartsByValue>(ty).unwrap_or_default().0
     }
 

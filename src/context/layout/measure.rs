@@ -6,9 +6,9 @@ use super::DataLayout;
 use super::rules::{Alignment, Rules};
 use crate::context::LlvmContext;
 use crate::error::Result;
+use crate::ir::node::{Numbers, TargetShape, TypeView, VectorShape, ids};
 use crate::ir::tag::Tag;
 use crate::store::{ARC_BYTES, Id, IdMap, capacity_bytes};
-use crate::types::TypeKind;
 
 /// Sizes stop growing here, which is too large for any caller and too small to overflow.
 const HUGE: u128 = 1 << 80;
@@ -184,16 +184,20 @@ impl Rules {
         if let Some((element, length)) = ty.as_data_array_type() {
             return Some(self.scalar(element)?.repeated(length));
         }
-        match cx.type_kind_of(ty) {
-            TypeKind::Vector { lanes, .. } => {
-                Some(self.vector(self.scalar(cx.scalar_type(ty))?.bits as u64 * u64::from(lanes)))
+        match cx.type_view(ty) {
+            TypeView::Vector(VectorShape { element, lanes, .. }) => {
+                Some(self.vector(self.scalar(element)?.bits as u64 * u64::from(lanes)))
             }
-            TypeKind::Target { name, types, integers } => cx.is_sized(ty).then(|| {
-                let first_type = types.words().first().map(|word| Id::from_word(*word));
+            TypeView::Target(TargetShape { name, types, integers }) => cx.is_sized(ty).then(|| {
+                let first_type = ids(types).next();
                 let lanes = first_type.and_then(|ty| cx.vector_shape(ty)).map(|shape| shape.lanes);
-                self.target(name, lanes, integers)
+                self.target(
+                    cx.name(name),
+                    lanes,
+                    cx.read::<Numbers>(integers).unwrap_or_default().0,
+                )
             }),
-            TypeKind::X86Amx => Some(Measure { bits: 8192, alignment: Alignment::both(64) }),
+            TypeView::X86Amx => Some(Measure { bits: 8192, alignment: Alignment::both(64) }),
             _ => self.scalar(ty),
         }
     }

@@ -2,9 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{StructType, TypeKind};
 use crate::context::LlvmContext;
 use crate::ir::escape::{CLIPPED_LENGTH, clipped, write_name, write_quoted};
+use crate::ir::node::{
+    ArrayShape, FunctionShape, Numbers, StructShape, TargetShape, TypeView, VectorShape,
+};
 use crate::store::Id;
 
 /// What is left to write, in reverse.
@@ -52,7 +54,7 @@ impl LlvmContext {
         write_named: impl FnMut(&mut Vec<u8>, Id, &[u8]),
     ) {
         let mut pending = Pending::new();
-        if let TypeKind::Struct(body) = self.type_kind_of(ty) {
+        if let TypeView::Struct(body) = self.type_view(ty) {
             start_struct(body, &mut pending);
         }
         self.spell_pending(out, pending, limit, write_named);
@@ -95,43 +97,44 @@ impl LlvmContext {
         pending: &mut Pending<'a>,
         write_named: &mut impl FnMut(&mut Vec<u8>, Id, &[u8]),
     ) {
-        let part = |handle| Piece::Type(self.own_id(handle));
-        match self.type_kind_of(ty) {
-            TypeKind::Void => out.extend_from_slice(b"void"),
-            TypeKind::Label => out.extend_from_slice(b"label"),
-            TypeKind::Metadata => out.extend_from_slice(b"metadata"),
-            TypeKind::Token => out.extend_from_slice(b"token"),
-            TypeKind::X86Amx => out.extend_from_slice(b"x86_amx"),
-            TypeKind::Int { width } => put(out, "i", width, ""),
-            TypeKind::Float(format) => out.extend_from_slice(format.keyword().as_bytes()),
-            TypeKind::Pointer { address_space: 0 } => out.extend_from_slice(b"ptr"),
-            TypeKind::Pointer { address_space } => put(out, "ptr addrspace(", address_space, ")"),
-            TypeKind::Array { element, length } => {
+        match self.type_view(ty) {
+            TypeView::Void => out.extend_from_slice(b"void"),
+            TypeView::Label => out.extend_from_slice(b"label"),
+            TypeView::Metadata => out.extend_from_slice(b"metadata"),
+            TypeView::Token => out.extend_from_slice(b"token"),
+            TypeView::X86Amx => out.extend_from_slice(b"x86_amx"),
+            TypeView::Int { width } => put(out, "i", width, ""),
+            TypeView::Float(format) => out.extend_from_slice(format.keyword().as_bytes()),
+            TypeView::Pointer { address_space: 0 } => out.extend_from_slice(b"ptr"),
+            TypeView::Pointer { address_space } => put(out, "ptr addrspace(", address_space, ")"),
+            TypeView::Array(ArrayShape { element, length }) => {
                 put(out, "[", length, " x ");
-                pending.extend([Piece::Text("]"), part(element)]);
+                pending.extend([Piece::Text("]"), Piece::Type(element)]);
             }
-            TypeKind::Vector { element, lanes, is_scalable } => {
+            TypeView::Vector(VectorShape { element, lanes, is_scalable }) => {
                 put(out, if is_scalable { "<vscale x " } else { "<" }, lanes, " x ");
-                pending.extend([Piece::Text(">"), part(element)]);
+                pending.extend([Piece::Text(">"), Piece::Type(element)]);
             }
-            TypeKind::Struct(StructType { name: Some(name), .. }) => write_named(out, ty, name),
-            TypeKind::Struct(body) => start_struct(body, pending),
-            TypeKind::Function { result, parameters, is_variadic } => {
+            TypeView::Struct(StructShape { name: Some(name), .. }) => {
+                write_named(out, ty, self.name(name))
+            }
+            TypeView::Struct(body) => start_struct(body, pending),
+            TypeView::Function(FunctionShape { result, parameters, is_variadic }) => {
                 pending.push(Piece::Text(match (is_variadic, parameters.is_empty()) {
                     (false, _) => ")",
                     (true, true) => "...)",
                     (true, false) => ", ...)",
                 }));
-                push_list(parameters.words(), pending);
-                pending.extend([Piece::Text(" ("), part(result)]);
+                push_list(parameters, pending);
+                pending.extend([Piece::Text(" ("), Piece::Type(result)]);
             }
-            TypeKind::Target { name, types, integers } => {
+            TypeView::Target(TargetShape { name, types, integers }) => {
                 out.extend_from_slice(b"target(");
-                write_quoted(out, name);
+                write_quoted(out, self.name(name));
                 pending.extend([
                     Piece::Text(")"),
-                    Piece::MoreIntegers(integers),
-                    Piece::MoreTypes(types.words()),
+                    Piece::MoreIntegers(self.read::<Numbers>(integers).unwrap_or_default().0),
+                    Piece::MoreTypes(types),
                 ]);
             }
         }
@@ -150,7 +153,7 @@ fn spell_common_type(out: &mut Vec<u8>, ty: Id) -> bool {
     true
 }
 
-fn start_struct<'a>(body: StructType<'a>, pending: &mut Pending<'a>) {
+fn start_struct<'a>(body: StructShape<'a>, pending: &mut Pending<'a>) {
     match body.fields {
         None => pending.push(Piece::Text("opaque")),
         Some(fields) if fields.is_empty() => {
@@ -158,7 +161,7 @@ fn start_struct<'a>(body: StructType<'a>, pending: &mut Pending<'a>) {
         }
         Some(fields) => {
             pending.push(Piece::Text(if body.is_packed { " }>" } else { " }" }));
-            push_list(fields.words(), pending);
+            push_list(fields, pending);
             pending.push(Piece::Text(if body.is_packed { "<{ " } else { "{ " }));
         }
     }
