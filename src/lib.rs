@@ -122,6 +122,8 @@ mod manual {
     mod frontend_guide {}
     #[doc = include_str!("../docs/function-bodies.md")]
     mod function_bodies {}
+    #[doc = include_str!("../docs/intrinsics.md")]
+    mod intrinsics {}
     #[doc = include_str!("../docs/passes.md")]
     mod passes {}
     #[doc = include_str!("../docs/profiling.md")]

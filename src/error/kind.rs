@@ -181,6 +181,8 @@ pub enum ErrorKind {
         suggestion(.nearest)
     )]
     UnknownIntrinsic { name: String, nearest: Option<String> },
+    #[error("{}{intrinsic} {reason}", .argument.map_or_else(String::new, |at| format!("argument {at} of ")))]
+    InvalidIntrinsicCall { intrinsic: String, argument: Option<usize>, reason: String },
     #[error("this value, block or variable belongs to another function body")]
     ForeignValue,
     #[error("this instruction or block has been erased")]

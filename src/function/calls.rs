@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::call_abi::Site;
-use super::intrinsics::IntrinsicCall;
 use super::{FunctionBuilder, invalid};
 use crate::constants::asm_constraints::Role;
 use crate::error::{ErrorKind, Result};
@@ -162,21 +161,17 @@ impl FunctionBuilder<'_> {
         let callee = self.callee(call.callee, function_type, attributes, exits)?;
 
         let abi = Abi { function_type, convention: call.calling_convention.resolved(), attributes };
-        let Site { abi, tie } = if self.keeps_calls_as_written {
-            Site { abi, tie: CalleeTie::empty() }
+        let (Site { abi, tie }, intrinsic) = if self.keeps_calls_as_written {
+            (Site { abi, tie: CalleeTie::empty() }, Id::NONE)
         } else {
             let states_convention = call.calling_convention != CallingConvention::OF_CALLEE;
-            let site = Site::stating(self.cx, abi, states_convention);
-            let (site, name) = self.site_calling(site, callee)?;
-            if !name.is_none() {
-                let opcode = exits.opcode();
-                let call = IntrinsicCall { name, function_type, opcode, attributes, arguments };
-                self.view().check_intrinsic_call(&call)?;
-            }
-            site
+            self.site_calling(Site::stating(self.cx, abi, states_convention), callee)?
         };
-        let bundles = bundles.bundles();
-        self.add(result, Operation::Call(CallSite { callee, abi, tie, arguments, bundles, exits }))
+        let parts = CallSite { callee, abi, tie, arguments, bundles: bundles.bundles(), exits };
+        if !intrinsic.is_none() {
+            self.check_intrinsic_call(intrinsic, parts)?;
+        }
+        self.add(result, Operation::Call(parts))
     }
 
     /// Checks what the constraints ask of a call site, beyond its type.

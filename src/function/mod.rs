@@ -27,7 +27,6 @@ mod terminators;
 mod variables;
 mod verify;
 mod verify_debug;
-mod verify_intrinsics;
 mod view;
 
 pub use crate::ir::body::{ControlFlow, Dominators};
@@ -41,7 +40,6 @@ pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands,
 pub use memory::{Access, Allocation, Atomic};
 pub(crate) use verify::verify;
 pub(crate) use verify_debug::verify_debug_info;
-pub(crate) use verify_intrinsics::misuse_of_intrinsic;
 pub use view::{BodyView, MetadataValueKind};
 
 use crate::error::{Error, ErrorKind};

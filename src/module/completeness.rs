@@ -18,8 +18,7 @@ impl ModuleSnapshot<'_> {
     pub(crate) fn flawed_symbol(&self) -> Option<(Global, Error)> {
         let flaw = self.all_symbols().find_map(|entry| Some((entry, self.flaw(entry)?)));
         let Some((entry, reason)) = flaw.or_else(|| self.flawed_alias()) else {
-            let contradiction = self.contradiction.as_ref().and_then(|it| it.explain(self));
-            return contradiction.or_else(|| crate::function::misuse_of_intrinsic(self));
+            return self.contradiction.as_ref().and_then(|it| it.explain(self));
         };
         Some((entry.global(), invalid_symbol(entry.name(), reason)))
     }

@@ -233,7 +233,7 @@ impl LlvmContext {
     }
 
     /// A module that names no target and has needed no layout suits any, so it states none.
-    pub(super) fn stated_layout(&self, target: &Target) -> &[u8] {
+    pub(crate) fn stated_layout(&self, target: &Target) -> &[u8] {
         let is_named = !target.choice.triple.is_none() || !target.choice.data_layout.is_none();
         self.layout_text(target).filter(|_| is_named || target.is_relied_on).unwrap_or_default()
     }

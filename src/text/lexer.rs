@@ -278,8 +278,12 @@ impl<'a> Lexer<'a> {
     #[inline(never)]
     fn lex_int_type(&mut self, start: usize) {
         let digits @ (end, _) = self.digits(start + 1);
-        if end == start + 1 || is(self.byte(end), NAME | COLON) {
+        if end == start + 1 {
             return self.lex_word(start);
+        }
+        // The next token may touch the type, as in `i8-5`.
+        if is(self.byte(end), NAME | COLON) && self.try_label(start) {
+            return;
         }
         self.set_numbered(Token::IntType, start + 1, digits, end);
     }

@@ -6,6 +6,7 @@
 
 mod fault;
 mod instructions;
+pub(crate) mod intrinsics;
 mod kinds;
 mod rules;
 mod subject;

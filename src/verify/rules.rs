@@ -5,6 +5,7 @@
 
 #![allow(dead_code, reason = "rules are still moving here")]
 
+use super::intrinsics::IntrinsicUses;
 use super::{Extent, Faults, Site, Spot, Subject};
 use crate::ir::body::BodyData;
 use crate::ir::module::SymbolRecord;
@@ -15,28 +16,35 @@ use crate::store::Id;
 pub(super) struct Rules<'a> {
     module: Subject<'a>,
     extent: Extent,
+    intrinsics: IntrinsicUses<'a>,
     pub(super) faults: Faults,
 }
 
 impl<'a> Rules<'a> {
     pub(super) fn new(module: Subject<'a>, extent: Extent) -> Self {
-        Self { module, extent, faults: Faults::default() }
+        Self { module, extent, intrinsics: IntrinsicUses::new(module), faults: Faults::default() }
     }
 
     /// Each symbol, before its body.
-    pub(super) fn symbol(&mut self, _symbol: &'a SymbolRecord) {}
+    pub(super) fn symbol(&mut self, symbol: &'a SymbolRecord) {
+        self.faults.check(Spot::Symbol(symbol.global), self.intrinsics.check_symbol(symbol));
+    }
 
     /// Each body, before its instructions.
     pub(super) fn body(&mut self, _function: &'a SymbolRecord, _body: &'a BodyData) {}
 
     /// Each instruction and debug record, in order. This is the hot path of writing.
     #[inline]
-    pub(super) fn instruction(&mut self, _site: &Site<'a>) {}
+    pub(super) fn instruction(&mut self, site: &Site<'a>) {
+        self.intrinsics.check_instruction(site, &mut self.faults);
+    }
 
     /// Each constant, attribute set or list, and metadata node, once. `user` reached it first.
     #[inline]
     pub(super) fn node(&mut self, _id: Id, _node: Node<'a>, _user: Spot) {}
 
     /// The module as a whole, after all of its parts.
-    pub(super) fn module(&mut self) {}
+    pub(super) fn module(&mut self) {
+        self.intrinsics.check_module(&mut self.faults);
+    }
 }

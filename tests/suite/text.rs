@@ -430,15 +430,29 @@ fn a_short_text_cannot_fold_millions_of_lanes() {
 
 /// Merging the group anew each time would take minutes.
 #[test]
-fn an_attribute_group_may_be_defined_and_named_many_times() {
+fn an_attribute_group_may_be_named_many_times() {
     const COUNT: usize = 20_000;
-    let mut text: String =
-        (0..COUNT).map(|at| format!("attributes #0 = {{ \"k{at}\" }}\n")).collect();
-    text += "attributes #0 = { \"v\"=\"0\" }\nattributes #1 = { \"v\"=\"1\" }\n";
+    let keys: String = (0..COUNT).map(|at| format!("\"k{at}\" ")).collect();
+    let mut text = format!("attributes #0 = {{ {keys} \"v\"=\"0\" }}\n");
+    text += "attributes #1 = { \"v\"=\"1\" }\n";
     write!(text, "declare void @f() {}#0", "#0 #1 ".repeat(COUNT)).unwrap();
     let printed = reprint(text);
     assert_eq!(printed.matches("\"k").count(), COUNT);
     assert!(printed.ends_with("\"v\"=\"0\" }\n"));
+}
+
+#[test]
+fn a_use_list_order_must_be_another_order() {
+    let ordered = |indexes| {
+        format!("@g = global [2 x ptr] [ptr @g, ptr @g]\nuselistorder ptr @g, {{ {indexes} }}")
+    };
+    assert!(!reprint(ordered("1, 0")).contains("uselistorder"));
+    for indexes in ["0, 1", "0", "1, 1, 0", "2, 0"] {
+        is_refused(
+            &ordered(indexes),
+            "2:22: this must list the numbers from 0 up in another order",
+        );
+    }
 }
 
 #[test]

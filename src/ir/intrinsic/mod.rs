@@ -81,6 +81,18 @@ impl Intrinsic {
         Signature::parse(self.signature).expect("the table's signatures are well formed")
     }
 
+    /// The position of each parameter that is `immarg`, with the bounds of its `range`.
+    pub(crate) fn immediates(self) -> impl Iterator<Item = (usize, Option<[i128; 2]>)> {
+        self.attributes().skip(2).enumerate().filter_map(|(position, set)| {
+            let (mut is_immediate, mut range) = (false, None);
+            for (kind, numbers) in set {
+                is_immediate |= kind == AttributeKind::ImmArg;
+                range = range.or((kind == AttributeKind::Range).then(|| numbers.map(i128::from)));
+            }
+            is_immediate.then_some((position, range))
+        })
+    }
+
     /// The attributes of the function, of its result, and then of each parameter.
     pub(crate) fn attributes(self) -> impl Iterator<Item = impl Iterator<Item = TableAttribute>> {
         let sets = first_row_from(self.attributes_key.as_bytes()).map_or("", |(_, sets)| sets);

@@ -1,15 +1,14 @@
 //! Declaring intrinsics, with the names and attributes that LLVM gives them.
 
 mod mangling;
-mod matching;
 
 use smallvec::SmallVec;
 
-use self::matching::{Matched, Use};
 use super::{AttributeSetBuilder, ModuleRef, Symbol};
-use crate::ir::intrinsic::old_forms::{OldForm, may_be_retired, old_form};
+use crate::ir::intrinsic::old_forms::may_be_retired;
 use crate::ir::intrinsic::{INTRINSIC_PREFIX, Intrinsic, TableAttribute};
 use crate::store::Id;
+use crate::verify::intrinsics::{Form, Matched, Use, identify};
 use crate::{Attribute, AttributeKind, Error, ErrorKind, Global, LlvmContext, Result, Type};
 
 /// What the declaration of an intrinsic holds.
@@ -18,8 +17,11 @@ pub(crate) struct Declaration {
     pub(crate) name: Id,
     pub(crate) function_type: Id,
     pub(crate) attributes: Id,
-    /// Whether a declaration of another type may rightly have the same name.
-    pub(crate) may_share_name: bool,
+    /// Whether LLVM ignores a number after the name, so that one can be added if an old form, or a
+    /// struct of the same name, has taken it.
+    can_be_numbered: bool,
+    /// Whether two types can give this name, as two structs of one name do.
+    pub(crate) is_ambiguous: bool,
 }
 
 impl ModuleRef<'_> {
@@ -44,7 +46,7 @@ impl ModuleRef<'_> {
         };
         let is_taken = |error: &Error| matches!(error.kind(), ErrorKind::ConflictingSymbol { .. });
         let (mut declared, mut number) = (self.get_or_declare(&symbol), 0);
-        while declaration.may_share_name && declared.as_ref().is_err_and(is_taken) {
+        while declaration.can_be_numbered && declared.as_ref().is_err_and(is_taken) {
             number += 1;
             let name = [name, format!(".{number}").as_bytes()].concat();
             declared = self.get_or_declare(&Symbol { name: &name, ..symbol });
@@ -69,48 +71,46 @@ impl LlvmContext {
     pub(crate) fn implied_declaration(&self, name: Id, function_type: Id) -> Result<Declaration> {
         let written = self.name(name);
         let stem = written.strip_prefix(INTRINSIC_PREFIX).unwrap_or(written);
-        match Intrinsic::of_function(written) {
-            Some(intrinsic) if self.is_current_form(intrinsic, function_type)? => {
+        match identify(self, written, function_type)? {
+            Some((intrinsic, Form::Current)) => {
                 self.declaration_of(intrinsic, Use::of_type(self, function_type)?)
             }
             None if !may_be_retired(stem) => Err(unknown_intrinsic(&String::from_utf8_lossy(stem))),
             _ => {
-                Ok(Declaration { name, function_type, attributes: Id::NONE, may_share_name: true })
+                let (attributes, can_be_numbered, is_ambiguous) = (Id::NONE, true, true);
+                Ok(Declaration { name, function_type, attributes, can_be_numbered, is_ambiguous })
             }
         }
     }
 
     /// The attributes that LLVM puts in place of a function's own, if it knows the function.
+    #[inline]
     pub(crate) fn attributes_of_intrinsic(&self, name: &[u8], ty: Id) -> Result<Option<Id>> {
-        let known = Intrinsic::of_function(name);
-        let known = known.filter(|it| self.is_current_form(*it, ty).unwrap_or(false));
-        known.map(|intrinsic| self.table_attributes(intrinsic, ty)).transpose()
-    }
-
-    /// True for a type that `intrinsic` has, false for one that LLVM upgrades, and else an error.
-    pub(crate) fn is_current_form(&self, intrinsic: Intrinsic, function_type: Id) -> Result<bool> {
-        let mut used = Use::of_type(self, function_type)?;
-        let Err(mismatch) = used.matched(self, intrinsic) else { return Ok(true) };
-        match old_form(intrinsic.name, used.parameters.len()) {
-            Some(OldForm::Other) => return Ok(false),
-            Some(OldForm::WithParameter(position)) => drop(used.parameters.remove(position)),
-            // Several results could once come in a named or a packed struct.
-            None => match used.result.and_then(|result| self.struct_fields(result)) {
-                Some(fields) => used.result = Some(self.struct_type_id(fields, false)?),
-                None => return Err(mismatch),
-            },
+        match name.starts_with(INTRINSIC_PREFIX).then(|| identify(self, name, ty)) {
+            Some(Ok(Some((intrinsic, Form::Current)))) => {
+                self.table_attributes(intrinsic, ty).map(Some)
+            }
+            _ => Ok(None),
         }
-        used.matched(self, intrinsic).map(|_| false)
     }
 
     fn declaration_of(&self, intrinsic: Intrinsic, used: Use) -> Result<Declaration> {
-        let Matched { function_type, slots } = used.matched(self, intrinsic)?;
+        let Matched { result, variadic_after, slots } = used.matched(self, intrinsic)?;
+        let parameters: SmallVec<_, 8> =
+            used.parameters.iter().map(|&ty| self.handle(ty)).collect();
+        let function_type = self.id(match variadic_after {
+            Some(fixed) => {
+                self.variadic_function_type(self.handle(result), &parameters[..fixed])?
+            }
+            None => self.function_type(self.handle(result), &parameters)?,
+        })?;
         let mangled = mangling::mangle(self, intrinsic.name, &slots)?;
         Ok(Declaration {
             name: self.intern_name(&mangled.name)?,
             function_type,
             attributes: self.table_attributes(intrinsic, function_type)?,
-            may_share_name: mangled.names_a_struct,
+            can_be_numbered: !slots.is_empty(),
+            is_ambiguous: mangled.names_a_struct,
         })
     }
 

@@ -1,6 +1,5 @@
 //! Reads attributes, attribute groups and calling conventions.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ahash::{AHashMap, AHashSet};
@@ -24,8 +23,6 @@ const MOST_SPELLINGS: usize = 4096;
 #[derive(Default)]
 pub(super) struct AttributeState<'a> {
     groups: AHashMap<u32, Id>,
-    /// The groups that a later definition may still add to, and where each is first defined.
-    open_groups: BTreeMap<u32, (usize, AttributeSetBuilder)>,
     /// What each run of text that stood between a type and a local name meant.
     spellings: AHashMap<&'a [u8], Option<Attributes>>,
     /// What a list of sets came to when merged. This and the next two tables keep a large group
@@ -36,15 +33,14 @@ pub(super) struct AttributeState<'a> {
 }
 
 impl Reader<'_> {
-    /// Reads `attributes #0 = { ... }`. A second definition adds to the first, as in LLVM.
+    /// Reads `attributes #0 = { ... }`. A second definition replaces the first, as in LLVM.
     pub(super) fn read_attribute_group(&mut self) -> Result<()> {
         self.expect_word("attributes")?;
         let (start, number) = (self.offset(), self.number());
         self.expect(Token::AttributeGroup)?;
         self.expect(Token::Equal)?;
         self.expect(Token::OpenBrace)?;
-        let earlier = self.attributes.open_groups.remove(&number);
-        let (start, mut set) = earlier.unwrap_or((start, AttributeSetBuilder::default()));
+        let mut set = AttributeSetBuilder::default();
         while self.read_attribute(&mut set, AttributePlaces::FUNCTION)? {}
         if !self.eat(Token::CloseBrace) {
             return Err(self.expected("an attribute or `}`"));
@@ -52,15 +48,8 @@ impl Reader<'_> {
         if set.is_empty() {
             return Err(self.error_at(start, "an attribute group cannot be empty"));
         }
-        self.attributes.open_groups.insert(number, (start, set));
-        Ok(())
-    }
-
-    pub(super) fn finish_attribute_groups(&mut self) -> Result<()> {
-        for (number, (start, mut set)) in std::mem::take(&mut self.attributes.open_groups) {
-            let set = self.at(start, set.intern(self.cx))?;
-            self.attributes.groups.insert(number, set);
-        }
+        let set = self.at(start, set.intern(self.cx))?;
+        self.attributes.groups.insert(number, set);
         Ok(())
     }
 

@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
     #[cold]
     pub(super) fn implied_intrinsic(&mut self, name: Id, ty: Type) -> Result<Global> {
         let declaration = self.cx.implied_declaration(name, self.cx.id(ty)?)?;
-        match self.declared(declaration.name).filter(|_| !declaration.may_share_name) {
+        match self.declared(declaration.name).filter(|_| !declaration.is_ambiguous) {
             Some(global) => Ok(global),
             None => self.module.declare(declaration, self.layout.program_address_space()),
         }

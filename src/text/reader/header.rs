@@ -94,9 +94,7 @@ impl Reader<'_> {
             self.expect_word("uselistorder_bb")?;
             self.read_global()?;
             self.expect(Token::Comma)?;
-            if !self.eat(Token::LocalNumber) {
-                self.expect(Token::LocalName)?;
-            }
+            self.expect(Token::LocalName)?;
         }
         self.skip_use_list_indexes()
     }
@@ -104,7 +102,16 @@ impl Reader<'_> {
     /// Passes over the `, { 1, 0 }` that ends a `uselistorder`.
     pub(super) fn skip_use_list_indexes(&mut self) -> Result<()> {
         self.expect(Token::Comma)?;
+        let (start, mut indexes) = (self.offset(), Vec::new());
         self.expect(Token::OpenBrace)?;
-        self.read_list(Token::CloseBrace, |reader| reader.read_u32().map(drop))
+        self.read_list(Token::CloseBrace, |reader| reader.read_u32().map(|it| indexes.push(it)))?;
+        let is_unchanged = indexes.is_sorted();
+        indexes.sort_unstable();
+        if is_unchanged || (0..).zip(&indexes).any(|(position, &index)| position != index) {
+            return Err(
+                self.error_at(start, "this must list the numbers from 0 up in another order")
+            );
+        }
+        Ok(())
     }
 }

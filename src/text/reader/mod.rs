@@ -154,7 +154,6 @@ impl<'a> Reader<'a> {
         self.read_section(&outline, Section::Header, Self::read_header_entity)?;
         self.read_named_types(&outline)?;
         self.read_section(&outline, Section::AttributeGroups, Self::read_attribute_group)?;
-        self.finish_attribute_groups()?;
         self.make_room_for_symbols(outline.spans(Section::Symbols).len())?;
         self.visit_section(&outline, Section::Symbols, Self::reserve_symbol)?;
         self.read_metadata_section(&outline)?;

@@ -1,6 +1,7 @@
 //! The rules of LLVM's verifier, as data: each is a faulty module and its valid twin.
 
 mod earlier;
+mod intrinsics;
 mod symbols;
 
 use llvm_context::{LlvmContext, Result};

@@ -7,40 +7,93 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::ir::intrinsic::{Class, Derivation, Intrinsic, Pattern};
-use crate::ir::node::VectorShape;
+use crate::context::LlvmContext;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::float_format::FloatFormat;
+use crate::ir::intrinsic::old_forms::{OldForm, old_form, renamed_from};
+use crate::ir::intrinsic::{Class, Derivation, INTRINSIC_PREFIX, Intrinsic, Pattern, Signature};
+use crate::ir::node::{VectorShape, ids};
 use crate::store::Id;
-use crate::{Error, ErrorKind, FloatFormat, LlvmContext, Result};
 
 type Types = SmallVec<Id, 8>;
 
-/// The types that an intrinsic is declared or called with.
-pub(super) struct Use {
-    pub(super) result: Option<Id>,
-    pub(super) parameters: Types,
-    /// `None` for a call, whose `parameters` may go on past the fixed ones.
-    pub(super) is_variadic: Option<bool>,
+/// How a declaration stands to its intrinsic. LLVM upgrades all but the first.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Current,
+    /// It, or the struct that it returns, has another name.
+    Renamed,
+    Old(OldForm),
 }
 
-pub(super) struct Matched {
-    pub(super) function_type: Id,
-    pub(super) slots: Types,
+/// The types that an intrinsic is declared or called with.
+pub(crate) struct Use {
+    pub(crate) result: Option<Id>,
+    pub(crate) parameters: Types,
+    /// `None` for a call, whose `parameters` may go on past the fixed ones.
+    pub(crate) is_variadic: Option<bool>,
+}
+
+pub(crate) struct Matched {
+    pub(crate) result: Id,
+    /// How many of the parameters are fixed, if more may follow.
+    pub(crate) variadic_after: Option<usize>,
+    pub(crate) slots: Types,
+}
+
+/// The intrinsic that LLVM takes a function for, if any. An error if it never had this type.
+pub(crate) fn identify(
+    cx: &LlvmContext,
+    name: &[u8],
+    function_type: Id,
+) -> Result<Option<(Intrinsic, Form)>> {
+    let Some(stem) = name.strip_prefix(INTRINSIC_PREFIX) else { return Ok(None) };
+    let mut used = Use::of_type(cx, function_type)?;
+    let Some(intrinsic) = Intrinsic::of_function(name) else {
+        let Some(renamed) = renamed_from(stem) else { return Ok(None) };
+        return used.matched(cx, renamed).map(|_| Some((renamed, Form::Renamed)));
+    };
+    let Err(mismatch) = used.matched(cx, intrinsic) else {
+        return Ok(Some((intrinsic, Form::Current)));
+    };
+    let mut signature = intrinsic.signature();
+    let old = old_form(intrinsic.name, stem.len() > intrinsic.name.len(), used.parameters.len());
+    match old {
+        Some(OldForm::Other) => return Ok(Some((intrinsic, Form::Old(OldForm::Other)))),
+        Some(OldForm::WithAlignment(position)) => drop(used.parameters.remove(position)),
+        Some(OldForm::Shorter) => signature.parameters.truncate(used.parameters.len()),
+        // Several results could once come in a named or a packed struct.
+        None => match used.result.and_then(|result| cx.struct_fields(result)) {
+            Some(fields) => used.result = Some(cx.struct_type_id(fields, false)?),
+            None => return Err(mismatch),
+        },
+    }
+    used.matched_with(cx, intrinsic.name, &signature)?;
+    Ok(Some((intrinsic, old.map_or(Form::Renamed, Form::Old))))
 }
 
 impl Use {
-    pub(super) fn of_type(cx: &LlvmContext, ty: Id) -> Result<Self> {
+    pub(crate) fn of_type(cx: &LlvmContext, ty: Id) -> Result<Self> {
         let (result, parameters, is_variadic) =
             cx.function_shape(ty).ok_or_else(|| cx.unsuitable_type("an intrinsic", ty))?;
-        let parameters = parameters.iter().map(|&word| Id::from_word(word)).collect();
+        let parameters = ids(parameters).collect();
         Ok(Self { result: Some(result), parameters, is_variadic: Some(is_variadic) })
     }
 
-    pub(super) fn matched(&self, cx: &LlvmContext, intrinsic: Intrinsic) -> Result<Matched> {
-        let (name, signature) = (intrinsic.name, intrinsic.signature());
+    pub(crate) fn matched(&self, cx: &LlvmContext, intrinsic: Intrinsic) -> Result<Matched> {
+        self.matched_with(cx, intrinsic.name, &intrinsic.signature())
+    }
+
+    fn matched_with(
+        &self,
+        cx: &LlvmContext,
+        name: &'static str,
+        signature: &Signature,
+    ) -> Result<Matched> {
         let (wanted, given) = (signature.parameters.len(), self.parameters.len());
         if self.is_variadic == Some(!signature.is_variadic) {
             let must = if signature.is_variadic { "must" } else { "cannot" };
-            return Err(invalid(format!("the type of `llvm.{name}` {must} end in `...`")));
+            return Err(invalid(name, format!("{must} end in `...`")));
         }
         let takes_more = signature.is_variadic && self.is_variadic.is_none();
         if given < wanted || given > wanted && !takes_more {
@@ -55,24 +108,17 @@ impl Use {
         let places = parameters.map(|(at, (pattern, &ty))| (Some(at), pattern, ty)).chain(result);
         places.clone().for_each(|(_, pattern, ty)| slots.fill(pattern, ty));
         if self.result.is_none() && slots.lacks_slot_of(&signature.result) {
-            return Err(invalid(format!(
-                "the arguments of `llvm.{name}` do not say what it returns; use `intrinsic_returning`"
-            )));
+            let reason = "has a result that its arguments do not say; use `intrinsic_returning`";
+            return Err(invalid(name, reason.into()));
         }
         for (argument, pattern, ty) in places {
             slots.check(Place { name, argument }, pattern, ty)?;
         }
         let result = slots.instance(&signature.result).map_err(|wanted| {
-            invalid(format!("`llvm.{name}` must return {wanted}, which these arguments rule out"))
+            invalid(name, format!("must return {wanted}, which these arguments rule out"))
         })?;
-
-        let parameters: SmallVec<_, 8> =
-            self.parameters[..wanted].iter().map(|&ty| cx.handle(ty)).collect();
-        let function_type = match signature.is_variadic {
-            true => cx.variadic_function_type(cx.handle(result), &parameters),
-            false => cx.function_type(cx.handle(result), &parameters),
-        };
-        Ok(Matched { function_type: cx.id(function_type?)?, slots: slots.types })
+        let variadic_after = signature.is_variadic.then_some(wanted);
+        Ok(Matched { result, variadic_after, slots: slots.types })
     }
 }
 
@@ -232,6 +278,7 @@ impl Slots<'_> {
     }
 }
 
-fn invalid(reason: String) -> Error {
-    ErrorKind::InvalidInstruction { reason: reason.into() }.into()
+fn invalid(name: &str, reason: String) -> Error {
+    let intrinsic = format!("@llvm.{name}");
+    ErrorKind::InvalidIntrinsicCall { intrinsic, argument: None, reason }.into()
 }
