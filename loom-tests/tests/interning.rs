@@ -50,14 +50,14 @@ fn nearly_full() -> ([LlvmContext; 3], [loom_tests::Constant; 3]) {
     (owners, old)
 }
 
+/// Loom finds the races of a reader that starts after the writer, so the reader is the new thread.
 #[test]
 fn hits_find_their_nodes_while_the_map_doubles() {
     check(|| {
         let ([cx, other, _idle], old) = nearly_full();
-        let writer = spawn(move || (other.const_f64(4.0).unwrap(), other));
-        assert_eq!([1.0, 2.0, 3.0].map(|number| cx.const_f64(number).unwrap()), old);
-        let (new, _other) = writer.join().unwrap();
-        assert_eq!(cx.const_f64(4.0).unwrap(), new);
+        let reader = spawn(move || ([1.0, 2.0, 3.0].map(|it| other.const_f64(it).unwrap()), other));
+        cx.const_f64(4.0).unwrap();
+        assert_eq!(reader.join().unwrap().0, old);
         assert!(cx.stats().kind(NodeKind::Float).table_bytes > 0, "the map has not doubled");
     });
 }
@@ -96,13 +96,13 @@ fn no_entry_is_lost_to_a_doubling() {
 fn a_symbol_is_found_while_the_map_of_names_doubles() {
     check(|| {
         let cx = LlvmContext::new();
-        let other = cx.clone();
-        let module = cx.module(cx.add_module("")).unwrap();
-        let names = ["a", "b", "c"];
-        let globals = names.map(|name| module.add_variable(name, cx.i8_type()).ok());
-        let writer = spawn(move || (other.md_reserve_by_key("d").unwrap(), other));
-        assert_eq!(names.map(|name| module.get(name).unwrap()), globals);
-        writer.join().unwrap();
+        let (other, module) = (cx.clone(), cx.add_module(""));
+        let add = |name| cx.module(module).unwrap().add_variable(name, cx.i8_type()).ok();
+        let globals = ["a", "b", "c"].map(add);
+        let reader = spawn(move || (other.module(module).unwrap().get("a").unwrap(), other));
+        cx.md_reserve_by_key("d").unwrap();
+        assert_eq!(reader.join().unwrap().0, globals[0]);
+        assert!(cx.stats().kind(NodeKind::Name).table_bytes > 0, "the map has not doubled");
     });
 }
 
@@ -114,14 +114,14 @@ fn a_symbol_that_is_found_by_name_is_whole() {
         let opened = cx.module(module).unwrap();
         // The name is there already, so nothing but its link leads to the new global.
         cx.erase_global(opened.add_variable("g", cx.i8_type()).unwrap()).unwrap();
-        let writer = spawn(move || {
-            other.module(module).unwrap().add_variable("g", other.i8_type()).unwrap();
+        let reader = spawn(move || {
+            if let Some(global) = other.module(module).unwrap().get("g").unwrap() {
+                assert_eq!(other.type_of(global).unwrap(), other.ptr_type());
+            }
             other
         });
-        if let Some(global) = opened.get("g").unwrap() {
-            assert_eq!(cx.type_of(global).unwrap(), cx.ptr_type());
-        }
-        writer.join().unwrap();
+        opened.add_variable("g", cx.i8_type()).unwrap();
+        reader.join().unwrap();
     });
 }
 

@@ -4,6 +4,7 @@ mod bitcode;
 mod building;
 mod bulk;
 mod calls;
+mod churn;
 mod command_line;
 mod frontend;
 mod growth;
@@ -32,6 +33,7 @@ pub const SECTIONS: &[Section] = &[
     replay::SECTION,
     lifetime::SECTION,
     survivors::SECTION,
+    churn::SECTION,
     pool::SECTION,
     growth::SECTION,
     passes::SECTION,
