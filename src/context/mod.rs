@@ -157,6 +157,7 @@ impl LlvmContext {
     /// Empties this owner's caches, which are keyed by id.
     pub(crate) fn forget_type_facts(&self) {
         self.type_traits.take();
+        self.measures.take();
         self.known_callees.take();
     }
 

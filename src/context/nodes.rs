@@ -8,7 +8,7 @@ use super::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::handles::{Handle, Operand};
 use crate::ir::node::{Node, NodeView, name_key, node_of};
-use crate::store::{Checked, FillError, Id, Key, Uniquing, Verdict};
+use crate::store::{Checked, FillError, Id, Key, Verdict};
 
 type Copies<O> = SmallVec<Checked<O>, 8>;
 
@@ -166,8 +166,8 @@ impl LlvmContext {
         Ok(self.store.reserve(key)?)
     }
 
-    pub(crate) fn fill(&self, id: Id, key: impl Key, uniquing: Uniquing) -> Result<()> {
-        self.store.fill(id, key, uniquing).map_err(|error| match error {
+    pub(crate) fn fill(&self, id: Id, key: impl Key) -> Result<()> {
+        self.store.fill(id, key).map_err(|error| match error {
             FillError::NotReserved => ErrorKind::NotReserved.into(),
             FillError::AlreadyFilled => ErrorKind::AlreadyFilled.into(),
             FillError::Full(full) => full.into(),

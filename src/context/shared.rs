@@ -54,7 +54,8 @@ impl SharedContext {
     /// then runs `work` as the only owner, which may collect, replace and run any pass.
     ///
     /// Only the wait is bounded by `timeout`. `work` may enter on its own thread. Another thread that
-    /// enters waits until `work` ends, so give a clone of the owner to any that `work` waits for.
+    /// enters waits until `work` ends, so give a clone of the owner to any that `work` waits for. The
+    /// calls that need the only owner work on this thread alone.
     ///
     /// # Errors
     /// Those of `work`, or [`ErrorKind::OwnersStayed`] if the time ran out. Then `work` has not run,

@@ -110,19 +110,24 @@ impl ValueCells {
 /// The first panic of a callback, which carries on when this is dropped: after the work is done.
 #[derive(Default)]
 #[must_use]
-pub(crate) struct DeferredPanic(Option<Box<dyn Any + Send>>);
+pub(crate) struct DeferredPanic {
+    payload: Option<Box<dyn Any + Send>>,
+    /// Whether any callback ran, with or without a panic.
+    pub(crate) has_called_back: bool,
+}
 
 impl DeferredPanic {
     fn catch(&mut self, call: impl FnOnce()) {
+        self.has_called_back = true;
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(call)) {
-            self.0.get_or_insert(payload);
+            self.payload.get_or_insert(payload);
         }
     }
 }
 
 impl Drop for DeferredPanic {
     fn drop(&mut self) {
-        if let Some(payload) = self.0.take().filter(|_| !std::thread::panicking()) {
+        if let Some(payload) = self.payload.take().filter(|_| !std::thread::panicking()) {
             panic::resume_unwind(payload);
         }
     }

@@ -4,7 +4,7 @@ use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::handles::{Metadata, MetadataOperand};
 use crate::ir::node::{Placeholder, Tuple, metadata_lookup_key, string_key};
-use crate::store::{Id, Uniquing};
+use crate::store::Id;
 
 /// # Metadata
 ///
@@ -74,11 +74,7 @@ impl LlvmContext {
         operands: &[O],
     ) -> Result<()> {
         self.store.note_caller();
-        self.fill(
-            self.id(reserved)?,
-            Tuple::distinct_key(&self.checked(operands)?),
-            Uniquing::Distinct,
-        )
+        self.fill(self.id(reserved)?, Tuple::distinct_key(&self.checked(operands)?))
     }
 
     fn placeholder(&self, label: Id) -> Result<Id> {

@@ -42,7 +42,7 @@ impl LlvmContext {
     pub fn collect(&mut self) -> Result<CollectReport> {
         let (start, mut panics) = (Instant::now(), Vec::new());
         let (before, moves) = loop {
-            let arrivals = self.exclusive()?.arrivals();
+            self.exclusive()?;
             if self.records().uses.lock().is_some() {
                 // Finishes a replacement that ran out of room, so that no node holds a forwarded id.
                 self.rewrite(|rewrite| {
@@ -53,11 +53,10 @@ impl LlvmContext {
             let (before, marks) = (self.stats(), self.mark());
             let is_dead = |id: Id| id.is_node() && !marks.contains(id);
             panics.push(self.tell_deleted(self.records().value_cells.take_where(is_dead)));
-            // A callback that entered through a shared handle may have made the marks wrong.
-            let mut nodes = self.exclusive()?;
-            if nodes.arrivals() == arrivals {
+            // Even a callback that only reads can make nodes, which the marks would miss.
+            if !panics[panics.len() - 1].has_called_back {
                 let references = |tag, length| Tag::from_number(tag).references().positions(length);
-                break (before, nodes.compact(marks, references)?);
+                break (before, self.exclusive()?.compact(marks, references)?);
             }
         };
         self.follow_moves(&moves);
@@ -98,7 +97,7 @@ impl LlvmContext {
         marks
     }
 
-    /// Every survivor has a new id, so nothing may remember an old one.
+    /// A survivor may have a new id, so nothing may remember an old one.
     fn follow_moves(&self, moves: &Moves) {
         let records = self.records();
         records.modules.follow_moves(moves);

@@ -30,8 +30,8 @@ pub(super) fn room_for(length: usize, has_link: bool, has_handle: bool) -> usize
 }
 
 struct Page {
-    /// The length of the page's node, if it is a large one.
-    large_length: usize,
+    /// The length of the large node that starts in the page, if one does.
+    large_length: AtomicU32,
     /// That of its nodes' handles, unless they are copies.
     stamp: Option<Stamp>,
     starts: [AtomicU64; PAGE_WORDS / 64],
@@ -44,8 +44,8 @@ pub(super) struct Plan {
     pub(super) kind: usize,
     /// The block has at least this much room.
     pub(super) words: usize,
-    /// The length of its one node, if that is large, or else zero.
-    pub(super) large_length: usize,
+    /// Whether it is for one node, which takes that room.
+    pub(super) is_for_one: bool,
 }
 
 pub(super) struct Block {
@@ -115,16 +115,16 @@ impl OpenBlock {
         stamp: Option<Stamp>,
         find_ids: impl FnOnce(u32) -> u32,
     ) -> Result<Self, Full> {
-        let Plan { kind, words, large_length } = plan;
+        let Plan { kind, words, is_for_one } = plan;
         let memory =
             Bump::try_with_min_align_and_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
         // One word marks the end of the room.
         let end = memory.alloc_layout(Layout::new::<u32>()).cast::<u32>().as_ptr();
         let room = memory.chunk_capacity() / 4;
-        // Only the id at which a large node starts is needed.
-        let ids = if large_length > 0 { room - large_length + 1 } else { room };
+        // One node needs ids only up to where it starts.
+        let ids = if is_for_one { room - words + HANDLE_WORDS + 1 } else { room };
         let page = |_| Page {
-            large_length,
+            large_length: AtomicU32::new(0),
             stamp,
             starts: std::array::from_fn(|_| AtomicU64::new(0)),
             headers: RaceCheckedWords::new(PAGE_WORDS),
@@ -171,7 +171,10 @@ impl OpenBlock {
         let start = first.as_ptr().wrapping_add(handle.map_or(0, |_| HANDLE_WORDS));
         let offset = (start.addr() - block.base.addr()) / 4;
         let page = &block.pages[offset / PAGE_WORDS];
-        assert!(length <= MAX_SMALL_WORDS || length == page.large_length);
+        if length > MAX_SMALL_WORDS {
+            const { assert!(MAX_SMALL_WORDS + 1 >= PAGE_WORDS) };
+            page.large_length.store(length as u32, Ordering::Relaxed);
+        }
         // SAFETY: the arena just gave out `room` words, which hold these three parts, and no place
         // leads to them yet. By the promise of `Key`, every word of the node is then written.
         unsafe {
@@ -294,7 +297,7 @@ impl<'a> Place<'a> {
     #[inline(always)]
     fn length(self) -> usize {
         match self.header().length() {
-            0 => self.page.large_length,
+            0 => self.page.large_length.load(Ordering::Relaxed) as usize,
             length => length,
         }
     }
@@ -302,7 +305,7 @@ impl<'a> Place<'a> {
     /// The node as it lies here, whatever its state.
     #[inline(always)]
     pub(super) fn node(self) -> RawNode<'a> {
-        // SAFETY: as for the header, whose length `push` checked.
+        // SAFETY: as for the header. `push` recorded the length before it set the bit.
         let words = unsafe { std::slice::from_raw_parts(self.start.add(1), self.length() - 1) };
         RawNode { header: self.header(), words }
     }

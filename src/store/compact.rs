@@ -1,7 +1,7 @@
 //! Collection. A block that is mostly alive stays, and its dead nodes lose their bits. Any other is
 //! freed, once its survivors are copied to new blocks, which they fill.
 //!
-//! So no survivor pins the memory or the ids around it, and no dead node is visited. A copy has a
+//! So no survivor pins the memory or the ids around it. A copy has a
 //! new id, but its handle must stay good: it is kept in front of the node, and [`Survivors`] leads
 //! from it to the id. The maps are made anew.
 
@@ -33,13 +33,12 @@ struct Census {
     /// By kind, as the counters count them.
     nodes: [usize; KINDS],
     words: [usize; KINDS],
-    /// By kind: the words that the copies of small nodes take.
+    /// By kind: the words that the copies take.
     room: [usize; KINDS],
 }
 
-/// The room of a node's copy in a block that it shares.
-fn shared_room(place: Place<'_>) -> usize {
-    room_for(place.header().length(), place.header().has_link(), true)
+fn room_of_copy(place: Place<'_>) -> usize {
+    room_for(place.node().length(), place.header().has_link(), true)
 }
 
 impl Store {
@@ -59,8 +58,8 @@ impl Store {
                 let kind = self.content_of(place).unwrap_or(place).header().kind();
                 census.nodes[kind] += usize::from(!place.header().is(State::Content));
                 census.words[kind] += place.node().length();
-                room += shared_room(place);
-                words_if_copied += room_for(place.node().length(), false, true) + INDEX_WORDS;
+                room += room_of_copy(place);
+                words_if_copied += room_of_copy(place) + INDEX_WORDS;
             }
             // Copying costs time now, and at each use of a handle, so it must save an eighth.
             let is_dense = 4 * words_if_copied >= block.reserved_bytes / 8 * 7;
@@ -96,7 +95,7 @@ impl Store {
                         })?
                     }
                 };
-                *room -= shared_room(place);
+                *room -= room_of_copy(place);
                 if let Some(link) = place.link() {
                     let copy = PageEntry::locate(directory.table(), new).and_then(Place::link);
                     copy.expect("a link").store(link.load(Ordering::Relaxed), Ordering::Relaxed);

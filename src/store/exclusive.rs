@@ -26,11 +26,6 @@ impl<'a> Exclusive<'a> {
         })
     }
 
-    /// Changes whenever another owner is made.
-    pub(crate) fn arrivals(&self) -> u64 {
-        self.roll.arrivals
-    }
-
     /// Sets words of a node. If that makes it equal to another in its map, returns that other, and
     /// the node stays out of the map.
     pub(crate) fn patch(

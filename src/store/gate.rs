@@ -25,8 +25,6 @@ pub(super) struct Roll {
     /// closing it again at once cannot keep them out.
     held_up: usize,
     openings: u64,
-    /// How many owners there have been.
-    pub(super) arrivals: u64,
     /// What departed owners left for the next, so that entering in a loop takes no more memory.
     pub(super) parked: Vec<Desk>,
     /// For those who enter. It is there while a shared handle is.
@@ -44,9 +42,9 @@ enum Door {
 }
 
 impl Roll {
-    /// Whether there is one owner, and another can come only by that owner's own doing.
+    /// Whether there is one owner, and another can come only by this thread's own doing.
     pub(super) fn has_sole_owner(&self) -> bool {
-        self.owners == 1 && (self.shared_handles == 0 || matches!(self.door, Door::Closed(_)))
+        self.owners == 1 && (self.shared_handles == 0 || self.is_closed_by_this_thread())
     }
 
     fn is_closed_by_this_thread(&self) -> bool {

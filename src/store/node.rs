@@ -9,7 +9,7 @@ use super::{Id, KINDS};
 
 /// A node's words, header included, fit 4 GiB.
 pub(crate) const MAX_NODE_WORDS: usize = 1 << 30;
-/// A longer node has a block to itself, whose page knows its length.
+/// The length of a longer node is in its page, in which no other large node can start.
 pub(super) const MAX_SMALL_WORDS: usize = 2047;
 
 const TAG: u32 = 0x7F;
@@ -82,6 +82,11 @@ impl Class {
         Self(
             self.0 | HOLDS_BYTES | (prefix_words as u32) << PREFIX_SHIFT | padding << PADDING_SHIFT,
         )
+    }
+
+    #[inline(always)]
+    pub(super) const fn is_distinct(self) -> bool {
+        self.0 & DISTINCT != 0
     }
 
     #[inline(always)]
@@ -185,7 +190,7 @@ impl<'a> RawNode<'a> {
 
     #[inline(always)]
     pub(crate) fn is_distinct(self) -> bool {
-        self.header.0 & DISTINCT != 0
+        self.header.class().is_distinct()
     }
 
     #[inline(always)]

@@ -58,7 +58,6 @@ impl<T: Tenant> Owner<T> {
     /// An owner that `roll` already counts.
     fn enrol(house: &Arc<House<T>>, roll: &mut Roll) -> Self {
         let shared = Arc::clone(&house.shared);
-        roll.arrivals += 1;
         let Desk { counters, arenas, sampler } = roll.parked.pop().unwrap_or_else(|| {
             let counters = std::sync::Arc::<Counters>::default();
             shared.counters.lock().push(counters.clone());

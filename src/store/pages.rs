@@ -113,7 +113,7 @@ pub(super) struct Arena {
 }
 
 impl Arena {
-    /// Adds a node, if it is small and the open block has room.
+    /// Adds a node, if the open block has room.
     #[inline(always)]
     pub(super) fn push(
         &mut self,
@@ -121,11 +121,11 @@ impl Arena {
         header: Header,
         handle: Option<RawHandle>,
     ) -> Option<Id> {
-        self.open.as_mut().filter(|_| key.length() <= MAX_SMALL_WORDS)?.push(key, header, handle)
+        self.open.as_mut()?.push(key, header, handle)
     }
 
-    /// Adds a node to a new block. A large node gets one to itself, and the arena carries on where
-    /// it was. `words_to_come` is the room that this and all later nodes take, if that is known.
+    /// Adds a node to a new block. `words_to_come` is the room that this and all later nodes take, if
+    /// that is known.
     #[cold]
     pub(super) fn push_to_new_block(
         &mut self,
@@ -133,35 +133,28 @@ impl Arena {
         words_to_come: Option<usize>,
         open: impl FnOnce(Plan) -> Result<OpenBlock, Full>,
     ) -> Result<Id, Full> {
-        let length = key.length();
-        let needed = room_for(length, header.has_link(), handle.is_some());
-        let plan = self.plan(header.kind(), length, needed, words_to_come)?;
+        if key.length() > MAX_NODE_WORDS {
+            return Err(Full::NodeTooLarge);
+        }
+        let needed = room_for(key.length(), header.has_link(), handle.is_some());
+        let plan = self.plan(header.kind(), needed, words_to_come);
         let mut block = open(plan)?;
         let id = block.push(key, header, handle).expect("the block was made to fit");
-        if length <= MAX_SMALL_WORDS {
+        if !plan.is_for_one {
             self.open = Some(block);
         }
         Ok(id)
     }
 
-    fn plan(
-        &mut self,
-        kind: usize,
-        length: usize,
-        needed: usize,
-        words_to_come: Option<usize>,
-    ) -> Result<Plan, Full> {
-        let plan = Plan { kind, words: needed, large_length: length };
-        if length > MAX_SMALL_WORDS {
-            return if length <= MAX_NODE_WORDS { Ok(plan) } else { Err(Full::NodeTooLarge) };
-        }
+    /// A large node that would take over an eighth of a block gets its own, and the arena carries on
+    /// where it was. So little is left over at the end of any block.
+    fn plan(&mut self, kind: usize, needed: usize, words_to_come: Option<usize>) -> Plan {
         let doubled = (self.words + FIRST_BLOCK_WORDS).min(USUAL_BLOCK_WORDS);
-        let wanted = match words_to_come {
-            Some(words) => (words + BLOCK_OVERHEAD_WORDS).min(MAX_BLOCK_WORDS),
-            None => 1 << (self.words / 8).clamp(doubled, MAX_BLOCK_WORDS).ilog2(),
-        };
-        let words = needed.max(wanted - BLOCK_OVERHEAD_WORDS);
-        self.words += words + BLOCK_OVERHEAD_WORDS;
-        Ok(Plan { words, large_length: 0, ..plan })
+        let grown = 1 << (self.words / 8).clamp(doubled, MAX_BLOCK_WORDS).ilog2();
+        let most = words_to_come.map_or(grown, |_| MAX_BLOCK_WORDS) - BLOCK_OVERHEAD_WORDS;
+        let is_for_one = needed > MAX_SMALL_WORDS.max(most / 8);
+        let words = if is_for_one { needed } else { words_to_come.unwrap_or(most).min(most) };
+        self.words += words.max(needed) + BLOCK_OVERHEAD_WORDS;
+        Plan { kind, words: words.max(needed), is_for_one }
     }
 }

@@ -5,7 +5,7 @@ use super::node::{Header, State};
 use super::{Full, Id, Key, Store};
 use crate::sync::atomic::Ordering;
 
-/// Whether a filled node can be found by its content.
+/// Whether a node can be found by its content.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Uniquing {
     Distinct,
@@ -22,6 +22,7 @@ impl Store {
     /// Makes a node that is in no map.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn create(&self, key: impl Key) -> Result<Id, Full> {
+        assert!(key.class().is_distinct());
         self.counters.kinds[key.class().kind()].count_request(key.length());
         if self.is_sample_due(key) {
             let create = |key| self.allocate(key, Key::header(key)).map(WideId::from);
@@ -37,19 +38,14 @@ impl Store {
         self.allocate(stand_in, stand_in.header().in_state(State::Reserved))
     }
 
-    /// Gives a reserved node its content. Of racing calls, one wins.
-    pub(crate) fn fill(
-        &self,
-        id: Id,
-        content: impl Key,
-        uniquing: Uniquing,
-    ) -> Result<(), FillError> {
-        let fill = |content| self.fill_untimed(id, content, uniquing).map(|()| id.into());
+    /// Gives a reserved node its content, by which it can be found unless that is distinct. Of racing calls, one wins.
+    pub(crate) fn fill(&self, id: Id, content: impl Key) -> Result<(), FillError> {
+        let fill = |content| self.fill_untimed(id, content).map(|()| id.into());
         if self.is_sample_due(content) { self.sample(content, fill) } else { fill(content) }
             .map(drop)
     }
 
-    fn fill_untimed(&self, id: Id, content: impl Key, uniquing: Uniquing) -> Result<(), FillError> {
+    fn fill_untimed(&self, id: Id, content: impl Key) -> Result<(), FillError> {
         let reserved = self.locate(id).ok_or(FillError::NotReserved)?;
         let link = reserved.link().filter(|_| reserved.header().is(State::Reserved));
         let link = link.ok_or(FillError::NotReserved)?;
@@ -63,7 +59,7 @@ impl Store {
         filled.push(id);
         drop(filled);
         self.counters.count_fill(reserved.node(), header.kind(), content.length());
-        if uniquing == Uniquing::Uniqued {
+        if !content.class().is_distinct() {
             self.find_or_enter((content, content.hash(&self.seed)), None, || Ok(id))
                 .map_err(FillError::Full)?;
         }

@@ -9,7 +9,7 @@ use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Type;
 use crate::ir::node::{StructShape, distinct_name_key, struct_lookup_key};
-use crate::store::{Id, Uniquing, Word, same_bytes};
+use crate::store::{Id, Word, same_bytes};
 
 impl LlvmContext {
     /// A new opaque struct. With an empty name it is written with a number.
@@ -99,7 +99,7 @@ impl LlvmContext {
         if opaque.contains(&ty) {
             return Err(ErrorKind::RecursiveStruct { ty: self.type_name(ty) }.into());
         }
-        self.fill(ty, StructShape::named_key(name, fields, is_packed), Uniquing::Distinct)?;
+        self.fill(ty, StructShape::named_key(name, fields, is_packed))?;
         embedded.remove(&ty);
         embedded.extend(opaque);
         Ok(())

@@ -183,11 +183,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
         self.check(Uniquing::Distinct)?;
         self.with_words(|tag, words, forward| {
             refuse_forward(forward)?;
-            self.cx.fill(
-                self.cx.id(reserved)?,
-                metadata_node_key(tag, words, Uniquing::Distinct),
-                Uniquing::Distinct,
-            )
+            self.cx.fill(self.cx.id(reserved)?, metadata_node_key(tag, words, Uniquing::Distinct))
         })
     }
 

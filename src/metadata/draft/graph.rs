@@ -366,7 +366,7 @@ impl DraftGraph {
         let id = if reserved.is_none() {
             cx.make_node(tag, self.words_of(node), uniquing)?
         } else {
-            cx.fill(reserved, metadata_node_key(tag, self.words_of(node), uniquing), uniquing)?;
+            cx.fill(reserved, metadata_node_key(tag, self.words_of(node), uniquing))?;
             reserved
         };
         self.pending[node].id = id;

@@ -6,6 +6,7 @@ mod erase;
 mod import;
 mod model;
 mod pool;
+mod random_collections;
 mod replace;
 mod sequences;
 mod survivors;

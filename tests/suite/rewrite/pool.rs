@@ -113,6 +113,15 @@ fn the_closure_may_enter_and_ask_again_on_its_own_thread() {
     assert_eq!(report.unwrap().nodes_freed, 1);
 }
 
+/// The closure's own thread could enter in the middle of the other thread's work.
+#[test]
+fn the_closures_owner_is_not_the_only_one_on_another_thread() {
+    let shared = LlvmContext::new().into_shared();
+    let lend = |cx: &mut LlvmContext| thread::scope(|it| it.spawn(|| cx.collect()).join().unwrap());
+    let refusal = shared.exclusively(PATIENCE, lend).unwrap_err();
+    assert!(matches!(refusal.kind(), ErrorKind::SharedContext));
+}
+
 #[test]
 fn a_panic_in_the_closure_opens_the_door() {
     let shared = LlvmContext::new().into_shared();

@@ -172,3 +172,38 @@ fn a_name_follows_its_symbol_and_a_failed_look_up_keeps_nothing() {
         assert!(matches!(error.kind(), ErrorKind::RemovedModule));
     }
 }
+
+/// Showing the module brings its call up to date, with a list of attributes that is new.
+#[test]
+fn what_a_callback_makes_by_reading_survives_the_collection() {
+    let text = "declare void @callee(i8)\n\
+                define void @f() {\n  call void @callee(i8 1) nounwind\n  ret void\n}";
+    let mut it = super::Fixture::new(text);
+    let (cx, module) = (&it.cx, it.module);
+    let in_register = cx.attribute_set(&[llvm_context::Attribute::InReg]).ok();
+    let list = cx.attribute_list(None, None, &[in_register]).ok();
+    cx.module(module).unwrap().update(it.global("callee"), |it| it.attributes = list).unwrap();
+    let dead = cx.const_f64(0.5).unwrap();
+    let _watcher = cx.watch(dead, move |view, _| _ = view.display(module).to_string()).unwrap();
+    it.cx.collect().unwrap();
+    it.is_now(&text.replace("(i8", "(i8 inreg"));
+}
+
+#[test]
+fn large_survivors_settle_and_waste_little() {
+    for size in [8_200, 12_300, 16_400, 40_000, 140_000] {
+        let mut cx = LlvmContext::new();
+        let make = |byte| cx.track(cx.md_string(vec![byte; size]).unwrap()).unwrap();
+        let pins: Vec<_> = (0..20).map(make).collect();
+        let mut collect = || {
+            cx.collect().unwrap();
+            match cx.metadata_kind(pins[0].get().unwrap()).unwrap() {
+                llvm_context::MetadataKind::String(bytes) => bytes.as_ptr(),
+                _ => panic!("not a string"),
+            }
+        };
+        assert_eq!(collect(), collect(), "{size}");
+        let strings = cx.stats().kind(NodeKind::String);
+        assert!(4 * strings.reserved_bytes < 5 * strings.node_bytes, "{size}: {strings:?}");
+    }
+}
