@@ -62,6 +62,7 @@ impl Intrinsic {
 
     /// The name that `name` is most likely a slip for.
     pub(crate) fn nearest_to(name: &str) -> Option<&'static str> {
+        let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
         let names = TABLE.lines().filter(|row| row.starts_with(char::is_alphabetic));
         let slips = names.filter_map(|row| {
             let known = row.split_once(' ')?.0;

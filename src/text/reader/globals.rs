@@ -3,6 +3,8 @@
 //! In a large module every probe of a hash table misses the cache. So each name is interned once, and
 //! a use first tries the symbol after the last one used.
 
+use ahash::AHashMap;
+
 use super::{Name, Reader};
 use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::store::{Id, same_bytes};
@@ -25,6 +27,8 @@ pub(super) struct Globals {
     likely_next: usize,
     /// In ascending order.
     numbered: Vec<(u32, Id)>,
+    /// The intrinsics that calls have declared, by the name and the type that those gave.
+    implied: AHashMap<(Id, Id), Global>,
 }
 
 impl Globals {
@@ -133,11 +137,17 @@ impl<'a> Reader<'a> {
     /// The function for a call of an intrinsic that the text does not declare by that name.
     #[cold]
     pub(super) fn implied_intrinsic(&mut self, name: Id, ty: Type) -> Result<Global> {
-        let declaration = self.cx.implied_declaration(name, self.cx.id(ty)?)?;
-        match self.declared(declaration.name).filter(|_| !declaration.is_ambiguous) {
-            Some(global) => Ok(global),
-            None => self.module.declare(declaration, self.layout.program_address_space()),
+        let ty = self.cx.id(ty)?;
+        if let Some(&global) = self.globals.implied.get(&(name, ty)) {
+            return Ok(global);
         }
+        let declaration = self.cx.implied_declaration(name, ty)?;
+        let global = match self.declared(declaration.name).filter(|_| !declaration.is_ambiguous) {
+            Some(global) => global,
+            None => self.module.declare(declaration, self.layout.program_address_space())?,
+        };
+        self.globals.implied.insert((name, ty), global);
+        Ok(global)
     }
 
     #[cold]

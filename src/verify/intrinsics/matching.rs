@@ -107,6 +107,7 @@ impl Use {
         let parameters = signature.parameters.iter().zip(&self.parameters).enumerate();
         let places = parameters.map(|(at, (pattern, &ty))| (Some(at), pattern, ty)).chain(result);
         places.clone().for_each(|(_, pattern, ty)| slots.fill(pattern, ty));
+        places.clone().for_each(|(_, pattern, ty)| slots.fill_backwards(pattern, ty));
         if self.result.is_none() && slots.lacks_slot_of(&signature.result) {
             let reason = "has a result that its arguments do not say; use `intrinsic_returning`";
             return Err(invalid(name, reason.into()));
@@ -167,6 +168,34 @@ impl Slots<'_> {
             }
             Pattern::Exactly(_) | Pattern::PredicateCounter | Pattern::Derived(..) => {}
         }
+    }
+
+    /// Fills a slot that is still empty from a type that follows from it, as the halves that
+    /// `vector.interleave2` takes follow from its result.
+    fn fill_backwards(&mut self, pattern: &Pattern, ty: Id) {
+        let &Pattern::Derived(slot, how) = pattern else { return };
+        if !self.types[slot].is_none() {
+            return;
+        }
+        let with_lanes = |ty, lanes: &dyn Fn(u32) -> Option<u32>| {
+            let shape = self.cx.vector_shape(ty)?;
+            self.cx.vector_type_id(VectorShape { lanes: lanes(shape.lanes)?, ..shape }).ok()
+        };
+        let wider = |ty| match self.cx.scalar_type(ty).float_format() {
+            Some(FloatFormat::Half) => self.with_element(ty, Id::float_type(FloatFormat::Float)),
+            Some(FloatFormat::Float) => self.with_element(ty, Id::float_type(FloatFormat::Double)),
+            _ => self.derived(ty, Derivation::Wider),
+        };
+        let source = match how {
+            Derivation::Wider => self.derived(ty, Derivation::Narrower),
+            Derivation::Narrower => wider(ty),
+            Derivation::Part(parts) => with_lanes(ty, &|lanes| lanes.checked_mul(parts)),
+            Derivation::Split(times) => (0..times)
+                .try_fold(ty, |ty, _| wider(ty))
+                .and_then(|ty| with_lanes(ty, &|lanes| Some(lanes >> times))),
+            Derivation::Element | Derivation::Bits => None,
+        };
+        self.types[slot] = source.unwrap_or(Id::NONE);
     }
 
     fn lacks_slot_of(&self, pattern: &Pattern) -> bool {

@@ -23,8 +23,9 @@ use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::attribute::AttributeKind;
 use crate::ir::body::Exits;
-use crate::ir::intrinsic::Intrinsic;
-use crate::ir::intrinsic::old_forms::OldForm;
+use crate::ir::intrinsic::old_forms::{OldForm, may_be_retired};
+use crate::ir::intrinsic::{INTRINSIC_PREFIX, Intrinsic};
+use crate::ir::module::SymbolRecord;
 use crate::ir::node::{ConstantView, SetPlace, StoredAttribute, ids};
 use crate::store::Id;
 
@@ -71,9 +72,10 @@ impl Contract {
         Ok(contract)
     }
 
-    /// LLVM leaves its attributes to a function that it does not know, and then goes by those.
-    fn with_declared_attributes(mut self, cx: &LlvmContext, list: Id) -> Self {
-        if self.intrinsic.is_none() {
+    /// A function that LLVM does not know keeps its own attributes, and LLVM goes by those.
+    fn with_attributes_of(mut self, cx: &LlvmContext, declaration: &SymbolRecord) -> Self {
+        let list = declaration.attributes;
+        if self.intrinsic.is_none() && !is_retired(cx.name(declaration.name)) {
             let is_immediate = |&position: &usize| {
                 call::set_at(cx, list, SetPlace::Parameter(position))
                     .kinds
@@ -119,6 +121,12 @@ impl Contract {
         }
         self.rule.map_or(Ok(()), |rule| rule(call))
     }
+}
+
+/// Whether LLVM may replace the calls of the function `name` before it checks them.
+fn is_retired(name: &[u8]) -> bool {
+    name.strip_prefix(INTRINSIC_PREFIX).is_some_and(may_be_retired)
+        && Intrinsic::of_function(name).is_none()
 }
 
 /// The bounds of the `range` of a parameter in an attribute list.

@@ -5,14 +5,13 @@
 
 use ahash::AHashSet;
 
-use super::Contract;
 use super::call::{Facts, Setting};
 use super::collection::STATEPOINT;
 use super::frames::{PREALLOCATED_SETUP, check_preallocated_call};
+use super::{Contract, is_retired};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{CallSite, Operand, ValueData};
 use crate::ir::escape::name_for_message;
-use crate::ir::intrinsic::old_forms::may_be_retired;
 use crate::ir::intrinsic::{INTRINSIC_PREFIX, Intrinsic};
 use crate::ir::module::{SymbolKind, SymbolRecord};
 use crate::ir::opcode::Opcode;
@@ -137,11 +136,7 @@ impl<'a> IntrinsicUses<'a> {
             return if is_attached { Ok(()) } else { address_taken(self) };
         }
         if parts.abi.function_type != symbol.value_type {
-            // LLVM replaces such a call before it looks at its type.
-            let name = self.module.name_of(symbol);
-            if may_be_retired(&name[INTRINSIC_PREFIX.len()..])
-                && Intrinsic::of_function(name).is_none()
-            {
+            if is_retired(self.module.name_of(symbol)) {
                 return Ok(());
             }
             let place = format!("the call of the intrinsic {}", self.label(symbol));
@@ -155,8 +150,7 @@ impl<'a> IntrinsicUses<'a> {
         let contract = match &mut self.declarations[held].contract {
             Some(contract) => contract,
             unknown => unknown.insert(
-                Contract::of(cx, symbol.name, symbol.value_type)?
-                    .with_declared_attributes(cx, symbol.attributes),
+                Contract::of(cx, symbol.name, symbol.value_type)?.with_attributes_of(cx, symbol),
             ),
         };
         let setting = Setting { site, facts: &self.facts };

@@ -36,6 +36,20 @@ fn a_result_that_the_operands_do_not_say_must_be_given() -> Result<()> {
 }
 
 #[test]
+fn a_result_is_worked_out_from_operands_that_follow_from_it() -> Result<()> {
+    let cx = LlvmContext::new();
+    let (module, mut b) = start(&cx, "void (<8 x i8>)");
+    let bytes = b.argument(0)?;
+    b.intrinsic("vector.interleave3", &[bytes; 3])?;
+    b.intrinsic("aarch64.neon.smull", &[bytes; 2])?;
+    b.ret_void()?;
+    let text = finished(&module, b);
+    assert!(text.contains("call <24 x i8> @llvm.vector.interleave3.v24i8("), "{text}");
+    assert!(text.contains("call <8 x i16> @llvm.aarch64.neon.smull.v8i16("), "{text}");
+    Ok(())
+}
+
+#[test]
 fn a_refused_call_names_its_fault_and_declares_nothing() -> Result<()> {
     let cx = LlvmContext::new();
     let (module, mut b) = start(&cx, "void (i32, i1, ptr, float)");
