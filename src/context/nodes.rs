@@ -155,7 +155,6 @@ impl LlvmContext {
     }
 
     /// Makes a distinct node.
-    #[inline]
     pub(crate) fn create(&self, key: impl Key) -> Result<Id> {
         Ok(self.store.create(key)?)
     }

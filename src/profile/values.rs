@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 
 use crate::ir::escape::write_quoted;
 use crate::ir::node::{Node, Numbers};
-use crate::ir::tag::Tag;
+use crate::ir::tag::{Tag, constant_tags, debug_tags, type_tags};
 use crate::store::{Id, Recording, Scan};
 use crate::{DebugField, DebugNode, DebugValue, LlvmContext, Metadata, MetadataKind, NodeKind};
 
@@ -84,14 +84,18 @@ impl LlvmContext {
     fn describe(&self, out: &mut Clipped, id: Id) -> fmt::Result {
         let node = self.node(id);
         match node.tag() {
-            tag if tag.kind() == NodeKind::Name => out.write_quoted(node.bytes()),
-            _ if let Some(Numbers(numbers)) = node.read() => write!(out, "{numbers:?}"),
+            Tag::None | Tag::Name | Tag::SymbolName | Tag::StructKey | Tag::MetadataKey => {
+                out.write_quoted(node.bytes())
+            }
+            Tag::Numbers => write!(out, "{:?}", node.read::<Numbers>().unwrap_or_default().0),
             Tag::Module => out.write_str("a module"),
-            tag if tag.kind() == NodeKind::Type => out.write_str(&self.type_name(id)),
-            tag if tag.is_metadata_node() => {
+            type_tags!() => out.write_str(&self.type_name(id)),
+            Tag::Tuple | Tag::Placeholder | debug_tags!() => {
                 self.describe_metadata(out, Some(self.handle(id)), true)
             }
-            _ => write!(out, "{}", self.display(self.handle::<Metadata>(id))),
+            Tag::String | Tag::AttributeSet | Tag::AttributeList | constant_tags!() => {
+                write!(out, "{}", self.display(self.handle::<Metadata>(id)))
+            }
         }
     }
 

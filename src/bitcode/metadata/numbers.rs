@@ -11,7 +11,7 @@ use crate::ir::body::{BodyData, MetadataContent, ValueData};
 use crate::ir::debug::{DebugKind, FieldType, Integers, MAX_WORDS};
 use crate::ir::metadata_kinds::FIXED_METADATA_KINDS;
 use crate::ir::node::{DebugFields, Node};
-use crate::ir::tag::Tag;
+use crate::ir::tag::{Tag, constant_tags, debug_tags, other_tags, type_tags};
 use crate::store::Id;
 use crate::store::IdMap;
 use crate::verify::KindNumbers;
@@ -263,12 +263,14 @@ impl<'a> MetadataNumbers<'a> {
         let node = self.cx.node(id);
         let (run, list) = match node.tag() {
             Tag::String => (Run::String, &mut self.strings),
-            tag if !tag.is_metadata_node() => {
+            constant_tags!() | type_tags!() | other_tags!() => {
                 self.constants.number(id);
                 return;
             }
-            _ if node.is_distinct() => (Run::Distinct, &mut self.distinct),
-            _ => return self.pending.push((id, false)),
+            Tag::Tuple | Tag::Placeholder | debug_tags!() => match node.is_distinct() {
+                true => (Run::Distinct, &mut self.distinct),
+                false => return self.pending.push((id, false)),
+            },
         };
         self.numbers.insert(id, in_run(run, list.len()));
         list.push(id);

@@ -27,7 +27,7 @@ impl LlvmContext {
         ConstantView::of(&self.store, id)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn metadata_view(&self, id: Id) -> MetadataView<'_> {
         MetadataView::of(&self.store, id)
     }

@@ -18,7 +18,8 @@ pub(crate) enum MetadataView<'a> {
 }
 
 impl<'a> MetadataView<'a> {
-    #[inline]
+    /// Inlined, so that the caller's `match` and this become one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of(store: &'a Store, id: Id) -> Self {
         let Some(node) = node_of(store, id) else {
             return if id.is_none() { Self::Absent } else { Self::Constant };

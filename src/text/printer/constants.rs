@@ -176,8 +176,20 @@ impl<'a> Printer<'a> {
             Some(ConstantView::Expression(operation)) => self.start_operation(operation, pending),
             Some(ConstantView::Wrapper(wrapper)) => self.start_wrapper(wrapper, pending),
             Some(ConstantView::PtrAuth(signed)) => self.start_ptr_auth(signed, pending),
-            // `write_leaf` has taken every other constant.
-            _ => self.fail(ErrorKind::InvalidHandle { what: "constant" }.into()),
+            // `write_leaf` has taken these.
+            Some(
+                ConstantView::Global(_)
+                | ConstantView::BlockAddress(_)
+                | ConstantView::InlineAsm(_),
+            ) => {}
+            Some(ConstantView::Int(_) | ConstantView::Float(_) | ConstantView::Data(_)) => {}
+            Some(
+                ConstantView::Zero { .. }
+                | ConstantView::Null
+                | ConstantView::Undef
+                | ConstantView::Poison,
+            ) => {}
+            None => self.fail(ErrorKind::InvalidHandle { what: "constant" }.into()),
         }
     }
 

@@ -1,8 +1,7 @@
 //! Prints a whole module, or one value with what it refers to.
 
 use super::Printer;
-use crate::ir::kind::NodeKind;
-use crate::ir::tag::Tag;
+use crate::ir::tag::{Tag, constant_tags, debug_tags, type_tags};
 use crate::module::numbering::StructName;
 use crate::store::Id;
 use crate::{ModuleSnapshot, SymbolKind};
@@ -51,16 +50,19 @@ impl<'a> Printer<'a> {
                 self.write_type(id)
             };
         }
-        let tag = self.cx.node(id).tag();
-        match tag.kind() {
-            NodeKind::Type => self.write_type(id),
-            NodeKind::Attributes if tag == Tag::AttributeList => self.write_attribute_list(id),
-            NodeKind::Attributes => self.write_attributes(id),
-            _ if tag.is_metadata_node() && tag != Tag::DiExpression => {
+        match self.cx.node(id).tag() {
+            type_tags!() => self.write_type(id),
+            Tag::AttributeList => self.write_attribute_list(id),
+            Tag::AttributeSet => self.write_attributes(id),
+            Tag::String | Tag::DiExpression | constant_tags!() => self.write_metadata(id),
+            #[expect(unreachable_patterns, reason = "an expression is a debug node too")]
+            Tag::Tuple | Tag::Placeholder | debug_tags!() => {
                 self.number_metadata(id);
                 self.write_numbered_metadata();
             }
-            _ => self.write_metadata(id),
+            // No handle stands for these but a module's, which is written whole.
+            Tag::None | Tag::Name | Tag::SymbolName | Tag::StructKey | Tag::MetadataKey => {}
+            Tag::Numbers | Tag::Module => {}
         }
     }
 

@@ -196,13 +196,8 @@ impl Printer<'_> {
     }
 
     fn write_unnumbered_metadata(&mut self, id: Id) {
-        if id.is_none() {
-            return self.put("null");
-        }
-        if id.is_immediate() {
-            return self.write_typed_constant(id);
-        }
         match self.cx.metadata_view(id) {
+            MetadataView::Absent => self.put("null"),
             MetadataView::String(text) => {
                 self.out.push(b'!');
                 self.put_quoted(text);
@@ -214,7 +209,7 @@ impl Printer<'_> {
                 self.number_metadata(id);
                 self.write_node_number(self.references.node_numbers.get(id).unwrap_or_default());
             }
-            _ => self.write_typed_constant(id),
+            MetadataView::Constant => self.write_typed_constant(id),
         }
     }
 
