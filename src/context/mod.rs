@@ -1,5 +1,6 @@
 //! The context: who owns it, and what its owners share.
 
+mod callees;
 mod keyed;
 mod layout;
 mod list;
@@ -21,6 +22,7 @@ use std::fmt;
 use ahash::RandomState;
 use hashbrown::{HashMap, HashSet};
 
+pub(crate) use callees::{Callee, Callees, IntrinsicMemo, KnownCallees};
 pub use layout::DataLayout;
 pub(crate) use layout::presets;
 pub use list::List;
@@ -29,7 +31,7 @@ pub use reading::{AttributeIter, AttributeSets};
 pub use shared::SharedContext;
 pub use stats::{KindStats, Stats};
 pub use teardown::{KindTeardown, TeardownReport};
-pub(crate) use type_checks::Numbered;
+pub(crate) use type_checks::{Numbered, int_type_id};
 pub(crate) use uses::{Use, UseIndex};
 pub use value_handles::{TrackingHandle, ValueEvent, Watcher, WeakHandle};
 pub use view::ContextView;
@@ -101,7 +103,7 @@ pub struct LlvmContext {
     pub(crate) fold_steps: Cell<Option<u64>>,
     /// The module that this owner last started a body for. Finding it again writes nothing shared.
     pub(crate) recent_home: RefCell<Option<SharedModule>>,
-    pub(crate) known_callees: RefCell<crate::function::KnownCallees>,
+    known_callees: RefCell<KnownCallees>,
 }
 
 /// What a context holds besides nodes.

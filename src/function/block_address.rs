@@ -126,15 +126,6 @@ impl LabelIndex {
 impl<'a> BodyView<'a> {
     /// Each label that a block address may have, with the block that it means, in no set order.
     pub fn address_labels(self) -> impl Iterator<Item = (&'a [u8], Block)> {
-        let body = self.data;
-        let names = body.block_order().map(|block| (body.block(block).name, block));
-        let labels = names.chain(body.address_labels.iter().copied());
-        // Collecting lets a label win over a name.
-        let blocks: AHashMap<_, _> =
-            labels.map(|(name, block)| (body.names.get(name), block)).collect();
-        let usable = blocks.into_iter().filter(move |&(label, block)| {
-            !label.is_empty() && block != body.first_block && !body.block(block).is_erased
-        });
-        usable.map(move |(label, block)| (label, self.block(block)))
+        self.data.addressable_blocks().map(move |(label, block)| (label, self.block(block)))
     }
 }

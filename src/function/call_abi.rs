@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use crate::AttributeKind::*;
+use crate::context::Callee;
 use crate::ir::attribute::KindMask;
 use crate::ir::body::{Abi, BodyData, CalleeTie, InstructionIndex};
 use crate::module::AttributeSetBuilder;
@@ -31,14 +32,6 @@ const ABI: KindMask = KindMask::of(&[
     SwiftSelf,
     ZeroExt,
 ]);
-
-/// A function, as its calls see it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Callee {
-    pub(super) abi: Abi,
-    /// Its name, if that is an intrinsic's.
-    pub(super) intrinsic: Id,
-}
 
 /// A call, apart from its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,16 +5,11 @@
 //! an answer may have: a body notes the version that its calls are right for, and one that is behind
 //! is brought up to date when it is finished, or read from its module.
 
-use std::cell::RefMut;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use ahash::RandomState;
-use hashbrown::HashMap;
-
-use super::call_abi::{Callee, Site, abi_mismatch};
-use super::intrinsics::KnownIntrinsics;
+use super::call_abi::{Site, abi_mismatch};
 use super::{BodyView, FunctionBuilder};
+use crate::context::{Callee, Callees, KnownCallees};
 use crate::ir::body::{Abi, BodyData, CalleeTie, CalleesSeen, InstructionIndex, Operand};
 use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord};
@@ -24,33 +19,12 @@ use crate::module::{ModuleRef, ModuleSnapshot};
 use crate::store::Id;
 use crate::{Error, Global, LlvmContext, Opcode, Result};
 
-/// What each of some globals calls: `None` if it leads to no function.
-type Callees = HashMap<Id, Option<Callee>, RandomState>;
-
 /// What one symbol is to a call.
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
     Function(Callee),
     Alias(Id),
     Unknown,
-}
-
-/// The globals that one owner has built calls of.
-#[derive(Default)]
-pub(crate) struct KnownCallees {
-    version: u64,
-    /// Their lists hold only ABI attributes, ready for a call that has none of its own.
-    called: Callees,
-    aliases: Callees,
-    pub(super) intrinsics: KnownIntrinsics,
-}
-
-impl KnownCallees {
-    pub(crate) fn heap_bytes(&self) -> usize {
-        self.called.allocation_size()
-            + self.aliases.allocation_size()
-            + self.intrinsics.heap_bytes()
-    }
 }
 
 /// A call that states something other than what its callee has come to have.
@@ -69,18 +43,6 @@ impl Contradiction {
 }
 
 impl LlvmContext {
-    #[inline]
-    fn callee_version(&self) -> u64 {
-        let changes = self.records().callee_changes.load(Ordering::Relaxed);
-        u64::from(self.epoch()) << 32 | u64::from(changes)
-    }
-
-    /// Moves the version on. Whoever sees the new one reads a module under its lock, so the caller
-    /// must hold that, or be the only owner, until its change is made.
-    pub(crate) fn outdate_callees(&self) {
-        self.records().callee_changes.fetch_add(1, Ordering::Relaxed);
-    }
-
     /// Changes a symbol of a locked module, and moves the version on if its calls can tell.
     pub(crate) fn edit_callee(
         &self,
@@ -187,16 +149,6 @@ impl LlvmContext {
         };
         aliases.extend(passed.into_iter().map(|alias| (alias, found)));
         found
-    }
-
-    /// What this owner remembers, less all that may be out of date.
-    #[inline]
-    pub(super) fn current_callees(&self) -> RefMut<'_, KnownCallees> {
-        let (mut known, version) = (self.known_callees.borrow_mut(), self.callee_version());
-        if known.version != version {
-            *known = KnownCallees { version, ..KnownCallees::default() };
-        }
-        known
     }
 
     /// The function that `global` leads to, with only its ABI attributes.

@@ -6,6 +6,7 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::{Call, FunctionBuilder};
+use crate::context::IntrinsicMemo;
 use crate::ir::body::{Abi, Bundles, CallSite, CalleeTie, Exits, Operand};
 use crate::module::Declaration;
 use crate::store::Id;
@@ -80,7 +81,8 @@ impl FunctionBuilder<'_> {
     #[inline(never)]
     pub(super) fn check_intrinsic_call(&self, name: Id, parts: CallSite<'_>) -> Result<()> {
         let (cx, function_type) = (self.cx, parts.abi.function_type);
-        let known = &mut cx.current_callees().intrinsics;
+        let known = &mut cx.current_callees();
+        let known = known.intrinsics::<KnownIntrinsics>();
         let contract = match known.contracts.entry((name, function_type)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(entry) => entry.insert(Contract::of(cx, name, function_type)?),
@@ -91,15 +93,15 @@ impl FunctionBuilder<'_> {
 
 /// What one owner has worked out from the table.
 #[derive(Default)]
-pub(super) struct KnownIntrinsics {
+struct KnownIntrinsics {
     /// By name and function type.
     contracts: HashMap<(Id, Id), Contract, RandomState>,
     /// By the name as given, the result if it was given, and the arguments.
     declarations: HashMap<(Id, Id, SmallVec<Id, 8>), Declaration, RandomState>,
 }
 
-impl KnownIntrinsics {
-    pub(super) fn heap_bytes(&self) -> usize {
+impl IntrinsicMemo for KnownIntrinsics {
+    fn heap_bytes(&self) -> usize {
         self.contracts.allocation_size() + self.declarations.allocation_size()
     }
 }
@@ -112,7 +114,7 @@ impl LlvmContext {
         arguments: SmallVec<Id, 8>,
     ) -> Result<Declaration> {
         let key = (self.intern_name(name.as_bytes())?, result, arguments);
-        Ok(match self.current_callees().intrinsics.declarations.entry(key) {
+        Ok(match self.current_callees().intrinsics::<KnownIntrinsics>().declarations.entry(key) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(entry) => {
                 let result = Some(result).filter(|result| !result.is_none());

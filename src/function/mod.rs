@@ -31,7 +31,7 @@ mod view;
 
 pub use crate::ir::body::{ControlFlow, Dominators};
 pub use builder::FunctionBuilder;
-pub(crate) use callees::{Contradiction, KnownCallees};
+pub(crate) use callees::Contradiction;
 pub use calls::{Bundle, Call};
 pub use debug::Assignment;
 pub use edit::Use;

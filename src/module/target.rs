@@ -9,7 +9,7 @@ use crate::ir::debug::DebugNeeds;
 use crate::ir::module::{ModuleData, SymbolKind};
 use crate::ir::target::{Origin, Target, TargetChoice};
 use crate::store::Id;
-use crate::{DataLayout, Error, ErrorKind, LlvmContext, Result};
+use crate::{DataLayout, Error, ErrorKind, Result};
 
 impl<'cx> ModuleRef<'cx> {
     /// The target triple; empty if unset.
@@ -216,26 +216,6 @@ impl TargetChoice {
             0 => self.usual_address_space(symbol.kind),
             space => space,
         }
-    }
-}
-
-impl LlvmContext {
-    /// The string of the layout that the module has, if that is known.
-    pub(crate) fn layout_text(&self, target: &Target) -> Option<&[u8]> {
-        let TargetChoice { triple, data_layout, preset, .. } = target.choice;
-        if !data_layout.is_none() {
-            Some(self.name(data_layout))
-        } else if triple.is_none() && target.origin != Origin::BeingRead {
-            presets::for_host().map(str::as_bytes)
-        } else {
-            preset.map(str::as_bytes)
-        }
-    }
-
-    /// A module that names no target and has needed no layout suits any, so it states none.
-    pub(crate) fn stated_layout(&self, target: &Target) -> &[u8] {
-        let is_named = !target.choice.triple.is_none() || !target.choice.data_layout.is_none();
-        self.layout_text(target).filter(|_| is_named || target.is_relied_on).unwrap_or_default()
     }
 }
 

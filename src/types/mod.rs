@@ -1,20 +1,17 @@
 //! Types. All but named structs are structural: equal parts give the same type.
 
 mod named;
-mod operations;
-
-mod target;
 
 mod view;
 
 pub use view::{StructType, TypeKind};
 
-use crate::context::{LlvmContext, Numbered};
+use crate::context::{LlvmContext, int_type_id};
 use crate::error::{Result, check_range};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::handles::Type;
-use crate::ir::node::{ArrayShape, FunctionShape, StructShape, VectorShape};
-use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_WIDTH};
+use crate::ir::node::{ArrayShape, FunctionShape, VectorShape};
+use crate::limits::MAX_ADDRESS_SPACE;
 use crate::store::{Id, Word};
 
 macro_rules! ready_types {
@@ -52,11 +49,10 @@ impl LlvmContext {
         self.handle(Id::float_type(format))
     }
 
-    /// `iN`, for a width from 1 to [`MAX_INT_WIDTH`].
+    /// `iN`, for a width from 1 to [`MAX_INT_WIDTH`](crate::limits::MAX_INT_WIDTH).
     #[inline]
     pub fn int_type(&self, width: u32) -> Result<Type> {
-        check_range("the width of an integer type", width, 1..=MAX_INT_WIDTH.into())?;
-        Ok(self.handle(Id::int_type(width)))
+        Ok(self.handle(int_type_id(width)?))
     }
 
     /// `ptr addrspace(N)`.
@@ -109,6 +105,18 @@ impl LlvmContext {
     pub fn packed_struct_type(&self, fields: &[Type]) -> Result<Type> {
         self.store.note_caller();
         Ok(self.handle(self.struct_type_id(&self.checked(fields)?, true)?))
+    }
+
+    /// `target("name", types, integers)`.
+    #[track_caller]
+    pub fn target_type(
+        &self,
+        name: impl AsRef<[u8]>,
+        types: &[Type],
+        integers: &[u32],
+    ) -> Result<Type> {
+        self.store.note_caller();
+        Ok(self.handle(self.target_type_id(name.as_ref(), &self.checked(types)?, integers)?))
     }
 
     /// `result (parameters)`.
@@ -176,35 +184,5 @@ impl LlvmContext {
                 Err(self.unsuitable_type("an array's element", element))
             }
         })
-    }
-
-    #[inline]
-    pub(crate) fn struct_type_id(&self, fields: &[impl Word], is_packed: bool) -> Result<Id> {
-        self.intern_unless(StructShape::literal_key(fields, is_packed), move || {
-            self.check_fields(fields).map(|()| None)
-        })
-    }
-
-    fn check_fields(&self, fields: &[impl Word]) -> Result<()> {
-        self.check_each("field", fields, |ty| self.can_be_field(ty))
-    }
-
-    fn can_be_field(&self, ty: Id) -> bool {
-        !matches!(ty, Id::VOID | Id::LABEL | Id::METADATA | Id::TOKEN) && !self.is_function_type(ty)
-    }
-
-    #[inline(always)]
-    fn check_each(
-        &self,
-        role: &'static str,
-        types: &[impl Word],
-        is_allowed: impl Fn(Id) -> bool,
-    ) -> Result<()> {
-        for (index, ty) in types.iter().map(|ty| Id::from_word(ty.to_word())).enumerate() {
-            if !is_allowed(ty) {
-                return Err(self.unsuitable_type(Numbered(role, index), ty));
-            }
-        }
-        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod fault;
 mod instructions;
 pub(crate) mod intrinsics;
 mod kinds;
+mod operations;
 mod rules;
 mod subject;
 mod walk;

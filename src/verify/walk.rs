@@ -15,7 +15,7 @@ use crate::ir::module::SymbolRecord;
 use crate::ir::node::{BlockAddress, Placeholder};
 use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
-use crate::{BodyView, ErrorKind, LlvmContext};
+use crate::{ErrorKind, LlvmContext};
 
 /// What a walk finds.
 pub(crate) struct Survey {
@@ -212,8 +212,7 @@ impl<'a> Walk<'a> {
         let function = self.cx.current_id(parts.function);
         let Some(entry) = self.module.symbol(function) else { return };
         let labels = self.labels.entry(function).or_insert_with(|| {
-            let labels =
-                entry.body.iter().flat_map(|body| BodyView::new(self.cx, body).address_labels());
+            let labels = entry.body.iter().flat_map(|body| body.addressable_blocks());
             labels.map(|(label, _)| label).collect()
         });
         if !labels.contains(self.cx.name(parts.label)) {

@@ -13,6 +13,7 @@ use rules::Rules;
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::handles::Type;
+use crate::ir::target::{Origin, Target, TargetChoice};
 use crate::store::Id;
 
 /// A parsed `target datalayout` string. It belongs to no context, and is cheap to clone.
@@ -159,6 +160,26 @@ impl DataLayout {
     #[inline]
     fn rules(&self) -> &Rules {
         &self.0.rules
+    }
+}
+
+impl LlvmContext {
+    /// The string of the layout that the module has, if that is known.
+    pub(crate) fn layout_text(&self, target: &Target) -> Option<&[u8]> {
+        let TargetChoice { triple, data_layout, preset, .. } = target.choice;
+        if !data_layout.is_none() {
+            Some(self.name(data_layout))
+        } else if triple.is_none() && target.origin != Origin::BeingRead {
+            presets::for_host().map(str::as_bytes)
+        } else {
+            preset.map(str::as_bytes)
+        }
+    }
+
+    /// A module that names no target and has needed no layout suits any, so it states none.
+    pub(crate) fn stated_layout(&self, target: &Target) -> &[u8] {
+        let is_named = !target.choice.triple.is_none() || !target.choice.data_layout.is_none();
+        self.layout_text(target).filter(|_| is_named || target.is_relied_on).unwrap_or_default()
     }
 }
 

@@ -8,6 +8,7 @@ mod control_flow;
 mod dominators;
 mod encoding;
 mod index;
+mod labels;
 mod open;
 mod operation;
 mod value;

@@ -8,12 +8,13 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use crate::context::LlvmContext;
+use crate::context::int_type_id;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::float_format::FloatFormat;
 use crate::ir::intrinsic::old_forms::{OldForm, old_form, renamed_from};
 use crate::ir::intrinsic::{Class, Derivation, INTRINSIC_PREFIX, Intrinsic, Pattern, Signature};
 use crate::ir::node::{VectorShape, ids};
-use crate::store::Id;
+use crate::store::{Id, NO_TAIL};
 
 type Types = SmallVec<Id, 8>;
 
@@ -225,10 +226,9 @@ impl Slots<'_> {
         let cx = self.cx;
         match *pattern {
             Pattern::Exactly(ty) => Ok(ty),
-            Pattern::PredicateCounter => cx
-                .target_type("aarch64.svcount", &[], &[])
-                .and_then(|ty| cx.id(ty))
-                .or(Err(FITTING)),
+            Pattern::PredicateCounter => {
+                cx.target_type_id(b"aarch64.svcount", NO_TAIL, &[]).or(Err(FITTING))
+            }
             Pattern::Vector { lanes, is_scalable, ref element } => {
                 let shape = VectorShape { element: self.instance(element)?, lanes, is_scalable };
                 cx.vector_type_id(shape).or(Err(FITTING))
@@ -270,7 +270,7 @@ impl Slots<'_> {
 
     fn derived(&self, ty: Id, how: Derivation) -> Option<Id> {
         let (cx, scalar) = (self.cx, self.cx.scalar_type(ty));
-        let int = |width| cx.int_type(width).and_then(|ty| cx.id(ty)).ok();
+        let int = |width| int_type_id(width).ok();
         let narrower = |element: Id| match element.float_format() {
             Some(FloatFormat::Double) if scalar != ty => Some(Id::float_type(FloatFormat::Float)),
             Some(FloatFormat::Float) if scalar != ty => Some(Id::float_type(FloatFormat::Half)),

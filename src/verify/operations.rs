@@ -2,9 +2,8 @@
 
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ir::node::{TargetShape, Uniform, VectorShape};
+use crate::ir::node::{Aggregate, Data, Splat, TargetShape, Uniform, VectorShape, ids};
 use crate::ir::opcode::Opcode;
-use crate::ir::tag::Tag;
 use crate::store::Id;
 
 impl LlvmContext {
@@ -123,7 +122,10 @@ impl LlvmContext {
         }
         let scalar = match self.lane_count(self.type_id_of(index)) {
             None => index,
-            Some((_, false)) => self.splat_lane(index).ok()??,
+            Some((_, false)) if self.uniform_of(index) == Some(Uniform::Zero) => {
+                return (self.scalar_type(self.type_id_of(index)) == Id::I32).then_some(0);
+            }
+            Some((_, false)) => self.read::<Splat>(index)?.lane,
             Some((_, true)) => return None,
         };
         self.int_value(scalar).filter(|value| value.width() == 32)?.to_u64()
@@ -155,21 +157,29 @@ impl LlvmContext {
             .vector_shape(mask_type)
             .filter(|mask| mask.element == Id::I32 && mask.is_scalable == shape.is_scalable)
             .ok_or_else(|| self.unsuitable_type("the mask of this `shufflevector`", mask_type))?;
-        if self.uniform_of(mask).is_none() {
-            let choices = if shape.is_scalable { 1 } else { 2 * u64::from(shape.lanes) };
-            let is_splat = self.node(mask).tag() == Tag::Splat;
-            for lane in 0..if is_splat { 1 } else { mask_shape.lanes } {
-                let is_valid = self.element_id(mask, lane.into())?.is_some_and(|choice| {
-                    let number = self.int_value(choice).and_then(|value| value.to_u64());
-                    number.is_some_and(|number| number < choices)
-                        || matches!(self.uniform_of(choice), Some(Uniform::Undef | Uniform::Poison))
-                });
-                if !is_valid {
-                    return Err(ErrorKind::InvalidShuffleMask { lane, choices }.into());
-                }
-            }
+        let choices = if shape.is_scalable { 1 } else { 2 * u64::from(shape.lanes) };
+        if let Some(lane) = self.first_invalid_lane(mask, choices) {
+            return Err(ErrorKind::InvalidShuffleMask { lane: lane as u32, choices }.into());
         }
         self.vector_type_id(VectorShape { element: shape.element, ..mask_shape })
+    }
+
+    /// The first lane of a vector of `i32` that is not undef, poison or a number below `choices`.
+    fn first_invalid_lane(&self, mask: Id, choices: u64) -> Option<usize> {
+        let is_invalid = |choice| match self.int_value(choice) {
+            Some(value) => value.to_u64().is_none_or(|number| number >= choices),
+            None => self.uniform_of(choice).is_none(),
+        };
+        if let Some(Aggregate { elements, .. }) = self.read::<Aggregate>(mask) {
+            ids(elements).position(is_invalid)
+        } else if let Some(Data { bytes, .. }) = self.read(mask) {
+            let mut numbers = bytes.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes));
+            numbers.position(|number| u64::from(number) >= choices)
+        } else if let Some(Splat { lane, .. }) = self.read(mask) {
+            is_invalid(lane).then_some(0)
+        } else {
+            self.uniform_of(mask).is_none().then_some(0)
+        }
     }
 
     fn vector_operand(&self, ty: Id) -> Result<VectorShape> {
