@@ -93,13 +93,14 @@ pub use ir::linkage::{
     Visibility,
 };
 pub use ir::module::SymbolKind;
+pub use ir::module_flag::FlagBehavior;
 pub use ir::node::{FloatValue, IntValue};
 pub use ir::opcode::{AtomicOrdering, FloatPredicate, IntPredicate, OpFlags, Opcode, RmwOp, Shape};
 pub use metadata::{
     CommittedDraft, DebugNode, DebugNodeBuilder, DebugValue, DraftNode, DraftOperand,
     MetadataDraft, MetadataKind,
 };
-pub use module::{FlagBehavior, ModuleRef, ModuleSnapshot, PicLevel, Symbol, SymbolEntry};
+pub use module::{ModuleRef, ModuleSnapshot, PicLevel, Symbol, SymbolEntry};
 pub use profile::{
     CallSiteCost, Footprint, GrowthPoint, Incidents, KindTime, ModuleSharing, Pauses, Phase,
     PhaseCost, Profile, ProfilerOptions, Sharing, ValueCost,

@@ -45,6 +45,10 @@ pub const MAX_BODY_VALUES: usize = 1 << crate::ir::body::Operand::INDEX_BITS;
 /// The length of the name of an argument, a block or an instruction. LLVM reads none longer.
 pub const MAX_LOCAL_NAME_BYTES: usize = 1024;
 
+/// The longest list of metadata that the call which uses it looks through. This gives no error: a
+/// longer one, which many may share, is checked once when the module is verified.
+pub(crate) const MAX_OPERANDS_CHECKED_AT_CALL: usize = 32;
+
 /// How deep `strip-debug` follows the hints of a loop. Unlike the other limits this gives no
 /// error: a deeper hint, which is only advice, is dropped.
 pub const MAX_LOOP_HINT_NESTING: usize = 64;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{DebugInfoBuilder, invalid};
 use crate::DebugField as Field;
 use crate::ir::node::DebugFields;
-use crate::module::invalid_symbol;
+use crate::verify::invalid_symbol;
 use crate::{
     DebugFlags, DebugKind, DebugNodeBuilder, FunctionBuilder, Global, Instruction, Metadata,
     Opcode, Result, SubprogramFlags, Symbol, SymbolKind, TypeKind, Value, dwarf,

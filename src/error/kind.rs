@@ -131,6 +131,12 @@ pub enum ErrorKind {
     NotAMetadataNode { place: &'static str },
     #[error("module flag {index}, counting from 0, {reason}")]
     InvalidModuleFlag { index: usize, reason: String },
+    #[error("`!{kind}` {reason}")]
+    InvalidAttachment { kind: &'static str, reason: &'static str },
+    #[error("`{name}` {reason}")]
+    InvalidNamedMetadata { name: String, reason: &'static str },
+    #[error("{reason}")]
+    InvalidDebugInfo { reason: &'static str },
     #[error("{}", list_faults(.faults))]
     InvalidModule { faults: Vec<Error> },
     #[error("{what} cannot be empty")]

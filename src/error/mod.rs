@@ -11,6 +11,7 @@ pub(crate) use self::text::excerpt;
 pub use self::text::{ParseError, TextPosition};
 use crate::ir::body::Value;
 use crate::ir::escape::name_for_message;
+use crate::ir::handles::Metadata;
 use crate::store::Full;
 
 /// The result of a call that can be refused.
@@ -41,6 +42,7 @@ struct Parts {
     position: Option<TextPosition>,
     symbol: Option<Box<[u8]>>,
     value: Option<Value>,
+    node: Option<Metadata>,
     /// How the message names the symbol and the value, if the kind's own does not.
     spelled_place: Option<String>,
     pass: Option<String>,
@@ -71,6 +73,11 @@ impl Error {
         self.0.value
     }
 
+    /// The metadata node that has the fault, if verifying a module found it.
+    pub fn node(&self) -> Option<Metadata> {
+        self.0.node
+    }
+
     /// The argument of the pass that was running, such as `verify`.
     pub fn pass(&self) -> Option<&str> {
         self.0.pass.as_deref()
@@ -89,6 +96,21 @@ impl Error {
     #[cold]
     pub(crate) fn of_symbol(mut self, name: &[u8]) -> Self {
         self.0.symbol.get_or_insert_with(|| name.into());
+        self
+    }
+
+    /// Places the fault in a symbol that the message does not name.
+    #[cold]
+    pub(crate) fn in_symbol(mut self, name: &[u8]) -> Self {
+        self.0.spelled_place.get_or_insert_with(|| format!("in {}", symbol_label(name)));
+        self.of_symbol(name)
+    }
+
+    /// Places the fault in `node`, which `description` names.
+    #[cold]
+    pub(crate) fn in_node(mut self, description: &str, node: Metadata) -> Self {
+        self.0.spelled_place.get_or_insert_with(|| format!("in {description}"));
+        self.0.node.get_or_insert(node);
         self
     }
 
@@ -113,8 +135,8 @@ impl From<ErrorKind> for Error {
     #[cold]
     #[inline(never)]
     fn from(kind: ErrorKind) -> Self {
-        let (position, symbol, value, spelled_place, pass) = Default::default();
-        Self(Box::new(Parts { kind, position, symbol, value, spelled_place, pass }))
+        let (position, symbol, value, node, spelled_place, pass) = Default::default();
+        Self(Box::new(Parts { kind, position, symbol, value, node, spelled_place, pass }))
     }
 }
 
@@ -157,6 +179,11 @@ impl std::error::Error for Error {
         let Parts { kind, position, spelled_place, .. } = &*self.0;
         if position.is_some() || spelled_place.is_some() { Some(kind) } else { kind.source() }
     }
+}
+
+/// What an error calls the symbol `name`.
+pub(crate) fn symbol_label(name: &[u8]) -> String {
+    if name.is_empty() { "an unnamed global".into() } else { name_for_message("@", name) }
 }
 
 /// What an error calls the function `name`.

@@ -7,6 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::ir::body::{AttachmentData, AttachmentIndex, BodyData, InstructionIndex, Value};
 use crate::ir::handles::Metadata;
 use crate::store::Id;
+use crate::verify::check_new_attachment;
 
 /// A list is searched this far before it is indexed.
 const SHORT_LIST: usize = 16;
@@ -52,11 +53,20 @@ impl FunctionBuilder<'_> {
         if kind.is_empty() {
             return Err(ErrorKind::EmptyName { what: "the kind of an attachment" }.into());
         }
-        let kind = self.cx.intern_name(kind)?;
         let node = node.map(|node| self.cx.id(node)).transpose()?;
         if node.is_some_and(|node| !self.typing().tag_of(node).is_metadata_node()) {
             return Err(ErrorKind::NotAMetadataNode { place: "an attachment" }.into());
         }
+        if let Some(node) = node {
+            check_new_attachment(
+                self.cx,
+                &self.body.data,
+                self.body.data.value(index),
+                kind,
+                node,
+            )?;
+        }
+        let kind = self.cx.intern_name(kind)?;
         let (previous, is_indexed) = self.entry_before(index, kind);
         let data = &mut self.body.data;
         let found = *data.attachment_link(index, previous);

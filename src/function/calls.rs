@@ -15,6 +15,7 @@ use crate::ir::handles::{AttributeList, Global, Type};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 use crate::verify::Class;
+use crate::verify::check_attributes_fit;
 
 /// All about a call site. `tail` and the fast-math words are [flags](FunctionBuilder::set_flags).
 ///
@@ -202,10 +203,13 @@ impl FunctionBuilder<'_> {
         if sets.parameter_count() > arguments.len() {
             return Err(invalid("it has attributes for more arguments than it passes"));
         }
-        self.cx.check_attributes_fit(sets.result_id(), result)?;
+        check_attributes_fit(self.cx, sets.result_id(), result)?;
         for (number, &argument) in arguments.iter().enumerate() {
-            self.cx
-                .check_attributes_fit(sets.parameter_id(number), self.view().type_id(argument))?;
+            check_attributes_fit(
+                self.cx,
+                sets.parameter_id(number),
+                self.view().type_id(argument),
+            )?;
         }
         Ok(list)
     }

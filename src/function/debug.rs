@@ -172,7 +172,11 @@ impl FunctionBuilder<'_> {
     fn debug_id(&self, role: &str, node: Metadata, kind: DebugKind) -> Result<Id> {
         let id = self.cx.id(node)?;
         let tag = self.typing().tag_of(id);
-        if tag == kind.tag() || tag == Tag::Placeholder {
+        // A text's debug info may be broken, since it can still be stripped.
+        if tag == kind.tag()
+            || tag == Tag::Placeholder
+            || self.keeps_calls_as_written && tag.is_metadata_node()
+        {
             return Ok(id);
         }
         Err(wrong_node(role, kind))

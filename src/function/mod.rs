@@ -26,7 +26,6 @@ mod stamps;
 mod terminators;
 mod variables;
 mod verify;
-mod verify_debug;
 mod view;
 
 pub use crate::ir::body::{ControlFlow, Dominators};
@@ -39,7 +38,6 @@ pub use finished::Body;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
 pub use memory::{Access, Allocation, Atomic};
 pub(crate) use verify::verify;
-pub(crate) use verify_debug::verify_debug_info;
 pub use view::{BodyView, MetadataValueKind};
 
 use crate::error::{Error, ErrorKind};

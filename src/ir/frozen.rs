@@ -1,11 +1,13 @@
 //! A module as it was at one moment, in the order in which it is written.
 
+use std::cell::OnceCell;
+
 use ahash::RandomState;
 use hashbrown::HashMap;
 
 use super::linkage::ComdatSelection;
 use super::module::{Header, NamedMetadata, SymbolKind, SymbolRecord};
-use crate::store::Id;
+use crate::store::{Id, IdMap};
 
 /// Every id in it is current.
 pub(crate) struct FrozenModule {
@@ -17,6 +19,9 @@ pub(crate) struct FrozenModule {
     pub(crate) positions: Vec<u32>,
     pub(crate) comdats: HashMap<Id, ComdatSelection, RandomState>,
     pub(crate) named_metadata: Vec<(Id, NamedMetadata)>,
+    /// These two are worked out when a rule first asks.
+    pub(crate) positions_by_name: OnceCell<IdMap>,
+    pub(crate) has_semantic_interposition: OnceCell<bool>,
 }
 
 impl FrozenModule {

@@ -18,6 +18,7 @@ pub(crate) mod kind;
 pub(crate) mod linkage;
 pub(crate) mod metadata_kinds;
 pub(crate) mod module;
+pub(crate) mod module_flag;
 mod nearby_ids;
 pub(crate) mod node;
 pub(crate) mod opcode;

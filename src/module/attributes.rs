@@ -2,6 +2,7 @@
 
 use crate::ir::node::{ListParts, SetParts, StoredAttribute, bytes_of_ranges};
 use crate::store::Id;
+use crate::verify::{check_attribute, check_attribute_list};
 use crate::{
     Attribute, AttributeArgument, AttributeKind, AttributeList, Attributes, LlvmContext, Result,
 };
@@ -52,11 +53,7 @@ impl LlvmContext {
             parts.push_parameter(stored(set)?);
         }
         let list = parts.list();
-        let check = || {
-            list.sets()
-                .try_for_each(|(place, set)| self.check_attribute_places(set, place.class()))?;
-            self.check_attribute_conflicts(list).map(|()| None)
-        };
+        let check = || check_attribute_list(self, list).map(|()| None);
         Ok(self.handle(self.intern_unless(list.key(), check)?))
     }
 }
@@ -90,7 +87,7 @@ impl AttributeSetBuilder {
             (_, None) => unreachable!("only a string attribute has no kind"),
         };
         if let Some(kind) = kind {
-            cx.check_attribute(kind, attribute)?;
+            check_attribute(cx, kind, attribute)?;
         }
         self.0.insert(stored);
         Ok(())

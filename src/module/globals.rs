@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::check::{invalid_symbol, symbol_label};
 use super::{ModuleRef, Symbol};
+use crate::error::symbol_label;
 use crate::ir::body::BodyData;
 use crate::ir::escape::name_for_message;
 use crate::ir::module::{ModuleData, SymbolKind, SymbolRecord, SymbolTraits};
@@ -12,6 +12,7 @@ use crate::ir::tag::Tag;
 use crate::ir::target::TargetChoice;
 use crate::store::Id;
 use crate::sync::MutexGuard;
+use crate::verify::{check_initializer, check_value_type, invalid_symbol};
 use crate::{
     ComdatSelection, Constant, Error, ErrorKind, Global, Linkage, LlvmContext, Module, Result,
     ThreadLocal, Type, UnnamedAddr,
@@ -160,7 +161,7 @@ impl<'cx> ModuleRef<'cx> {
             return Ok(self.cx.handle(existing.global));
         }
         let value_type = self.cx.operand_type(content_id)?;
-        self.cx.check_value_type(b"", SymbolKind::Variable, value_type)?;
+        check_value_type(self.cx, b"", SymbolKind::Variable, value_type)?;
         let traits = SymbolTraits {
             linkage: Linkage::Private,
             unnamed_addr: UnnamedAddr::Global,
@@ -229,7 +230,8 @@ impl<'cx> ModuleRef<'cx> {
         let record = data.symbol_at(index);
         let (name, pointer_type) = (record.name, self.cx.type_id_of(record.global));
         let name = self.cx.name(name);
-        self.cx.check_initializer(
+        check_initializer(
+            self.cx,
             name,
             record.traits.kind,
             record.value_type,

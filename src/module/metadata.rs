@@ -1,10 +1,13 @@
 //! A module's named metadata, and the metadata attached to its globals.
 
 use super::ModuleRef;
-use super::check::invalid_symbol;
-use super::flags::FLAGS;
+use crate::ir::module_flag::FLAGS;
+use crate::ir::target::Origin;
 use crate::store::Id;
-use crate::{ErrorKind, Global, LlvmContext, Metadata, Result, SymbolKind};
+use crate::verify::{
+    check_debug_attachment, check_debug_list, check_named_operand, check_symbol_attachment,
+};
+use crate::{ErrorKind, Global, LlvmContext, Metadata, Result};
 
 impl<'cx> ModuleRef<'cx> {
     /// Appends nodes to the list `!name`, which is added if there is none.
@@ -15,7 +18,13 @@ impl<'cx> ModuleRef<'cx> {
         let check = |&node| self.cx.metadata_node_id("an operand of named metadata", node);
         let nodes = nodes.iter().map(check).collect::<Result<Vec<_>>>()?;
         let mut data = self.lock()?;
-        let end = data.named_list(name).len();
+        let (end, text) = (data.named_list(name).len(), self.cx.name(name));
+        (end..)
+            .zip(&nodes)
+            .try_for_each(|(at, node)| check_named_operand(self.cx, text, at, *node))?;
+        if data.header.target.origin != Origin::BeingRead {
+            check_debug_list(self.cx, text, &nodes)?;
+        }
         data.write_named_list(name, end, &nodes);
         Ok(())
     }
@@ -76,10 +85,15 @@ impl<'cx> ModuleRef<'cx> {
         let kind = self.cx.required_name_id("the kind of an attachment", kind)?;
         let node = node.map(|node| self.cx.metadata_node_id("an attachment", node)).transpose()?;
         let (mut data, index) = self.lock_symbol(global)?;
-        let record = data.symbol_mut(index);
-        if node.is_some() && record.traits.kind == SymbolKind::Alias {
-            return Err(invalid_symbol(self.cx.name(record.name), "an alias cannot have metadata"));
+        if let Some(node) = node {
+            let (symbol, kind) = (data.symbol_at(index), self.cx.name(kind));
+            check_symbol_attachment(self.cx, symbol, kind, node)?;
+            // A text's debug info may be broken, since it can still be stripped.
+            if kind == b"dbg" && data.header.target.origin != Origin::BeingRead {
+                check_debug_attachment(self.cx, symbol, node)?;
+            }
         }
+        let record = data.symbol_mut(index);
         if let Some(rare) = record.rare.as_mut().filter(|_| replaces) {
             rare.attachments.remove_kind(kind);
         }

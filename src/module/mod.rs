@@ -3,10 +3,7 @@
 //! One mutex guards each module. Handles are checked and names interned before it is taken, no
 //! user code runs under it, and what leaves it is a copy.
 
-mod attribute_rules;
 mod attributes;
-mod check;
-mod completeness;
 pub(crate) mod digest;
 mod flags;
 mod globals;
@@ -20,14 +17,12 @@ mod symbol;
 mod target;
 mod verify;
 
-pub use flags::{FlagBehavior, PicLevel};
+pub use flags::PicLevel;
 pub(crate) use intrinsics::Declaration;
 pub use snapshot::{ModuleSnapshot, SymbolEntry};
 pub use symbol::Symbol;
 
 pub(crate) use attributes::AttributeSetBuilder;
-pub(crate) use check::{invalid_symbol, symbol_label};
-pub(crate) use flags::FLAGS;
 
 use crate::ir::module::{Header, ModuleData};
 use crate::ir::node::module_key;

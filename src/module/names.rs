@@ -2,11 +2,12 @@
 //!
 //! A name is interned together with its module, and the link of that node is a [`Binding`].
 
-use super::check::{invalid_symbol, symbol_label};
 use super::{ModuleRef, Symbol};
+use crate::error::symbol_label;
 use crate::ir::module::{Binding, SymbolKind};
 use crate::ir::node::symbol_name_key;
 use crate::store::Id;
+use crate::verify::invalid_symbol;
 use crate::{ErrorKind, Global, Result};
 
 impl ModuleRef<'_> {

@@ -68,8 +68,16 @@ impl<'cx> ModuleRef<'cx> {
         let mut named_metadata: Vec<_> = lists.map(|(&name, list)| (name, list.clone())).collect();
         named_metadata.sort_unstable_by_key(|(_, list)| list.rank);
         let (header, comdats) = (data.header.clone(), data.comdats.clone());
-        let data =
-            FrozenModule { id: self.id, header, records, positions, comdats, named_metadata };
+        let data = FrozenModule {
+            id: self.id,
+            header,
+            records,
+            positions,
+            comdats,
+            named_metadata,
+            positions_by_name: Default::default(),
+            has_semantic_interposition: Default::default(),
+        };
         Ok(ModuleSnapshot { cx: self.cx, data, contradiction })
     }
 }

@@ -6,9 +6,9 @@ use ahash::RandomState;
 use hashbrown::HashSet;
 
 use super::digest::{Digests, operands_of_symbol};
-use super::flags::FLAGS;
 use super::{ModuleRef, ModuleSnapshot, SymbolEntry};
 use crate::Result;
+use crate::ir::module_flag::FLAGS;
 use crate::store::Id;
 
 /// The named metadata whose order means nothing to LLVM.

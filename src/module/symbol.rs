@@ -3,6 +3,7 @@
 use crate::context::ContextView;
 use crate::ir::module::{RareFields, SymbolKind, SymbolRecord, SymbolTraits};
 use crate::store::Id;
+use crate::verify::{check_alignment, check_symbol, invalid_symbol};
 use crate::{
     AttributeList, Attributes, CallingConvention, CodeModel, Constant, DllStorage, Global, Linkage,
     LlvmContext, Result, Sanitizer, ThreadLocal, Type, UnnamedAddr, Visibility,
@@ -157,7 +158,12 @@ impl LlvmContext {
         comdat: Id,
         symbol: &Symbol<'_>,
     ) -> Result<SymbolRecord> {
-        self.check_symbol(symbol)?;
+        self.checked_record(name, comdat, symbol).map_err(|error| error.of_symbol(symbol.name))
+    }
+
+    #[inline]
+    fn checked_record(&self, name: Id, comdat: Id, symbol: &Symbol<'_>) -> Result<SymbolRecord> {
+        check_fields(symbol)?;
         let has_rare =
             !(symbol.section.is_empty() && symbol.partition.is_empty() && symbol.gc.is_empty())
                 || symbol.personality.or(symbol.prefix).or(symbol.prologue).is_some();
@@ -166,7 +172,7 @@ impl LlvmContext {
             SymbolKind::Function => self.id(symbol.attributes)?,
             _ => self.id(symbol.variable_attributes)?,
         };
-        Ok(SymbolRecord {
+        let record = SymbolRecord {
             name,
             value_type: self.id(symbol.value_type)?,
             initializer: self.id(symbol.initializer)?,
@@ -189,7 +195,10 @@ impl LlvmContext {
             },
             rare,
             ..SymbolRecord::default()
-        })
+        };
+        let pointer_type = self.id(self.ptr_type_in(symbol.address_space)?)?;
+        check_symbol(self, symbol.name, &record, pointer_type)?;
+        Ok(record)
     }
 
     /// Refuses a foreign or stale handle in a field that will not be used.
@@ -256,4 +265,46 @@ impl<'a> ContextView<'a> {
     pub fn symbol(self, global: Global) -> Result<Symbol<'a>> {
         self.context().symbol(global)
     }
+}
+
+/// Refuses what a record could not hold.
+#[inline]
+fn check_fields(symbol: &Symbol<'_>) -> Result<()> {
+    let reason = if let Some(field) = stray_field(symbol) {
+        format!("{} cannot have `{field}`", symbol.kind.noun())
+    } else if let Some(Err(reason)) = symbol.align.map(check_alignment) {
+        format!("its alignment {reason}")
+    } else if symbol.comdat.is_some_and(<[u8]>::is_empty) {
+        "a comdat's name cannot be empty".into()
+    } else {
+        return Ok(());
+    };
+    Err(invalid_symbol(symbol.name, reason))
+}
+
+/// A field that is set, and that this kind of symbol does not have.
+#[inline]
+fn stray_field(symbol: &Symbol<'_>) -> Option<&'static str> {
+    let is_variable = symbol.kind == SymbolKind::Variable;
+    let is_function = symbol.kind == SymbolKind::Function;
+    let is_object = is_variable || is_function;
+    Some(match symbol {
+        it if is_function && it.thread_local != ThreadLocal::No => "thread_local",
+        it if !is_variable && it.is_constant => "is_constant",
+        it if !is_variable && it.externally_initialized => "externally_initialized",
+        it if !is_variable && it.code_model.is_some() => "code_model",
+        it if !is_variable && !it.sanitizer.is_empty() => "sanitizer",
+        it if !is_variable && it.variable_attributes.is_some() => "variable_attributes",
+        it if !is_object && it.align.is_some() => "align",
+        it if !is_object && !it.section.is_empty() => "section",
+        it if !is_object && it.comdat.is_some() => "comdat",
+        _ if is_function => return None,
+        it if it.calling_convention != CallingConvention::C => "calling_convention",
+        it if it.attributes.is_some() => "attributes",
+        it if !it.gc.is_empty() => "gc",
+        it if it.personality.is_some() => "personality",
+        it if it.prefix.is_some() => "prefix",
+        it if it.prologue.is_some() => "prologue",
+        _ => return None,
+    })
 }

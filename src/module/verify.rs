@@ -2,7 +2,7 @@
 
 use super::numbering::Numbering;
 use super::{ModuleRef, ModuleSnapshot};
-use crate::verify::{Cause, Extent, Fault, Spot, Survey, survey};
+use crate::verify::{Cause, Extent, Fault, Spot, Survey, describe_node, survey};
 use crate::{Error, ErrorKind, Global, Result};
 
 impl ModuleRef<'_> {
@@ -27,12 +27,11 @@ impl ModuleRef<'_> {
     pub fn verify(&self) -> Result<()> {
         let module = self.snapshot()?;
         let found = survey(module.subject(), Extent::DebugInfo).faults;
-        let mut faults = Vec::from_iter(module.earlier_checks().map(|(_, error)| error));
+        let mut faults = Vec::from_iter(module.contradicting_call().map(|(_, error)| error));
         faults.extend(found.into_iter().map(|fault| module.explain(fault)));
         for body in module.all_symbols().filter_map(|entry| entry.body()) {
             faults.extend(crate::function::verify(body, &body.control_flow()).err());
         }
-        faults.extend(crate::function::verify_debug_info(&module).err());
         if faults.is_empty() { Ok(()) } else { Err(ErrorKind::InvalidModule { faults }.into()) }
     }
 }
@@ -53,7 +52,7 @@ impl<'cx> ModuleSnapshot<'cx> {
     /// The error is the first fault, with the symbol that it is in.
     pub(crate) fn surveyed(&self, extent: Extent) -> Result<Survey, (Option<Global>, Error)> {
         if extent > Extent::Spelling
-            && let Some(fault) = self.earlier_checks()
+            && let Some(fault) = self.contradicting_call()
         {
             return Err(fault);
         }
@@ -62,16 +61,16 @@ impl<'cx> ModuleSnapshot<'cx> {
             return Ok(survey);
         };
         let symbol = match fault.spot {
-            Spot::Module => None,
+            Spot::Module | Spot::Node(_) => None,
             Spot::Symbol(id) | Spot::Instruction { function: id, .. } => Some(id),
         };
         Err((symbol.map(|id| self.context().handle(id)), self.explain(fault)))
     }
 
-    /// The rules that have not moved to `verify` yet.
-    fn earlier_checks(&self) -> Option<(Option<Global>, Error)> {
-        let symbol = self.flawed_symbol().map(|(global, error)| (Some(global), error));
-        symbol.or_else(|| Some((None, self.check_flags().err()?)))
+    /// A call that could not follow a change of its callee.
+    fn contradicting_call(&self) -> Option<(Option<Global>, Error)> {
+        let (function, error) = self.contradiction.as_ref()?.explain(self)?;
+        Some((Some(function), error))
     }
 
     #[cold]
@@ -88,6 +87,7 @@ impl<'cx> ModuleSnapshot<'cx> {
             {
                 body.error_at(index, error)
             }
+            Spot::Node(node) => error.in_node(&describe_node(cx, node), cx.handle(node)),
             _ => error,
         }
     }

@@ -5,11 +5,11 @@ use std::ops::ControlFlow::{Break, Continue};
 use ahash::AHashSet;
 
 use crate::context::{Use, UseIndex};
+use crate::error::symbol_label;
 use crate::ir::escape::name_for_message;
 use crate::ir::module::ModuleData;
 use crate::ir::node::Uniform;
 use crate::ir::tag::Tag;
-use crate::module::symbol_label;
 use crate::store::Id;
 use crate::{ErrorKind, Global, LlvmContext, Module, Result};
 

@@ -255,8 +255,8 @@ impl Rewrite<'_> {
             let Some(kind) = kind_of(user) else { continue };
             let mut fields = kind.layout().fields.iter();
             if let Some(spec) = fields.find(|spec| spec.word() == position)
-                && self.cx.takes(spec, old)
-                && !self.cx.takes(spec, new)
+                && crate::verify::field_takes(self.cx, spec, old)
+                && !crate::verify::field_takes(self.cx, spec, new)
             {
                 let (field, expected) = (spec.field, spec.ty.description().into());
                 return Err(ErrorKind::InvalidDebugField { kind, field, expected }.into());

@@ -22,6 +22,8 @@ pub(crate) enum Spot {
     Module,
     /// The error names the symbol by itself.
     Symbol(Id),
+    /// A metadata node.
+    Node(Id),
     Instruction {
         function: Id,
         index: InstructionIndex,
@@ -50,10 +52,17 @@ pub(crate) struct Faults(pub(crate) Vec<Fault>);
 impl Faults {
     /// Keeps the error of a rule for which LLVM refuses a module.
     #[inline]
-    #[allow(dead_code, reason = "rules are still moving here")]
     pub(crate) fn check(&mut self, spot: Spot, outcome: Result<()>) {
         if let Err(error) = outcome {
             self.add(spot, Cause::Rule(error), Extent::Code);
+        }
+    }
+
+    /// Keeps the error of a rule for which LLVM drops a module's debug info.
+    #[inline]
+    pub(crate) fn check_debug(&mut self, spot: Spot, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.add(spot, Cause::Rule(error), Extent::DebugInfo);
         }
     }
 

@@ -1,14 +1,18 @@
 //! The module that is being verified, as rules read it.
 
-#![allow(dead_code, reason = "rules are still moving here")]
-
 use super::Spot;
+use super::named_metadata::Flag;
+use super::operand::Item;
+use crate::context::DataLayout;
 use crate::context::LlvmContext;
+use crate::error::Result;
 use crate::ir::body::{BodyData, InstructionIndex, ValueData};
 use crate::ir::frozen::FrozenModule;
 use crate::ir::module::{SymbolKind, SymbolRecord};
+use crate::ir::module_flag::FLAGS;
+use crate::ir::node::symbol_name_key;
 use crate::ir::tag::Tag;
-use crate::store::Id;
+use crate::store::{Id, IdMap};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
@@ -37,6 +41,40 @@ impl<'a> Subject<'a> {
     /// Empty if unset.
     pub(crate) fn triple(self) -> &'a [u8] {
         self.cx.name(self.data.header.target.choice.triple)
+    }
+
+    /// The layout that the module is written with, or else LLVM's generic one.
+    pub(crate) fn layout(self) -> Result<DataLayout> {
+        self.cx.parsed_layout(self.cx.stated_layout(&self.data.header.target))
+    }
+
+    pub(crate) fn symbol_named(self, name: &[u8]) -> Option<&'a SymbolRecord> {
+        let name = self.cx.store.find(symbol_name_key(self.data.id, name))?;
+        let positions = self.data.positions_by_name.get_or_init(|| {
+            let mut positions = IdMap::default();
+            let named = (0..).zip(&self.data.records).filter(|(_, record)| !record.name.is_none());
+            named.for_each(|(position, record)| positions.insert(record.name, position));
+            positions
+        });
+        Some(&self.data.records[positions.get(name)? as usize])
+    }
+
+    /// Whether the linker or the loader may put another definition in the symbol's place.
+    pub(crate) fn is_interposable(self, symbol: &SymbolRecord) -> bool {
+        let by_loader = || self.flag_number(b"SemanticInterposition").is_some_and(|it| it != 0);
+        symbol.traits.linkage.is_interposable()
+            || !symbol.traits.dso_local
+                && *self.data.has_semantic_interposition.get_or_init(by_loader)
+    }
+
+    /// The value of the first module flag with this key, if that is an integer.
+    pub(crate) fn flag_number(self, key: &[u8]) -> Option<u64> {
+        let mut flags = self.named_list(FLAGS).iter().filter_map(|node| Flag::read(self.cx, *node));
+        Item::new(self.cx, flags.find(|flag| flag.key == key)?.value).number()
+    }
+
+    pub(crate) fn has_named_list(self, name: &[u8]) -> bool {
+        self.data.named_metadata.iter().any(|(id, _)| self.cx.name(*id) == name)
     }
 
     /// The operands of the named metadata `!name`.

@@ -2,39 +2,44 @@
 //! structs and the kinds of attachment that writing needs.
 //!
 //! The order is the one in which LLVM finds structs, since text lists them so. What LLVM does not
-//! look into, such as a function's own attachments, comes last.
+//! look into for those, such as a function's own attachments, is postponed.
 
 use ahash::{AHashMap, AHashSet};
 
-use super::rules::Rules;
+use super::rules::{Rules, Scrutiny};
 use super::{Cause, Extent, Fault, KindNumbers, Site, Spot, Subject};
-use crate::ir::body::{BodyData, MetadataContent, OperandKind, ValueData, ValueIndex};
+use crate::context::LlvmContext;
+use crate::error::{Error, ErrorKind};
+use crate::ir::body::{BodyData, MetadataContent, OperandKind, ValueIndex};
+use crate::ir::debug::{DebugField, DebugKind};
 use crate::ir::escape::name_for_message;
 use crate::ir::kind::NodeKind;
-use crate::ir::module::SymbolRecord;
-use crate::ir::node::{BlockAddress, Placeholder};
+use crate::ir::module::{SymbolKind, SymbolRecord};
+use crate::ir::node::{BlockAddress, DebugFields, Placeholder};
 use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
-use crate::{ErrorKind, LlvmContext};
 
-/// What a walk finds.
+/// What a walk finds. One of [`Extent::Code`] passes over types and debug nodes, and so finds only
+/// the faults.
 pub(crate) struct Survey {
-    /// Those within the extent that was asked for, and perhaps others.
     pub(crate) faults: Vec<Fault>,
     pub(crate) structs: Vec<Id>,
     pub(crate) kinds: KindNumbers,
 }
 
+/// The faults that have no spelling come first, and those of debug info last.
 pub(crate) fn survey(module: Subject<'_>, extent: Extent) -> Survey {
     let mut walk = Walk {
         cx: module.cx,
         module,
         rules: Rules::new(module, extent),
-        asks_rules: extent > Extent::Spelling,
+        asks_rules: extent != Extent::Spelling,
+        is_complete: extent != Extent::Code,
         user: Spot::Module,
         seen: IdSet::default(),
         pending: Vec::new(),
         pending_types: Vec::new(),
+        is_postponed: IdSet::default(),
         postponed: Vec::new(),
         structs: Vec::new(),
         kinds: KindNumbers::default(),
@@ -43,15 +48,21 @@ pub(crate) fn survey(module: Subject<'_>, extent: Extent) -> Survey {
     module.data.records.iter().for_each(|record| walk.visit_symbol(record));
     walk.user = Spot::Module;
     for (_, list) in &module.data.named_metadata {
-        list.operands.iter().for_each(|node| walk.visit(*node));
+        list.operands.iter().for_each(|node| walk.visit(*node, Scrutiny::WithLocations));
     }
-    for id in std::mem::take(&mut walk.postponed) {
-        walk.visit(id);
+    for (id, scrutiny) in std::mem::take(&mut walk.postponed) {
+        walk.visit(id, scrutiny);
+    }
+    // LLVM's verifier does not look into these, so they must not hide a node from what it does.
+    for variable in module.symbols(SymbolKind::Variable) {
+        variable.attachments().iter().for_each(|(_, node)| walk.visit(*node, Scrutiny::None));
     }
     if walk.asks_rules {
-        walk.rules.module();
+        walk.rules.module(&walk.seen);
     }
-    Survey { faults: walk.rules.faults.0, structs: walk.structs, kinds: walk.kinds }
+    let mut faults = walk.rules.faults.0;
+    faults.sort_by_key(|fault| fault.extent);
+    Survey { faults, structs: walk.structs, kinds: walk.kinds }
 }
 
 struct Walk<'a> {
@@ -59,12 +70,14 @@ struct Walk<'a> {
     module: Subject<'a>,
     rules: Rules<'a>,
     asks_rules: bool,
+    is_complete: bool,
     /// The part whose nodes are being visited.
     user: Spot,
     seen: IdSet,
     pending: Vec<Id>,
     pending_types: Vec<Id>,
-    postponed: Vec<Id>,
+    is_postponed: IdSet,
+    postponed: Vec<(Id, Scrutiny)>,
     structs: Vec<Id>,
     kinds: KindNumbers,
     /// By function: the labels that a block address may have.
@@ -81,8 +94,17 @@ impl<'a> Walk<'a> {
         if let Some(rare) = &record.rare {
             self.visit_all([rare.personality, rare.prefix, rare.prologue]);
             for &(kind, node) in rare.attachments.as_slice() {
-                self.kinds.number(self.cx, kind);
-                self.postpone(node);
+                let is_subprogram = self.kinds.number(self.cx, kind) == 0;
+                match record.traits.kind {
+                    SymbolKind::Variable => {}
+                    SymbolKind::Function if is_subprogram => {
+                        self.postpone(node, self.rules.scrutiny_of_debug_info())
+                    }
+                    SymbolKind::Function if record.body.is_none() => {
+                        self.postpone(node, Scrutiny::WithLocations)
+                    }
+                    _ => self.postpone(node, Scrutiny::Strict),
+                }
             }
         }
         if let Some(body) = &record.body {
@@ -95,7 +117,7 @@ impl<'a> Walk<'a> {
             self.rules.body(function, body);
         }
         // To LLVM, debug records are part of the instruction that follows them.
-        let mut records = Vec::new();
+        let (mut records, mut last_location) = (Vec::new(), Id::NONE);
         for block in body.block_order() {
             for index in body.instructions(block) {
                 let value = body.value(index);
@@ -104,80 +126,112 @@ impl<'a> Walk<'a> {
                 if self.asks_rules {
                     self.rules.instruction(&site);
                 }
-                self.postpone(value.location);
+                if self.is_complete && value.location != last_location && !value.location.is_none()
+                {
+                    last_location = value.location;
+                    self.postpone_location(value.location);
+                }
                 if value.opcode.is_debug_record() {
-                    records.push(value);
+                    records.extend(self.is_complete.then_some(index));
                     continue;
                 }
-                self.visit_instruction(body, value);
+                self.visit_instruction(&site);
                 if !records.is_empty() {
-                    records.drain(..).for_each(|record| self.visit_record(body, record));
+                    for index in records.drain(..) {
+                        self.visit_record(&Site { index, value: body.value(index), ..site });
+                    }
                 }
             }
         }
     }
 
     #[inline]
-    fn visit_instruction(&mut self, body: &BodyData, value: &ValueData) {
-        self.visit(value.ty);
-        self.visit_operands(body, value);
+    fn visit_instruction(&mut self, site: &Site<'a>) {
+        let Site { body, value, .. } = *site;
+        self.visit(value.ty, Scrutiny::Strict);
+        self.visit_operands(site);
         if value.is_call_site() {
             let abi = body.abi(value);
-            self.visit(abi.attributes);
-            self.postpone(abi.function_type);
+            self.visit(abi.attributes, Scrutiny::Strict);
+            self.postpone(abi.function_type, Scrutiny::Strict);
         } else if let Some(ty) = body.element_type(value) {
-            self.visit(ty);
+            self.visit(ty, Scrutiny::Strict);
         }
         for (kind, node) in body.attachments_of(value) {
-            self.kinds.number(self.cx, kind);
-            self.visit(node);
+            let number = self.kinds.number(self.cx, kind);
+            let scrutiny = match self.asks_rules {
+                true => self.rules.attachment(site, kind, number, node),
+                false => Scrutiny::None,
+            };
+            self.visit(node, scrutiny);
         }
     }
 
-    fn visit_record(&mut self, body: &BodyData, record: &ValueData) {
-        body.nodes_of_record(record).for_each(|node| self.postpone(node));
-        self.visit_operands(body, record)
+    fn visit_record(&mut self, record: &Site<'a>) {
+        let scrutiny = self.rules.scrutiny_of_debug_info();
+        record.body.nodes_of_record(record.value).for_each(|node| self.postpone(node, scrutiny));
+        self.visit_operands(record)
     }
 
-    /// Recurses only from a metadata operand into the plain values that it wraps.
     #[inline]
-    fn visit_operands(&mut self, body: &BodyData, value: &ValueData) {
-        for operand in body.operands(value) {
+    fn visit_operands(&mut self, site: &Site<'a>) {
+        for operand in site.body.operands(site.value) {
             match operand.kind() {
-                OperandKind::Constant(id) => self.visit(id),
-                OperandKind::Metadata(index) => self.visit_wrapper(body, index),
+                OperandKind::Constant(id) => self.visit(id, Scrutiny::Strict),
+                OperandKind::Metadata(index) => self.visit_wrapper(site, index),
                 _ => {}
             }
         }
     }
 
-    fn visit_wrapper(&mut self, body: &BodyData, wrapper: ValueIndex) {
-        if let MetadataContent::Node(node) = body.metadata(wrapper) {
-            return self.visit(node);
+    fn visit_wrapper(&mut self, site: &Site<'a>, wrapper: ValueIndex) {
+        if let MetadataContent::Node(node) = site.body.metadata(wrapper) {
+            let scrutiny = if self.asks_rules {
+                self.rules.metadata_operand(site, node)
+            } else {
+                Scrutiny::None
+            };
+            return self.visit(node, scrutiny);
         }
-        self.visit_operands(body, body.value(wrapper))
+        let wrapped = site.body.operands(site.body.value(wrapper)).iter();
+        wrapped.filter_map(|it| it.as_constant()).for_each(|id| self.visit(id, Scrutiny::Strict));
+    }
+
+    /// Most of a module's nodes are the locations of its instructions. The rules have just read this
+    /// one, so only what it refers to is left.
+    #[inline]
+    fn postpone_location(&mut self, location: Id) {
+        let scrutiny = self.rules.scrutiny_of_debug_info();
+        match self.cx.read::<DebugFields<'_>>(location) {
+            Some(fields @ DebugFields { kind: DebugKind::Location, .. }) => {
+                self.postpone(fields.operand(DebugField::Scope), scrutiny);
+                self.postpone(fields.operand(DebugField::InlinedAt), scrutiny);
+            }
+            _ => self.postpone(location, scrutiny),
+        }
     }
 
     #[inline]
-    fn postpone(&mut self, id: Id) {
-        if id.is_node() && self.postponed.last() != Some(&id) && !self.seen.contains(id) {
-            self.postponed.push(id);
+    fn postpone(&mut self, id: Id, scrutiny: Scrutiny) {
+        if self.is_complete && id.is_node() && !self.is_postponed.contains(id) {
+            self.is_postponed.insert(id);
+            self.postponed.push((id, scrutiny));
         }
     }
 
     fn visit_all<const N: usize>(&mut self, ids: [Id; N]) {
-        ids.into_iter().for_each(|id| self.visit(id))
+        ids.into_iter().for_each(|id| self.visit(id, Scrutiny::Strict))
     }
 
     #[inline(always)]
-    fn visit(&mut self, id: Id) {
+    fn visit(&mut self, id: Id, scrutiny: Scrutiny) {
         if id.is_node() && !self.seen.contains(id) {
-            self.explore(id)
+            self.explore(id, scrutiny)
         }
     }
 
     /// Visits a node and then its references, depth first.
-    fn explore(&mut self, root: Id) {
+    fn explore(&mut self, root: Id, scrutiny: Scrutiny) {
         self.pending.push(root);
         while let Some(id) = self.pending.pop() {
             let id = self.cx.current_id(id);
@@ -195,10 +249,12 @@ impl<'a> Walk<'a> {
                     self.check_block_address(id, parts);
                     self.pending.push(parts.function);
                 }
+                tag if !self.is_complete
+                    && (tag.kind() == NodeKind::Type || DebugKind::of(tag).is_some()) => {}
                 tag if tag.kind() == NodeKind::Type => self.explore_type(id),
                 _ => {
                     if self.asks_rules {
-                        self.rules.node(id, node, self.user);
+                        self.rules.node(id, node, self.user, scrutiny);
                     }
                     node.push_references(&mut self.pending, |id| !self.seen.contains(id));
                 }
@@ -240,7 +296,7 @@ impl<'a> Walk<'a> {
 
 impl LlvmContext {
     #[cold]
-    pub(crate) fn unfilled_placeholder(&self, Placeholder { label }: Placeholder) -> crate::Error {
+    pub(crate) fn unfilled_placeholder(&self, Placeholder { label }: Placeholder) -> Error {
         ErrorKind::UnfilledPlaceholder { label: name_for_message("", self.name(label)) }.into()
     }
 }

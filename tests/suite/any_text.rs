@@ -1,6 +1,6 @@
 //! What must hold for any bytes at all. The fuzzer checks this too.
 
-use llvm_context::{ErrorKind, LlvmContext};
+use llvm_context::{ErrorKind, LlvmContext, ModuleRef};
 
 /// Whatever is accepted must print, read back and print the same. Tells whether it was accepted.
 pub fn check(text: &[u8]) -> bool {
@@ -32,6 +32,8 @@ fn reprint(text: &[u8], must_be_valid: bool) -> Option<String> {
         {
             None
         }
+        // Broken debug info is read, so that it can be stripped.
+        Err(_) if !must_be_valid && is_about_debug_info(&module) => None,
         outcome => {
             outcome.unwrap();
             // A limit may refuse it, but nothing may panic.
@@ -39,4 +41,11 @@ fn reprint(text: &[u8], must_be_valid: bool) -> Option<String> {
             Some(String::from_utf8(printed).unwrap())
         }
     }
+}
+
+/// Whether the module has debug info, and a fault that reading let through.
+fn is_about_debug_info(module: &ModuleRef<'_>) -> bool {
+    let shown = module.context().display(module.handle()).to_string();
+    module.verify().is_err()
+        && (shown.contains("!DI") || shown.contains("dbg") || shown.contains("!llvm.gcov"))
 }

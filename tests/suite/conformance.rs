@@ -3,6 +3,7 @@
 //! - `exact`: we print what LLVM prints. Each `.llvm` file is the output of `llvm-as-22 -d`.
 //! - `equivalent`: LLVM upgrades these on load, and reads our text as it reads the input.
 //! - `invalid`: we refuse them, as LLVM does.
+//! - `refused`: we write none of them, since LLVM refuses them or drops their debug info.
 
 use std::path::{Path, PathBuf};
 

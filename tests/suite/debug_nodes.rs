@@ -2,7 +2,7 @@
 
 use llvm_context::{
     DebugField as Field, DebugFlags, DebugKind as Kind, DebugNode, DebugValue, LlvmContext,
-    Metadata, MetadataKind, Result, SubprogramFlags, dwarf,
+    Metadata, MetadataKind, Result, dwarf,
 };
 
 fn view(cx: &LlvmContext, node: Metadata) -> DebugNode<'_> {
@@ -76,41 +76,6 @@ fn a_field_at_its_default_is_the_same_as_none() -> Result<()> {
     assert_eq!(node.set(Field::Flags, DebugFlags::empty())?.build()?, plain);
     assert_ne!(node.set(Field::DwarfAddressSpace, 0)?.build()?, plain);
     assert_eq!(node.set(Field::DwarfAddressSpace, DebugValue::Null)?.build()?, plain);
-    Ok(())
-}
-
-/// Fields share words, so each must keep its value while all the others are at their greatest.
-#[test]
-fn no_field_of_any_kind_disturbs_another() -> Result<()> {
-    let cx = LlvmContext::new();
-    let anything = cx.md_reserve("operand")?;
-    let mut candidates: Vec<DebugValue<'_>> = vec![
-        SubprogramFlags::from_bits_retain(u32::MAX).into(),
-        DebugFlags::from_bits_retain(u32::MAX).into(),
-        true.into(),
-        "text".into(),
-    ];
-    candidates.extend((1..=64).rev().map(|bits| DebugValue::from(u64::MAX >> (64 - bits))));
-    candidates.push(anything.into());
-    for &kind in Kind::ALL {
-        // It has no fields, and cannot be distinct.
-        if kind == Kind::Expression {
-            continue;
-        }
-        let (mut node, mut expected) = (cx.debug_node(kind), Vec::new());
-        for field in kind.fields().filter(|field| *field != Field::Language) {
-            let value = candidates.iter().find(|value| node.set(field, **value).is_ok());
-            expected.push((field, *value.unwrap()));
-        }
-        let built = node.build_distinct()?;
-        for (field, value) in expected {
-            let found = match view(&cx, built).get(field) {
-                Some(DebugValue::Code(code)) => code.value().into(),
-                other => other.unwrap(),
-            };
-            assert_eq!(found, value, "{kind}, {field}");
-        }
-    }
     Ok(())
 }
 

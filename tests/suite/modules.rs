@@ -356,6 +356,7 @@ fn sorting_follows_a_long_chain_of_unused_constants_without_recursion() -> Resul
 fn compile_units_that_differ_only_within_a_cycle_are_sorted() -> Result<()> {
     let sorted = |order: &str| {
         let mut text = format!("!llvm.dbg.cu = !{{{order}}}\n");
+        text += "!llvm.module.flags = !{!{i32 2, !\"Debug Info Version\", i32 3}}\n";
         for unit in [1, 2] {
             text += &format!(
                 "!{unit} = distinct !DICompileUnit(language: DW_LANG_C11, \

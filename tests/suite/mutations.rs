@@ -8,7 +8,7 @@ use crate::any_text;
 use crate::conformance::inputs;
 
 /// Cuts a file into words, and the single characters between them, without its comments.
-fn words(text: &str) -> Vec<&str> {
+pub fn words(text: &str) -> Vec<&str> {
     let is_word = |it: char| it.is_alphanumeric() || "_.-%@!#$\"\\".contains(it);
     let lines = text.split_inclusive('\n').filter(|line| !line.starts_with(';'));
     let pieces = lines.flat_map(|line| line.split_inclusive(move |it| !is_word(it)));

@@ -18,6 +18,9 @@ static Job writing("bitcode", [](const Arguments &arguments) -> Figures {
     report_fatal_error(error.getMessage());
   SmallVector<char, 0> bitcode;
   raw_svector_ostream sink(bitcode);
-  double time = seconds([&] { WriteBitcodeToFile(*module, sink); });
+  double time = seconds([&] {
+    verify(*module);
+    WriteBitcodeToFile(*module, sink);
+  });
   return {time, double(bitcode.size())};
 });

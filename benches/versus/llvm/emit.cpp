@@ -10,8 +10,8 @@
 
 using namespace llvm;
 
-// Takes the input, `text` or `bc`, and the output. It leaves out what `opt` and `llvm-as` do and
-// our command does not: verifying while debug info is upgraded, recording the order of uses,
+// Takes the input, `text` or `bc`, and the output. It verifies once, and leaves out what `opt` and
+// `llvm-as` do besides: verifying again while debug info is upgraded, recording the order of uses,
 // loading a shared library, and teardown.
 static Job emit("emit", [](const Arguments &arguments) -> Figures {
   auto file = MemoryBuffer::getFile(arguments[0]);
@@ -27,6 +27,7 @@ static Job emit("emit", [](const Arguments &arguments) -> Figures {
     if (LLParser(text, sources, error, &module, nullptr, cx).Run(/*UpgradeDebugInfo=*/false))
       report_fatal_error(error.getMessage());
   }
+  verify(module);
   std::error_code failure;
   raw_fd_ostream output(arguments[2], failure);
   if (failure)

@@ -16,6 +16,11 @@
 
 using namespace llvm;
 
+void verify(const Module &module) {
+  if (verifyModule(module, &errs()))
+    report_fatal_error("the module is not valid");
+}
+
 template <class Find> static double secondsEach(Find find) {
   constexpr uint64_t LookUps = 2000000;
   double time = seconds([&] {
@@ -57,8 +62,8 @@ static Job pass("pass", [](const Arguments &arguments) -> Figures {
     else if (arguments[0] == "dce")
       for (Function &function : *module)
         DCEPass().run(function, functionAnalyses);
-    else if (verifyModule(*module, &errs()))
-      report_fatal_error("the module is not valid");
+    else
+      verify(*module);
   });
   return {time, double(range_size(module->global_values()))};
 });

@@ -7,6 +7,10 @@
 #include <string>
 #include <vector>
 
+namespace llvm {
+class Module;
+}
+
 using Arguments = std::vector<std::string>;
 using Figures = std::vector<double>;
 
@@ -41,6 +45,9 @@ inline uint64_t randomAt(uint64_t index) {
   z = (z ^ z >> 27) * 0x94D049BB133111EB;
   return z ^ z >> 31;
 }
+
+// Runs the whole verifier, as our writers do, and stops the program if the module has a fault.
+void verify(const llvm::Module &module);
 
 double residentBytes();
 Figures medians(const std::vector<Figures> &samples);

@@ -38,5 +38,8 @@ static Job printing("print", [](const Arguments &arguments) -> Figures {
   parse(arguments[0], module);
   raw_null_ostream sink;
   sink.SetBufferSize(64 << 10);
-  return {seconds([&] { module.print(sink, nullptr); })};
+  return {seconds([&] {
+    verify(module);
+    module.print(sink, nullptr);
+  })};
 });

@@ -1,4 +1,4 @@
-//! Writing modules that are already in memory as bitcode, into memory.
+//! Verifying modules that are already in memory and writing them as bitcode, into memory.
 
 use llvm_context::LlvmContext;
 
@@ -9,7 +9,7 @@ use crate::{Result, Section};
 
 pub const SECTION: Section = Section {
     name: "bitcode",
-    title: "Writing bitcode, against `WriteBitcodeToFile`",
+    title: "Verifying and writing bitcode, against `verifyModule` and `WriteBitcodeToFile`",
     jobs: &[("bitcode", write)],
     add_rows,
 };

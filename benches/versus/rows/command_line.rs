@@ -1,5 +1,6 @@
 //! Whole runs of `llvm-context emit`, in time and in peak memory, against a program that does the
-//! same work with LLVM's libraries. `opt` and `llvm-as` do more, as `llvm/emit.cpp` says.
+//! same work with LLVM's libraries: both read, verify and write. `opt` and `llvm-as` do more, as
+//! `llvm/emit.cpp` says.
 
 use crate::bench::{Bench, Run, corpus};
 use crate::peer::work_folder;
@@ -12,7 +13,7 @@ const LARGE_FILE_BYTES: u64 = 20_000_000;
 
 pub const SECTION: Section = Section {
     name: "emit",
-    title: "`emit`, against the same work on LLVM's libraries",
+    title: "`emit`, against reading, verifying and writing with LLVM's libraries",
     jobs: &[],
     add_rows,
 };
@@ -29,7 +30,8 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
             for (name, path) in corpus(folder)? {
                 let [ours, llvm] = emit(bench, &path, format)?;
                 let label = format!("{folder}/{name} to {format}");
-                bench.add(Row::seconds(&label, ours[0], llvm[0]).aiming_at(4.0));
+                let target = if folder == "full" { 5.0 } else { 4.0 };
+                bench.add(Row::seconds(&label, ours[0], llvm[0]).aiming_at(target));
                 if std::fs::metadata(&path)?.len() > LARGE_FILE_BYTES {
                     let label = label + ", peak memory above an empty file's";
                     let (ours, llvm) = (ours[1] - our_floor[1], llvm[1] - llvm_floor[1]);

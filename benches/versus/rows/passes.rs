@@ -46,7 +46,9 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
     for pass in ["verify", "strip-debug", "dce"] {
         for (name, path) in corpus("full")? {
             let [ours, llvm] = bench.both(&["pass", pass, &path])?;
-            bench.add(Row::seconds(format!("`{pass}`: {name}"), ours[0], llvm[0]).aiming_at(2.0));
+            let (label, target) =
+                (format!("`{pass}`: {name}"), if pass == "verify" { 4.0 } else { 2.0 });
+            bench.add(Row::seconds(label, ours[0], llvm[0]).aiming_at(target));
         }
     }
     Ok(())

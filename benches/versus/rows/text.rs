@@ -1,4 +1,5 @@
-//! Reading whole modules from text in memory, and printing them to a sink that drops the text.
+//! Reading whole modules from text in memory, and verifying and printing them to a sink that drops
+//! the text.
 
 use llvm_context::LlvmContext;
 
@@ -16,7 +17,7 @@ pub const READING: Section = Section {
 
 pub const PRINTING: Section = Section {
     name: "printing",
-    title: "Printing text, against `Module::print`",
+    title: "Verifying and printing text, against `verifyModule` and `Module::print`",
     jobs: &[("print", print)],
     add_rows: |bench| add_rows(bench, "print", 2.0),
 };

@@ -17,10 +17,10 @@ use super::constants::Constants;
 use super::stream::Stream;
 use super::table::Table;
 use super::{Writer, unencodable};
+use crate::error::symbol_label;
 use crate::ir::body::{
     BodyData, InstructionIndex, NameRef, Operand, OperandKind, PerBlock, PerValue, ValueData,
 };
-use crate::module::symbol_label;
 use crate::store::Id;
 use crate::{Result, SymbolEntry, SymbolKind};
 

@@ -70,6 +70,40 @@ impl<'a> AttributeIter<'a> {
         self.take_while(|attribute| attribute.kind().is_some())
     }
 
+    pub(crate) fn has_strings(&self) -> bool {
+        !self.set.strings().is_empty()
+    }
+
+    /// The value of the string attribute `key`.
+    #[inline]
+    pub(crate) fn string(&self, key: &[u8]) -> Option<&'a [u8]> {
+        let (strings, text) = (self.set.strings(), |word| self.cx.name(Id::from_word(word)));
+        let at = strings.binary_search_by_key(&key, |[key, _]| text(*key)).ok()?;
+        Some(text(strings[at][1]))
+    }
+
+    /// Each row of `table`, which is sorted by `key_of`, whose key the set has, with its value. The
+    /// time follows the shorter of the two.
+    pub(crate) fn strings_among<T>(
+        &self,
+        mut table: &'static [T],
+        key_of: impl Fn(&T) -> &[u8],
+    ) -> impl Iterator<Item = (&'static T, &'a [u8])> {
+        let (mut strings, text) = (self.set.strings(), |word| self.cx.name(Id::from_word(word)));
+        std::iter::from_fn(move || {
+            loop {
+                let &[key, value] = strings.first()?;
+                table = &table[table.partition_point(|row| key_of(row) < text(key))..];
+                let row = table.first()?;
+                if key_of(row) == text(key) {
+                    strings = &strings[1..];
+                    return Some((row, text(value)));
+                }
+                strings = &strings[strings.partition_point(|[key, _]| text(*key) < key_of(row))..];
+            }
+        })
+    }
+
     pub(crate) fn kinds(&self) -> KindMask {
         self.set.kinds
     }

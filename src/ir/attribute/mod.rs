@@ -165,6 +165,15 @@ impl KindMask {
         self.0 >> kind as u32 & 1 != 0
     }
 
+    pub(crate) const fn of_shape(shape: AttributeShape) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < ROWS.len() {
+            bits |= ((ROWS[index].shape as u8 == shape as u8) as u128) << index;
+            index += 1;
+        }
+        Self(bits)
+    }
+
     pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -116,17 +116,21 @@ impl Accepts {
     pub(crate) const CONSTANT: u64 = 1 << 33;
     pub(crate) const STRING: u64 = 1 << 34;
 
-    pub(super) const fn new(description: &'static str, bits: u64, kinds: &[DebugKind]) -> Self {
+    pub(crate) const fn new(description: &'static str, bits: u64, kinds: &[DebugKind]) -> Self {
         Self { bits, description }.or(description, kinds)
     }
 
-    pub(super) const fn or(mut self, description: &'static str, mut kinds: &[DebugKind]) -> Self {
+    pub(crate) const fn or(mut self, description: &'static str, mut kinds: &[DebugKind]) -> Self {
         while let [kind, rest @ ..] = kinds {
             self.bits |= Self::bit(*kind);
             kinds = rest;
         }
         self.description = description;
         self
+    }
+
+    pub(crate) const fn description(self) -> &'static str {
+        self.description
     }
 
     pub(crate) const fn bit(kind: DebugKind) -> u64 {

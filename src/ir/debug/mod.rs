@@ -19,4 +19,4 @@ pub(crate) use flags::FlagNames;
 pub use flags::{DebugFlags, SubprogramFlags};
 pub(crate) use layout::{Accepts, FieldSpec, FieldType, Integers, Layout, MAX_WORDS, Printed};
 pub use names::{DebugField, DebugKind};
-pub(crate) use table::{LOCATION, each_location_field};
+pub(crate) use table::{LOCATION, TYPE, each_location_field};

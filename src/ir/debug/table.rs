@@ -357,7 +357,7 @@ const COMPUTED: Accepts = Accepts::new("a variable or an expression", 0, VARIABL
 const LOCAL_SCOPES: &[DebugKind] =
     &[DebugKind::Subprogram, DebugKind::LexicalBlock, DebugKind::LexicalBlockFile];
 const LOCAL_SCOPE: Accepts = Accepts::new("a subprogram or a lexical block", 0, LOCAL_SCOPES);
-const TYPE: Accepts = Accepts::new(
+pub(crate) const TYPE: Accepts = Accepts::new(
     "a type",
     0,
     &[

@@ -56,7 +56,16 @@ impl<'a> NodeView<'a> for StoredSet<'a> {
     }
 }
 
-impl StoredSet<'_> {
+impl<'a> StoredSet<'a> {
+    /// The key and the value of each string attribute, sorted by key.
+    #[inline]
+    pub(crate) fn strings(&self) -> &'a [[u32; 2]] {
+        let with_argument = self.kinds.without(const { KindMask::of_shape(AttributeShape::Flag) });
+        let skipped =
+            with_argument.count() + usize::from(self.kinds.contains(AttributeKind::Range));
+        self.arguments.get(skipped..).unwrap_or_default().as_chunks().0
+    }
+
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.kinds.is_empty() && self.arguments.is_empty()

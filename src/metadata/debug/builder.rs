@@ -5,11 +5,12 @@
 
 use std::fmt;
 
-use crate::ir::debug::{Accepts, FieldSpec, FieldType, Integers, MAX_WORDS};
-use crate::ir::node::{Node, metadata_node_key, string_key};
+use crate::ir::debug::{FieldSpec, FieldType, Integers, MAX_WORDS};
+use crate::ir::node::{DebugFields, Node, metadata_node_key, string_key};
 use crate::ir::tag::Tag;
 use crate::metadata::draft::{DraftId, Operand, OperandList};
 use crate::store::{Id, Uniquing};
+use crate::verify::{check_new_debug_node, field_takes};
 use crate::{
     DebugField, DebugKind, DebugValue, DraftOperand, Error, ErrorKind, LlvmContext, Metadata,
     Result, SubprogramFlags,
@@ -119,7 +120,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
             }
             (DebugValue::Node(node), FieldType::Operand(..)) => {
                 let id = self.cx.id(node)?;
-                if !self.cx.takes(spec, id) {
+                if !field_takes(self.cx, spec, id) {
                     return Err(mismatch(kind, spec));
                 }
                 self.set_operand(spec, Operand::Built(id))?;
@@ -183,6 +184,7 @@ impl<'cx> DebugNodeBuilder<'cx> {
         self.check(Uniquing::Distinct)?;
         self.with_words(|tag, words, forward| {
             refuse_forward(forward)?;
+            self.check_whole(words)?;
             self.cx.fill(self.cx.id(reserved)?, metadata_node_key(tag, words, Uniquing::Distinct))
         })
     }
@@ -196,9 +198,17 @@ impl<'cx> DebugNodeBuilder<'cx> {
             #[inline(always)]
             |tag, words, forward| {
                 refuse_forward(forward)?;
-                Ok(self.cx.handle(self.cx.make_node(tag, words, uniquing)?))
+                let check = || self.check_whole(words);
+                Ok(self.cx.handle(self.cx.make_checked_node(tag, words, uniquing, check)?))
             },
         )
+    }
+
+    /// The rules of LLVM's verifier. A text need not keep them, since its debug info can be stripped.
+    #[inline]
+    pub(crate) fn check_whole(&self, words: &[u32]) -> Result<()> {
+        let node = DebugFields { kind: self.kind, is_distinct: false, packed: words };
+        check_new_debug_node(self.cx, node)
     }
 }
 
@@ -431,32 +441,6 @@ impl fmt::Debug for DebugNodeBuilder<'_> {
     }
 }
 
-impl LlvmContext {
-    /// Whether `id` is of a kind that an operand field accepts, or may yet become so.
-    #[inline(always)]
-    pub(crate) fn takes(&self, spec: &FieldSpec, id: Id) -> bool {
-        let FieldType::Operand(accepts, _) = spec.ty else { return false };
-        if !id.is_node() {
-            return accepts.any_of(Accepts::CONSTANT);
-        }
-        accepts.any_of(ACCEPTED_AS[usize::from(self.node(id).tag_number())])
-    }
-}
-
-/// For each tag's number, the bits of [`Accepts`] that such a node satisfies.
-static ACCEPTED_AS: [u64; 128] = {
-    let mut bits = [Accepts::CONSTANT; 128];
-    bits[Tag::Placeholder as usize] = u64::MAX;
-    bits[Tag::Tuple as usize] = Accepts::TUPLE;
-    bits[Tag::String as usize] = Accepts::STRING;
-    let mut kinds = DebugKind::ALL;
-    while let [kind, rest @ ..] = kinds {
-        bits[kind.tag() as usize] = Accepts::bit(*kind);
-        kinds = rest;
-    }
-    bits
-};
-
 #[inline]
 fn refuse_forward(forward: &[u32]) -> Result<()> {
     if forward.is_empty() { Ok(()) } else { Err(ErrorKind::DraftNodeOutsideItsDraft.into()) }
@@ -470,4 +454,50 @@ fn mismatch(kind: DebugKind, spec: &FieldSpec) -> Error {
 #[cold]
 fn invalid(kind: DebugKind, field: DebugField, expected: fmt::Arguments<'_>) -> Error {
     ErrorKind::InvalidDebugField { kind, field, expected: expected.to_string() }.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{DebugFlags, MetadataKind};
+
+    /// Fields share words, so each must keep its value while all the others are at their greatest.
+    #[test]
+    fn no_field_of_any_kind_disturbs_another() -> Result<()> {
+        let cx = LlvmContext::new();
+        let anything = cx.md_reserve("operand")?;
+        let mut candidates: Vec<DebugValue<'_>> = vec![
+            SubprogramFlags::from_bits_retain(u32::MAX).into(),
+            DebugFlags::from_bits_retain(u32::MAX).into(),
+            true.into(),
+            "text".into(),
+        ];
+        candidates.extend((1..=64).rev().map(|bits| DebugValue::from(u64::MAX >> (64 - bits))));
+        candidates.push(anything.into());
+        for &kind in DebugKind::ALL {
+            // It has no fields, and cannot be distinct.
+            if kind == DebugKind::Expression {
+                continue;
+            }
+            let (mut node, mut expected) = (cx.debug_node(kind), Vec::new());
+            for field in kind.fields().filter(|field| *field != DebugField::Language) {
+                let value = candidates.iter().find(|value| node.set(field, **value).is_ok());
+                expected.push((field, *value.unwrap()));
+            }
+            // No verifier would take such a node.
+            let built =
+                node.with_words(|tag, words, _| cx.make_node(tag, words, Uniquing::Distinct))?;
+            let MetadataKind::Debug(built) = cx.metadata_kind(cx.handle(built))? else {
+                unreachable!()
+            };
+            for (field, value) in expected {
+                let found = match built.get(field) {
+                    Some(DebugValue::Code(code)) => code.value().into(),
+                    other => other.unwrap(),
+                };
+                assert_eq!(found, value, "{kind}, {field}");
+            }
+        }
+        Ok(())
+    }
 }

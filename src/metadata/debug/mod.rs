@@ -13,6 +13,7 @@ pub use view::DebugNode;
 use crate::ir::debug::expression;
 use crate::ir::node::{LineAndColumn, ShortLocation, intern_debug_expression, location_field};
 use crate::store::Id;
+use crate::verify::{field_takes, is_declared_subprogram};
 use crate::{DebugField, DebugKind, ErrorKind, LlvmContext, Metadata, Result};
 
 /// # Debug nodes
@@ -66,9 +67,10 @@ impl LlvmContext {
         let (scope, caller) = (self.id(scope)?, self.id(inlined_at)?);
         let location = ShortLocation { scope, position };
         let check = move || {
-            let fits = self.takes(const { location_field(DebugField::Scope) }, scope)
+            let fits = field_takes(self, const { location_field(DebugField::Scope) }, scope)
                 && (caller.is_none()
-                    || self.takes(const { location_field(DebugField::InlinedAt) }, caller));
+                    || field_takes(self, const { location_field(DebugField::InlinedAt) }, caller));
+            let fits = fits && !is_declared_subprogram(self, scope);
             if fits { Ok(None) } else { self.id(in_full()?).map(Some) }
         };
         Ok(self.handle(match caller {

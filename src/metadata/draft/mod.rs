@@ -87,21 +87,32 @@ impl LlvmContext {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn make_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
-        // Most nodes are of these two shapes, and a key of a known length hashes with no loop.
-        match (uniquing, tag == Tag::DiLocation, ShortLocation::from_packed(words)) {
-            (Uniquing::Uniqued, true, Some((location, None))) => self.intern(location.key()),
-            (Uniquing::Uniqued, true, Some((location, Some(caller)))) => {
-                self.intern(location.inlined_key(caller))
-            }
-            _ => self.make_any_node(tag, words, uniquing),
-        }
+        self.make_checked_node(tag, words, uniquing, || Ok(()))
     }
 
-    #[inline]
-    fn make_any_node(&self, tag: Tag, words: &[u32], uniquing: Uniquing) -> Result<Id> {
-        match uniquing {
-            Uniquing::Uniqued => self.intern(metadata_node_key(tag, words, Uniquing::Uniqued)),
-            Uniquing::Distinct => self.create(metadata_node_key(tag, words, Uniquing::Distinct)),
+    /// As [`Self::make_node`]. A node that is not there yet must pass `check`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn make_checked_node(
+        &self,
+        tag: Tag,
+        words: &[u32],
+        uniquing: Uniquing,
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<Id> {
+        let check = || check().map(|()| None);
+        // Most nodes are of these two shapes, and a key of a known length hashes with no loop.
+        match (uniquing, tag == Tag::DiLocation, ShortLocation::from_packed(words)) {
+            (Uniquing::Uniqued, true, Some((location, None))) => {
+                self.intern_unless(location.key(), check)
+            }
+            (Uniquing::Uniqued, true, Some((location, Some(caller)))) => {
+                self.intern_unless(location.inlined_key(caller), check)
+            }
+            (Uniquing::Uniqued, ..) => {
+                self.intern_unless(metadata_node_key(tag, words, uniquing), check)
+            }
+            (Uniquing::Distinct, ..) => check()
+                .and_then(|_: Option<Id>| self.create(metadata_node_key(tag, words, uniquing))),
         }
     }
 }
@@ -172,6 +183,8 @@ impl MetadataDraft<'_> {
         content.with_words(|tag, words, forward| {
             if !forward.is_empty() && content.draft != Some(self.id) {
                 return Err(ErrorKind::DraftNodeOutsideItsDraft.into());
+            } else if forward.is_empty() {
+                content.check_whole(words)?;
             }
             self.add(node, tag, words, forward, uniquing)
         })

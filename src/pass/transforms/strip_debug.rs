@@ -10,6 +10,7 @@ use crate::ir::opcode::Opcode;
 use crate::limits::MAX_LOOP_HINT_NESTING;
 use crate::pass::{DeclaredPass, Pass, PassContext, PassInfo, Preserved};
 use crate::store::{Id, IdSet};
+use crate::verify::is_debug_list;
 use crate::{LlvmContext, Metadata, MetadataKind, Result};
 
 /// The pass `strip-debug`. As in LLVM, the module's flags stay.
@@ -28,9 +29,7 @@ impl Pass for StripDebug {
     fn run(&mut self, run: &mut PassContext<'_>) -> Result<Preserved> {
         let (cx, module) = (run.context(), run.module()?);
         let mut module = module.lock()?;
-        module.named_lists_mut().retain(|name, _| {
-            !cx.name(*name).starts_with(DEBUG_PREFIX) && cx.name(*name) != b"llvm.gcov"
-        });
+        module.named_lists_mut().retain(|name, _| !is_debug_list(cx.name(*name)));
         let (mut intrinsics, mut described) = (IdSet::default(), Vec::new());
         for (index, record) in module.symbols() {
             if record.body.is_some() || !record.attachments().is_empty() {

@@ -60,7 +60,7 @@ impl Reader<'_> {
     pub(super) fn read_named_metadata(&mut self) -> Result<()> {
         let start = self.offset();
         let name = self.read_text(Token::MetadataName)?;
-        if *name == *crate::module::FLAGS {
+        if *name == *crate::ir::module_flag::FLAGS {
             self.flags_start = start;
         }
         self.expect(Token::Equal)?;

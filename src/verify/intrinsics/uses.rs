@@ -205,7 +205,7 @@ impl<'a> IntrinsicUses<'a> {
 
     #[cold]
     fn invalid_symbol(&self, symbol: &SymbolRecord, reason: String) -> Error {
-        ErrorKind::InvalidSymbol { symbol: self.label(symbol), reason }.into()
+        crate::verify::invalid_symbol(self.module.name_of(symbol), reason)
     }
 }
 

@@ -142,7 +142,7 @@ fn a_block_address_outlasts_a_renaming_but_not_its_block() -> Result<()> {
 fn instructions_take_the_current_location() -> Result<()> {
     let cx = LlvmContext::new();
     let (module, mut b) = start(&cx, "void ()");
-    let scope = module.parse_metadata("!DISubprogram(name: \"f\", isDefinition: false)")?;
+    let scope = module.parse_metadata("!0 = distinct !DISubprogram(name: \"f\")")?;
     let location = cx.debug_location(3, 4, scope, None)?;
     assert_refused(b.set_location(Some(scope)), "must be a `DILocation`");
     b.fence(AtomicOrdering::SeqCst)?;

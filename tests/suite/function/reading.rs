@@ -118,8 +118,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("%v = landingpad i32 ^filter ptr null", "`filter` an array"),
     ("store ptr blockaddress(@f, ^%no), ptr %p ret i32 0", "must be a block of that function"),
     ("a: store ptr blockaddress(@f, ^%a), ptr %p ret i32 0", "other than its entry"),
-    ("^ret i32 0, !dbg !{}", "must be a `DILocation`"),
-    ("^#dbg_value(i32 0, !{}, !DIExpression(), !{}) ret i32 0", "must be a `DILocation`"),
     ("^#dbg_unknown()", "expected a debug record"),
 ];
 

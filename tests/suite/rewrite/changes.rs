@@ -23,18 +23,18 @@ fn node(cx: &LlvmContext, value: u32) -> Metadata {
 
 #[test]
 fn users_follow_named_metadata_in_old_new_and_imported_modules() {
-    let mut it = Fixture::new("!llvm.ident = !{!1, !0}\n!0 = !{i32 0}\n!1 = !{i32 1}");
+    let mut it = Fixture::new("!llvm.ident = !{!1, !0}\n!0 = !{!\"0\"}\n!1 = !{!\"1\"}");
     let (cx, first) = (&it.cx, User::Module(it.module));
-    let (module, [zero, one, two]) =
-        (cx.module(it.module).unwrap(), [0, 1, 2].map(|n| node(cx, n)));
+    let ident = |text| cx.md_tuple(&[cx.md_string(text).unwrap()]).unwrap();
+    let (module, [zero, one, two]) = (cx.module(it.module).unwrap(), ["0", "1", "2"].map(ident));
     has_users(cx, two, &[]);
     module.add_named_metadata("llvm.ident", &[two, two]).unwrap();
     has_users(cx, two, &[first]);
     module.sort_symbols().unwrap();
     [zero, one, two].into_iter().for_each(|node| has_users(cx, node, &[first]));
 
-    let added = cx.parse_module("added", "!n = !{!0}\n!0 = !{i32 2}").unwrap();
-    let source = Fixture::new("!n = !{!0}\n!0 = !{i32 2}");
+    let added = cx.parse_module("added", "!n = !{!0}\n!0 = !{!\"2\"}").unwrap();
+    let source = Fixture::new("!n = !{!0}\n!0 = !{!\"2\"}");
     let imported = cx.import(&source.cx, source.module).unwrap();
     has_users(cx, two, &[first, User::Module(added), User::Module(imported)]);
     cx.remove_module(added).unwrap();

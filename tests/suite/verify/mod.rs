@@ -1,11 +1,17 @@
 //! The rules of LLVM's verifier, as data: each is a faulty module and its valid twin.
 
+mod attachments;
+mod attributes;
+mod damage;
+mod debug_info;
 mod earlier;
 mod intrinsics;
+mod reporting;
 mod symbols;
 
 use llvm_context::{LlvmContext, Result};
 
+use crate::conformance::inputs;
 use crate::llvm;
 
 /// A module with `??` in it, what makes it faulty there, what makes it valid, and a part of the error.
@@ -31,6 +37,21 @@ macro_rules! test_rules {
 }
 pub(crate) use test_rules;
 
+#[test]
+fn the_refused_conformance_files_are_not_written() {
+    for (path, text) in inputs("refused") {
+        assert!(read_and_write(str::from_utf8(&text).unwrap()).is_err(), "{path:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_complains_of_the_refused_conformance_files() {
+    for (path, text) in inputs("refused") {
+        assert!(llvm_complaint(&text).is_some(), "{path:?}");
+    }
+}
+
 /// Reads a module, and writes it as text and as bitcode. Both writers and `verify` must agree.
 pub fn read_and_write(text: &str) -> Result<(Vec<u8>, Vec<u8>)> {
     let cx = LlvmContext::new();
@@ -47,9 +68,14 @@ pub fn read_and_write(text: &str) -> Result<(Vec<u8>, Vec<u8>)> {
 
 /// Why LLVM refuses a module or drops its debug info, if it does.
 pub fn llvm_complaint(module: &[u8]) -> Option<String> {
-    let output = llvm::run("opt-22", &["-disable-output"], module);
-    let said = String::from_utf8_lossy(&output.stderr);
-    (!output.status.success() || !said.is_empty()).then(|| said.chars().take(400).collect())
+    let ask = |program| {
+        let output = llvm::run(program, &["-disable-output"], module);
+        let said = String::from_utf8_lossy(&output.stderr);
+        (!output.status.success() || !said.is_empty()).then(|| said.chars().take(400).collect())
+    };
+    // `opt` merges debug types by identifier, and so leaves out one rule on units and adds another.
+    let has_units = module.windows(11).any(|it| it == b"CompileUnit");
+    ask("opt-22").or_else(|| has_units.then(|| ask("llvm-as-22"))?)
 }
 
 pub fn check_rules(rules: &[Rule], ending: &str) {
