@@ -43,6 +43,10 @@ impl<'a> TypeNumbers<'a> {
         self.table.get(ty).unwrap_or_else(|| self.add(ty)).into()
     }
 
+    pub(super) fn has(&self, ty: Id) -> bool {
+        self.table.get(ty).is_some()
+    }
+
     #[inline(never)]
     fn add(&mut self, root: Id) -> u32 {
         self.pending.push((root, false));

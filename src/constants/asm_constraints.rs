@@ -22,6 +22,10 @@ pub(crate) struct Constraint {
 }
 
 impl Constraint {
+    pub(crate) fn is_label(&self) -> bool {
+        self.role == Role::Label
+    }
+
     pub fn is_result(&self) -> bool {
         self.role == Role::Output && !self.is_indirect
     }

@@ -132,7 +132,7 @@ impl FunctionBuilder<'_> {
     pub fn phi(&mut self, ty: Type) -> Result<Value> {
         let built = self.build(Opcode::Phi, |b| {
             let ty = b.cx.id(ty)?;
-            b.typing().require_mergeable("the result", ty)?;
+            b.typing().phi("the result", ty)?;
             b.add(ty, Operation::Phi(&[]))
         });
         built.map(Value::from)

@@ -10,13 +10,12 @@ use super::block_address::LabelIndex;
 use super::memory::{Alignments, BuilderLayout, RECENT_TYPES};
 use super::stamps::fresh_stamp;
 use super::variables::Variables;
-use super::verify::verify_with;
 use super::{Body, BodyView, Dominators, invalid, too_large};
 use crate::context::{LlvmContext, SharedModule};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
     Argument, Block, BlockIndex, BodyData, BodyStamp, Draft, Edge, Instruction, InstructionIndex,
-    Label, OpenBody, Operand, Operation, Place, Value, ValueIndex,
+    Label, OpenBody, Operand, Operation, Place, Value, ValueData, ValueIndex,
 };
 use crate::ir::handles::{Global, Type};
 use crate::ir::module::ModuleData;
@@ -254,10 +253,23 @@ impl<'cx> FunctionBuilder<'cx> {
         let value = instruction.into();
         let index = self.attempt("set_flags", |b| b.view().instruction_index(value))?;
         let value = self.body.data.value(index);
-        let checked = self.typing().flags(value.opcode, value.ty, flags);
+        let checked = self.check_flags(value, flags);
         checked.map_err(|cause| self.view().error_at(index, cause))?;
         self.body.data.value_mut(index).flags = flags;
         Ok(())
+    }
+
+    #[inline]
+    fn check_flags(&self, value: &ValueData, flags: OpFlags) -> Result<()> {
+        self.typing().flags(value.opcode, value.ty, flags)?;
+        let view = self.view();
+        if flags.contains(OpFlags::MUSTTAIL) {
+            view.code().check_tail_callee(&view.data.call_site(value), &|it| view.global_name(it))
+        } else if flags.contains(OpFlags::SWIFTERROR) {
+            view.code().check_error_slot(value)
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes a stand-in of type `ty` for a value that is not built yet.
@@ -311,7 +323,7 @@ impl<'cx> FunctionBuilder<'cx> {
         })?;
         self.body.patch_stand_ins();
         self.follow_callees()?;
-        verify_with(self.view(), &flow, dominators)?;
+        self.view().check(&flow, dominators)?;
         self.body.data.shrink_to_fit();
         Ok(Body::new(self.cx, self.body.data.into()))
     }
@@ -462,7 +474,7 @@ impl<'cx> FunctionBuilder<'cx> {
     pub(super) fn error_here(&self, what: &str, cause: Error) -> Error {
         let place = match self.block {
             BlockIndex::NONE => format!("`{what}`"),
-            block => format!("`{what}` in {}", self.view().describe_block(block)),
+            block => format!("`{what}` in {}", self.body.data.describe_block(block)),
         };
         self.view().error_in(place, None, cause)
     }

@@ -2,20 +2,19 @@
 
 use smallvec::SmallVec;
 
+use super::FunctionBuilder;
 use super::call_abi::Site;
-use super::{FunctionBuilder, invalid};
-use crate::constants::asm_constraints::Role;
-use crate::error::{ErrorKind, Result};
-use crate::ir::attribute::AttributeKind;
+use crate::error::Result;
 use crate::ir::body::{
     Abi, Block, BundleList, CallSite, CalleeTie, Exits, InstructionIndex, Operand, Operation, Value,
 };
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::handles::{AttributeList, Global, Type};
+use crate::ir::module::{ModuleData, SymbolKind};
 use crate::ir::opcode::Opcode;
+use crate::ir::tag::Tag;
 use crate::store::Id;
-use crate::verify::Class;
-use crate::verify::check_attributes_fit;
+use crate::verify::Called;
 
 /// All about a call site. `tail` and the fast-math words are [flags](FunctionBuilder::set_flags).
 ///
@@ -136,16 +135,13 @@ impl FunctionBuilder<'_> {
         let function_type = self.cx.id(call.function_type)?;
         let (result, parameters, is_variadic) = self.cx.signature(function_type)?;
         let (wanted, given) = (parameters.len(), call.arguments.len());
-        if given < wanted || (given > wanted && !is_variadic) {
-            let ty = self.cx.type_name(function_type);
-            return Err(ErrorKind::WrongArgumentCount { ty, expected: wanted, found: given }.into());
-        }
+        self.view().code().check_argument_count(function_type, wanted, is_variadic, given)?;
         let mut arguments = SmallVec::<_, 16>::new();
         for (number, (&argument, &ty)) in call.arguments.iter().zip(parameters).enumerate() {
             let role = format_args!("argument {number}");
             arguments.push(self.operand_of_type(role, argument, Id::from_word(ty))?);
             if matches!(argument, Value::Block(_)) {
-                return Err(self.label_as_argument());
+                self.view().code().check_argument_type(Id::LABEL)?;
             }
         }
         if given > wanted {
@@ -155,13 +151,11 @@ impl FunctionBuilder<'_> {
         for bundle in call.bundles {
             bundles.push(self.cx.intern_name(bundle.tag)?, &self.free_arguments(bundle.inputs)?);
         }
-        let attributes = match call.attributes {
-            Some(list) => self.attributes_for(list, result, arguments)?,
-            None => Id::NONE,
-        };
-        let callee = self.callee(call.callee, function_type, attributes, exits)?;
-
+        let (attributes, (callee, _)) =
+            (self.cx.id(call.attributes)?, self.view().typed_operand(call.callee)?);
         let abi = Abi { function_type, convention: call.calling_convention.resolved(), attributes };
+        let needs_callee =
+            !attributes.is_none() && self.view().code().check_call_attributes(abi, arguments)?;
         let (Site { abi, tie }, intrinsic) = if self.keeps_calls_as_written {
             (Site { abi, tie: CalleeTie::empty() }, Id::NONE)
         } else {
@@ -169,101 +163,47 @@ impl FunctionBuilder<'_> {
             self.site_calling(Site::stating(self.cx, abi, states_convention), callee)?
         };
         let parts = CallSite { callee, abi, tie, arguments, bundles: bundles.bundles(), exits };
+        self.check_call(&parts, needs_callee)?;
         if !intrinsic.is_none() {
             self.check_intrinsic_call(intrinsic, parts)?;
         }
         self.add(result, Operation::Call(parts))
     }
 
-    /// Checks what the constraints ask of a call site, beyond its type.
-    #[cold]
-    fn check_asm_operands(&self, asm: Id, attributes: Id, jumps: usize) -> Result<()> {
-        let (constraints, sets) =
-            (self.cx.asm_constraints(asm), self.cx.attribute_sets_of(attributes));
-        let labels = constraints.iter().filter(|it| it.role == Role::Label).count();
-        if labels != jumps {
-            return Err(invalid(format!(
-                "the assembly has {labels} label constraints for {jumps} targets"
-            )));
-        }
-        for (number, constraint) in constraints.iter().filter(|it| it.is_argument()).enumerate() {
-            let attributes = self.cx.attributes_of(sets.parameter_id(number));
-            if attributes.contains(AttributeKind::ElementType) != constraint.is_indirect {
-                return Err(invalid(format!(
-                    "argument {number} must have `elementtype` if, and only if, its constraint is indirect"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    fn attributes_for(&self, list: AttributeList, result: Id, arguments: &[Operand]) -> Result<Id> {
-        let list = self.cx.id(list)?;
-        let sets = self.cx.attribute_sets_of(list);
-        if sets.parameter_count() > arguments.len() {
-            return Err(invalid("it has attributes for more arguments than it passes"));
-        }
-        check_attributes_fit(self.cx, sets.result_id(), result)?;
-        for (number, &argument) in arguments.iter().enumerate() {
-            check_attributes_fit(
-                self.cx,
-                sets.parameter_id(number),
-                self.view().type_id(argument),
-            )?;
-        }
-        Ok(list)
-    }
-
-    /// Checks a callee against the rest of its call site.
+    /// Few calls have a rule that needs more of their callee than its ABI.
     #[inline]
-    pub(super) fn callee(
-        &self,
-        callee: Value,
-        function_type: Id,
-        attributes: Id,
-        exits: Exits<'_>,
-    ) -> Result<Operand> {
-        let jumps = match exits {
-            Exits::CallBranch { targets, .. } => Some(targets.len()),
-            Exits::Call | Exits::Invoke { .. } => None,
-        };
-        let (operand, ty) = self.view().typed_operand(callee)?;
-        self.typing().require("the callee", ty, Class::Pointer)?;
-        match (operand.as_constant(), operand.as_node().and_then(|id| self.cx.inline_asm_type(id)))
-        {
-            (_, Some(declared)) if declared != function_type => {
-                return Err(self.cx.type_mismatch("the inline assembly", function_type, declared));
-            }
-            (Some(asm), Some(_)) => self.check_asm_operands(asm, attributes, jumps.unwrap_or(0))?,
-            _ if jumps.is_some() && !self.view().is_intrinsic(operand) => {
-                return Err(invalid("the callee must be inline assembly or an intrinsic"));
-            }
-            (None, _) => self.check_indirect_call(function_type)?,
-            _ => {}
-        }
-        Ok(operand)
-    }
-
-    fn check_indirect_call(&self, function_type: Id) -> Result<()> {
-        let (result, parameters, _) = self.cx.signature(function_type)?;
-        let is_special = |ty: &u32| matches!(Id::from_word(*ty), Id::METADATA | Id::TOKEN);
-        if matches!(result, Id::TOKEN | Id::X86_AMX) || parameters.iter().any(is_special) {
-            return Err(self.cx.unsuitable_type("the callee of an indirect call", function_type));
+    pub(super) fn check_call(&self, call: &CallSite<'_>, needs_callee: bool) -> Result<()> {
+        self.view().code().check_call(call)?;
+        if needs_callee || !call.bundles.is_empty() || call.exits.opcode() == Opcode::CallBr {
+            return self.check_against_callee(call);
         }
         Ok(())
+    }
+
+    /// A text may declare the callee later, and what a stand-in or a cast leads to is left for
+    /// writing to find.
+    #[cold]
+    fn check_against_callee(&self, call: &CallSite<'_>) -> Result<()> {
+        let (cx, code) = (self.cx, self.view().code());
+        let function = match call.callee.as_node() {
+            _ if self.keeps_calls_as_written || code.is_stand_in(call.callee) => return Ok(()),
+            Some(id) if cx.node(id).tag() == Tag::Global => {
+                let copy = |module: &mut ModuleData| Some(cx.symbol_in(module, id)?.1.clone());
+                let Ok(record) = cx.in_home_of(id, copy) else { return Ok(()) };
+                record.filter(|record| record.traits.kind == SymbolKind::Function)
+            }
+            Some(id) if cx.node(id).may_hold_address() => return Ok(()),
+            _ => None,
+        };
+        Called::new(code, call, function.as_ref()).check(call)
     }
 
     /// Arguments that no parameter gives a type to.
     pub(super) fn free_arguments(&self, arguments: &[Value]) -> Result<SmallVec<Operand, 8>> {
-        let checked = arguments.iter().map(|&argument| match self.operand(argument)? {
-            (_, Id::LABEL) => Err(self.label_as_argument()),
-            (_, Id::VOID) => Err(self.cx.unsuitable_type("an argument", Id::VOID)),
-            (operand, _) => Ok(operand),
+        let checked = arguments.iter().map(|&argument| {
+            let (operand, ty) = self.operand(argument)?;
+            self.view().code().check_argument_type(ty).map(|()| operand)
         });
         checked.collect()
-    }
-
-    fn label_as_argument(&self) -> crate::error::Error {
-        self.typing().wrong_type("an argument", "a value other than a block", Id::LABEL)
     }
 }

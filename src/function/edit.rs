@@ -5,8 +5,8 @@ use super::{FunctionBuilder, invalid};
 use crate::CallingConvention;
 use crate::error::{ErrorKind, Result};
 use crate::ir::body::{
-    Block, BlockIndex, CalleeTie, Edge, Instruction, InstructionIndex, Operand, Operation, Role,
-    UseSite, Value,
+    Block, BlockIndex, CallSite, CalleeTie, Edge, Instruction, InstructionIndex, Operand,
+    Operation, Role, UseSite, Value,
 };
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
@@ -103,8 +103,9 @@ impl FunctionBuilder<'_> {
         let ty = self.view().type_id(*body.operands(data).get(number).ok_or_else(missing)?);
         let role = data.role_of(number);
         if role == Role::Callee {
-            let call = body.call_site(data);
-            return self.callee(value, call.abi.function_type, call.abi.attributes, call.exits);
+            let call =
+                CallSite { callee: self.view().typed_operand(value)?.0, ..body.call_site(data) };
+            return self.check_call(&call, true).map(|()| call.callee);
         }
         let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
         let type_of = |operand| self.view().type_id(operand);
@@ -112,7 +113,7 @@ impl FunctionBuilder<'_> {
             || new.as_constant().ok_or_else(|| invalid("that operand must be a constant"));
         match (role, body.operation(data)) {
             (Role::Case, _) => self.typing().case(ty, new, ty)?,
-            (Role::Clause, _) => _ = constant()?,
+            (Role::Clause, _) => constant().and_then(|_| self.view().code().check_clause(new))?,
             (Role::Mask, Operation::ShuffleVector { left, right, .. }) => {
                 self.cx.shuffle_type(type_of(left), type_of(right), constant()?)?;
             }
@@ -258,6 +259,6 @@ impl FunctionBuilder<'_> {
     }
 
     fn still_used_by(&self, user: InstructionIndex) -> crate::error::Error {
-        ErrorKind::ValueInUse { user: self.view().describe_instruction(user) }.into()
+        ErrorKind::ValueInUse { user: self.body.data.describe_instruction(user) }.into()
     }
 }

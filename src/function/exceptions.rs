@@ -1,6 +1,6 @@
 //! Exception handling: landing pads, and the funclet pads that Windows and WebAssembly use.
 //!
-//! Pads may be built in any order, so how they fit together is checked on finishing.
+//! Pads may be built in any order, so how they nest is checked on finishing.
 
 use smallvec::SmallVec;
 
@@ -19,8 +19,8 @@ impl FunctionBuilder<'_> {
             let ty = b.cx.id(ty)?;
             b.typing().require_data("the result", ty)?;
             let clauses = clauses.iter().map(|&clause| {
-                let (clause, found) = b.operand(clause.into())?;
-                b.typing().clause(found).map(|()| clause)
+                let (clause, _) = b.operand(clause.into())?;
+                b.view().code().check_clause(clause).map(|()| clause)
             });
             let clauses = &clauses.collect::<Result<SmallVec<_, 4>>>()?;
             b.add(ty, Operation::LandingPad { clauses })
@@ -51,7 +51,7 @@ impl FunctionBuilder<'_> {
             if handlers.is_empty() {
                 return Err(invalid("it needs a handler"));
             }
-            let (parent, handlers) = (b.pad(parent)?, &b.labels(handlers)?);
+            let (parent, handlers) = (b.parent(parent)?, &b.labels(handlers)?);
             let unwind = unwind.map(|block| b.block_index(block)).transpose()?;
             b.add(Id::TOKEN, Operation::CatchSwitch { parent, handlers, unwind })
         });
@@ -61,7 +61,8 @@ impl FunctionBuilder<'_> {
     /// Starts a handler of `catch_switch`.
     pub fn catch_pad(&mut self, catch_switch: Value, arguments: &[Value]) -> Result<Value> {
         let built = self.build(Opcode::CatchPad, |b| {
-            let (parent, arguments) = (b.pad(Some(catch_switch))?, &b.free_arguments(arguments)?);
+            let (parent, arguments) =
+                (b.pad(catch_switch, Opcode::CatchSwitch)?, &b.free_arguments(arguments)?);
             b.add(Id::TOKEN, Operation::CatchPad { parent, arguments })
         });
         self.note_exceptions(built).map(Value::from)
@@ -70,7 +71,7 @@ impl FunctionBuilder<'_> {
     /// Starts a cleanup. `parent` is the enclosing pad, if there is one.
     pub fn cleanup_pad(&mut self, parent: Option<Value>, arguments: &[Value]) -> Result<Value> {
         let built = self.build(Opcode::CleanupPad, |b| {
-            let (parent, arguments) = (b.pad(parent)?, &b.free_arguments(arguments)?);
+            let (parent, arguments) = (b.parent(parent)?, &b.free_arguments(arguments)?);
             b.add(Id::TOKEN, Operation::CleanupPad { parent, arguments })
         });
         self.note_exceptions(built).map(Value::from)
@@ -79,7 +80,7 @@ impl FunctionBuilder<'_> {
     /// Ends the handler that `pad` started, and goes to `target`.
     pub fn catch_ret(&mut self, pad: Value, target: Block) -> Result<Instruction> {
         let built = self.build(Opcode::CatchRet, |b| {
-            let (pad, target) = (b.pad(Some(pad))?, b.block_index(target)?);
+            let (pad, target) = (b.pad(pad, Opcode::CatchPad)?, b.block_index(target)?);
             b.add(Id::VOID, Operation::CatchReturn { pad, target })
         });
         self.note_exceptions(built)
@@ -88,16 +89,22 @@ impl FunctionBuilder<'_> {
     /// Ends the cleanup that `pad` started, and unwinds to `unwind` or to the caller.
     pub fn cleanup_ret(&mut self, pad: Value, unwind: Option<Block>) -> Result<Instruction> {
         let built = self.build(Opcode::CleanupRet, |b| {
-            let pad = b.pad(Some(pad))?;
+            let pad = b.pad(pad, Opcode::CleanupPad)?;
             let unwind = unwind.map(|block| b.block_index(block)).transpose()?;
             b.add(Id::VOID, Operation::CleanupReturn { pad, unwind })
         });
         self.note_exceptions(built)
     }
 
-    fn pad(&self, pad: Option<Value>) -> Result<Operand> {
+    fn parent(&self, pad: Option<Value>) -> Result<Operand> {
         let none = || self.cx.const_zero(self.cx.handle(Id::TOKEN)).map(Value::from);
-        self.operand_of_type("the pad", pad.map_or_else(none, Ok)?, Id::TOKEN)
+        let parent = self.operand_of_type("the pad", pad.map_or_else(none, Ok)?, Id::TOKEN)?;
+        self.view().code().check_parent(parent).map(|()| parent)
+    }
+
+    fn pad(&self, pad: Value, opcode: Opcode) -> Result<Operand> {
+        let pad = self.operand_of_type("the pad", pad, Id::TOKEN)?;
+        self.view().code().check_pad(pad, &[opcode]).map(|()| pad)
     }
 
     fn note_exceptions(&mut self, built: Result<Instruction>) -> Result<Instruction> {

@@ -264,6 +264,7 @@ impl FunctionBuilder<'_> {
             let (source_type, (base, base_type)) = (b.cx.id(source_type)?, b.operand(base)?);
             if indices.is_empty() {
                 b.typing().require_sized("the source type", source_type)?;
+                b.cx.check_stride(source_type)?;
             }
             let mut operands = SmallVec::<_, 8>::new();
             for &index in indices {

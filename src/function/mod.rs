@@ -25,7 +25,6 @@ mod phi_placement;
 mod stamps;
 mod terminators;
 mod variables;
-mod verify;
 mod view;
 
 pub use crate::ir::body::{ControlFlow, Dominators};
@@ -37,7 +36,6 @@ pub use edit::Use;
 pub use finished::Body;
 pub use instruction_view::{CallView, InstructionKind, InstructionView, Operands, Pairs};
 pub use memory::{Access, Allocation, Atomic};
-pub(crate) use verify::verify;
 pub use view::{BodyView, MetadataValueKind};
 
 use crate::error::{Error, ErrorKind};

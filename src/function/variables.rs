@@ -71,7 +71,7 @@ impl FunctionBuilder<'_> {
     pub fn variable(&mut self, ty: Type, name: impl AsRef<[u8]>) -> Result<Variable> {
         self.attempt("variable", |b| {
             let ty = b.cx.id(ty)?;
-            b.typing().require_mergeable("the variable", ty)?;
+            b.typing().phi("the variable", ty)?;
             let name = b.add_name(name.as_ref())?;
             let variable = VariableData { ty, name, accesses: SmallVec::new(), indexed: 0 };
             b.variables().declared.push(variable);

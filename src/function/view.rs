@@ -1,16 +1,17 @@
 //! Reading a body, and translating between its handles and what it stores.
 
-use super::{ControlFlow, InstructionView, Operands, foreign_value};
+use std::cell::OnceCell;
+
+use super::{ControlFlow, Dominators, InstructionView, Operands, foreign_value};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result, function_label};
 use crate::ir::body::{
     Argument, Block, BlockIndex, BodyData, Instruction, InstructionIndex, MetadataContent,
     MetadataValue, NameRef, Operand, OperandKind, Place, Value,
 };
-use crate::ir::escape::name_for_message;
 use crate::ir::handles::{Global, Metadata, Type};
-use crate::ir::intrinsic::INTRINSIC_PREFIX;
 use crate::store::Id;
+use crate::verify::{Code, Culprit, check_body};
 
 /// A read-only view of a function body, finished or still being built.
 ///
@@ -168,16 +169,19 @@ impl<'a> BodyView<'a> {
 
     #[inline]
     pub(super) fn type_id(self, operand: Operand) -> Id {
-        self.data
-            .local_type(operand)
-            .unwrap_or_else(|id| self.cx.type_id_of(self.cx.current_id(id)))
+        self.code().type_of(operand)
     }
 
-    /// Whether `operand` is named as an intrinsic now. This takes its module's lock.
+    #[inline]
+    pub(super) fn code(self) -> Code<'a> {
+        Code { cx: self.cx, body: self.data }
+    }
+
+    /// The name of the global that `operand` is, or else nothing. This takes its module's lock.
     #[cold]
-    pub(super) fn is_intrinsic(self, operand: Operand) -> bool {
+    pub(super) fn global_name(self, operand: Operand) -> Vec<u8> {
         let symbol = operand.as_constant().and_then(|id| self.cx.symbol(self.cx.handle(id)).ok());
-        symbol.is_some_and(|symbol| symbol.name.starts_with(INTRINSIC_PREFIX))
+        symbol.map_or_default(|symbol| symbol.name.to_vec())
     }
 
     /// Checks a handle, and gives what to store for it and its type.
@@ -279,35 +283,24 @@ impl BodyView<'_> {
 
     #[cold]
     pub(super) fn error_in_block(self, block: BlockIndex, cause: Error) -> Error {
-        self.error_in(self.describe_block(block), Some(self.block(block).into()), cause)
+        self.error_in(self.data.describe_block(block), Some(self.block(block).into()), cause)
     }
 
     #[cold]
     pub(crate) fn error_at(self, instruction: InstructionIndex, cause: Error) -> Error {
         let at = self.value(Operand::instruction(instruction));
-        self.error_in(self.describe_instruction(instruction), Some(at), cause)
+        self.error_in(self.data.describe_instruction(instruction), Some(at), cause)
     }
 
-    pub(super) fn describe_block(self, block: BlockIndex) -> String {
-        match self.data.names.get(self.data.block(block).name) {
-            [] => match self.data.block_order().position(|other| other == block) {
-                Some(position) => format!("unnamed block {}", position + 1),
-                None => "an erased block".into(),
+    /// Asks the rules that need the whole body. The caller may have the dominator tree already.
+    pub(crate) fn check(self, flow: &ControlFlow, dominators: OnceCell<Dominators>) -> Result<()> {
+        let name_of = |operand| self.global_name(operand);
+        check_body(self.code(), flow, dominators, &name_of).map_err(
+            |(culprit, cause)| match culprit {
+                Culprit::Body => self.error_in("its body".into(), None, cause),
+                Culprit::Block(block) => self.error_in_block(block, cause),
+                Culprit::Instruction(index) => self.error_at(index, cause),
             },
-            name => format!("block {}", name_for_message("%", name)),
-        }
-    }
-
-    pub(super) fn describe_instruction(self, index: InstructionIndex) -> String {
-        let value = self.data.value(index);
-        let (opcode, block) = (value.opcode, value.block());
-        let place = self.describe_block(block);
-        match self.data.names.get(value.name) {
-            [] => {
-                let position = self.data.instructions(block).take_while(|&other| other != index);
-                format!("`{opcode}` (instruction {} of {place})", position.count() + 1)
-            }
-            name => format!("`{} = {opcode}` in {place}", name_for_message("%", name)),
-        }
+        )
     }
 }

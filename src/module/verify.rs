@@ -30,7 +30,7 @@ impl ModuleRef<'_> {
         let mut faults = Vec::from_iter(module.contradicting_call().map(|(_, error)| error));
         faults.extend(found.into_iter().map(|fault| module.explain(fault)));
         for body in module.all_symbols().filter_map(|entry| entry.body()) {
-            faults.extend(crate::function::verify(body, &body.control_flow()).err());
+            faults.extend(body.check(&body.control_flow(), Default::default()).err());
         }
         if faults.is_empty() { Ok(()) } else { Err(ErrorKind::InvalidModule { faults }.into()) }
     }

@@ -7,10 +7,10 @@
 mod attachments;
 mod attributes;
 mod chain;
+mod code;
 mod constants;
 mod debug;
 mod fault;
-mod instructions;
 pub(crate) mod intrinsics;
 mod kinds;
 mod named_metadata;
@@ -24,12 +24,12 @@ mod walk;
 
 pub(crate) use attachments::{check_new_attachment, check_symbol_attachment};
 pub(crate) use attributes::{check_attribute, check_attribute_list, check_attributes_fit};
+pub(crate) use code::{Called, Class, Code, Culprit, Typing, check_body, invalid};
 pub(crate) use debug::{
     check_debug_attachment, check_debug_list, check_new_debug_node, describe_node, field_takes,
     is_debug_list, is_declared_subprogram,
 };
 pub(crate) use fault::{Cause, Extent, Fault, Faults, Spot};
-pub(crate) use instructions::{Class, Typing, invalid};
 pub(crate) use kinds::KindNumbers;
 pub(crate) use named_metadata::{Flag, check_named_operand};
 pub(crate) use subject::{Site, Subject};

@@ -77,11 +77,26 @@ impl LlvmContext {
             }
             if position > 0 {
                 indexed = self.index_into(indexed, position, value)?;
-            } else if !self.is_sized(source) {
-                return Err(self.unsuitable_type("what `getelementptr` steps over", source));
+            } else {
+                self.check_stride(source)?;
             }
         }
         Ok(result)
+    }
+
+    /// What the first index of a `getelementptr` steps over.
+    #[inline]
+    pub(crate) fn check_stride(&self, source: Id) -> Result<()> {
+        if self.has_fixed_size(source)
+            || self.is_sized(source) && self.struct_fields(source).is_none()
+        {
+            return Ok(());
+        }
+        let role = match self.is_sized(source) {
+            true => "what `getelementptr` steps over, as its fields are scalable,",
+            false => "what `getelementptr` steps over",
+        };
+        Err(self.unsuitable_type(role, source))
     }
 
     /// The type of a `getelementptr` so far, once it has an index that is not a scalar.

@@ -5,6 +5,7 @@
 
 use super::attachments::{Attachments, Kind, check_attachments_of_symbol};
 use super::attributes::{check_attributes_in_module, check_attributes_of_call};
+use super::code::CodeRules;
 use super::constants::check_constant;
 use super::debug::DebugRules;
 use super::intrinsics::IntrinsicUses;
@@ -40,6 +41,7 @@ pub(super) struct Rules<'a> {
     intrinsics: IntrinsicUses<'a>,
     attachments: Attachments,
     addresses: Addresses,
+    code: CodeRules,
     homes: Homes,
     /// By list of attributes, the function type that it last passed with, on a function and on a
     /// call.
@@ -55,6 +57,7 @@ impl<'a> Rules<'a> {
             intrinsics: IntrinsicUses::new(module),
             attachments: Attachments::default(),
             addresses: Addresses::default(),
+            code: CodeRules::new(module),
             homes: Homes::default(),
             passed_attributes: Default::default(),
         }
@@ -103,6 +106,7 @@ impl<'a> Rules<'a> {
                 .check(spot, outcome.map_err(|error| error.in_symbol(module.name_of(symbol))));
         }
         self.faults.check(spot, self.intrinsics.check_symbol(symbol));
+        self.faults.check(spot, CodeRules::check_symbol(module, symbol));
         check_attachments_of_symbol(module, &mut self.addresses, symbol, &mut self.faults);
         if let Some(debug) = &mut self.debug {
             debug.symbol(symbol, &mut self.faults);
@@ -110,12 +114,15 @@ impl<'a> Rules<'a> {
     }
 
     /// Each body, before its instructions.
-    pub(super) fn body(&mut self, _function: &'a SymbolRecord, _body: &'a BodyData) {}
+    pub(super) fn body(&mut self, function: &'a SymbolRecord, body: &'a BodyData) {
+        self.code.check_body(self.module, function, body, &mut self.faults);
+    }
 
     /// Each instruction and debug record, in order. This is the hot path of writing.
     #[inline]
     pub(super) fn instruction(&mut self, site: &Site<'a>) {
         self.intrinsics.check_instruction(site, &mut self.faults);
+        self.code.check_instruction(site, &mut self.homes, &mut self.faults);
         if site.value.is_call_site() {
             self.call_attributes(site);
         }

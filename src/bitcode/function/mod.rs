@@ -19,9 +19,11 @@ use super::table::Table;
 use super::{Writer, unencodable};
 use crate::error::symbol_label;
 use crate::ir::body::{
-    BodyData, InstructionIndex, NameRef, Operand, OperandKind, PerBlock, PerValue, ValueData,
+    BodyData, InstructionIndex, NameRef, Operand, OperandKind, Operation, PerBlock, PerValue,
+    ValueData,
 };
 use crate::store::Id;
+use crate::verify::Code;
 use crate::{Result, SymbolEntry, SymbolKind};
 
 /// The tables of one body. Their memory serves the next.
@@ -131,6 +133,10 @@ impl<'a> BodyWriter<'_, 'a> {
                 "metadata as a variadic argument or in a pad, as {function} has"
             )));
         }
+        if self.writer.types.has(Id::X86_AMX) && self.accesses_tile() {
+            let function = symbol_label(entry.name());
+            return Err(unencodable(format!("a load or store of `x86_amx`, as {function} has")));
+        }
         let users: Vec<u64> =
             self.writer.block_addresses.users_of(position).map(u64::from).collect();
         if !users.is_empty() {
@@ -140,6 +146,17 @@ impl<'a> BodyWriter<'_, 'a> {
         self.write_attachments(entry.record.attachments());
         self.out().end(block);
         Ok(())
+    }
+
+    /// LLVM takes this in text, but not in bitcode.
+    #[cold]
+    fn accesses_tile(&self) -> bool {
+        let code = Code { cx: self.writer.cx, body: self.body };
+        self.body.placed().any(|(_, value)| match self.body.operation(value) {
+            Operation::Load { .. } => value.ty == Id::X86_AMX,
+            Operation::Store { value, .. } => code.type_of(value) == Id::X86_AMX,
+            _ => false,
+        })
     }
 
     /// Numbers blocks, results and constants, and returns the number of blocks.

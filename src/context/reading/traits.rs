@@ -31,6 +31,12 @@ impl LlvmContext {
         self.traits(ty) & UNSIZED == 0
     }
 
+    /// Whether the type is sized, and not scalable.
+    #[inline]
+    pub(crate) fn has_fixed_size(&self, ty: Id) -> bool {
+        self.traits(ty) == 0
+    }
+
     /// Whether the type is, or holds, a scalable vector.
     #[inline]
     pub(crate) fn is_scalable(&self, ty: Id) -> bool {
@@ -90,12 +96,23 @@ impl LlvmContext {
                     None
                 }),
                 None => {
+                    if traits.flags & SCALABLE != 0 && self.is_uneven_struct(*ty) {
+                        traits.flags |= UNSIZED;
+                    }
                     self.type_traits.borrow_mut().insert(*ty, *traits);
                     path.pop().map(|(_, traits, _)| traits)
                 }
             };
         }
         finished.expect("the root is the last to finish")
+    }
+
+    /// A struct with a scalable part has a size only if its fields are one vector type.
+    fn is_uneven_struct(&self, ty: Id) -> bool {
+        self.struct_fields(ty).is_some_and(|fields| {
+            let is_vector = |field: &u32| self.vector_shape(Id::from_word(*field)).is_some();
+            !fields.iter().all(|field| *field == fields[0] && is_vector(field))
+        })
     }
 
     fn own_traits(&self, ty: Id) -> Traits {

@@ -280,7 +280,7 @@ impl ValueData {
     }
 
     #[inline]
-    fn has_bundles(&self) -> bool {
+    pub(crate) fn has_bundles(&self) -> bool {
         self.is_call_site() && self.detail & HAS_BUNDLES != 0
     }
 

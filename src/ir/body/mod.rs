@@ -11,6 +11,7 @@ mod index;
 mod labels;
 mod open;
 mod operation;
+mod places;
 mod value;
 
 use std::ops::Range;

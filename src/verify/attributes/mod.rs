@@ -7,7 +7,7 @@ mod strings;
 mod vector_variants;
 
 pub(crate) use self::signature::{
-    check_attributes_in_module, check_attributes_of_call, check_attributes_on_type,
+    check_attributes_in_module, check_attributes_of_call, check_attributes_on_type, is_returnable,
 };
 use super::symbols::check_alignment;
 use crate::context::LlvmContext;

@@ -79,7 +79,7 @@ pub(crate) fn check_attributes_on_type(
     Ok(())
 }
 
-fn is_returnable(cx: &LlvmContext, ty: Id, result: Id) -> bool {
+pub(crate) fn is_returnable(cx: &LlvmContext, ty: Id, result: Id) -> bool {
     let bits = |ty| match cx.vector_shape(ty) {
         Some(shape) => {
             let float_bits = || shape.element.float_format().map(|format| format.bits());

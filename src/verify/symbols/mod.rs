@@ -19,9 +19,7 @@ use crate::ir::linkage::{DllStorage, Linkage, UnnamedAddr, Visibility};
 use crate::ir::module::{SymbolKind, SymbolRecord, SymbolTraits};
 use crate::limits::MAX_ALIGNMENT;
 use crate::store::Id;
-
-/// Targets have more.
-const NEVER_VARIADIC: [CallingConvention; 2] = [CallingConvention::FAST, CallingConvention::COLD];
+use crate::verify::code::convention_flaw;
 
 #[cold]
 pub(crate) fn invalid_symbol(name: &[u8], reason: impl Into<String>) -> Error {
@@ -47,10 +45,10 @@ pub(crate) fn check_symbol(
         return Err(invalid_symbol(name, reason));
     }
     check_value_type(cx, name, traits.kind, value_type)?;
-    if NEVER_VARIADIC.contains(&traits.calling_convention)
-        && matches!(cx.function_shape(value_type), Some((_, _, true)))
+    if traits.calling_convention != CallingConvention::C
+        && let Some(reason) = convention_flaw(cx, record, None)
     {
-        return Err(invalid_symbol(name, "its calling convention does not allow `...`"));
+        return Err(invalid_symbol(name, reason));
     }
     if !initializer.is_none() {
         check_initializer(cx, name, traits.kind, value_type, pointer_type, initializer)?;

@@ -285,6 +285,15 @@ fn a_string_attribute_with_a_nul_byte_is_named() {
 }
 
 #[test]
+fn a_load_or_store_of_a_tile_is_refused() {
+    let cx = LlvmContext::new();
+    for instruction in ["load x86_amx, ptr %p", "store x86_amx poison, ptr %p"] {
+        let text = format!("define void @f(ptr %p) {{\n {instruction}\n ret void\n}}");
+        assert_refused(&cx, cx.parse_module("test.ll", text).unwrap(), "`x86_amx`, as @f has");
+    }
+}
+
+#[test]
 fn metadata_that_llvm_would_read_as_a_value_is_refused() {
     let cx = LlvmContext::new();
     for instruction in [

@@ -120,12 +120,15 @@ fn every_abi_attribute_is_taken_and_no_other() -> Result<()> {
     ];
     let left = [("ptr noundef nonnull align 4", "ptr"), ("ptr sret(i8) align 4", "ptr sret(i8)")];
     for (declared, passed) in taken.map(|it| (it, it)).into_iter().chain(left) {
-        let (cx, ty) = (LlvmContext::new(), declared.split(' ').next().unwrap());
-        let module = parsed(&cx, &format!("declare void @g({declared}) declare void @f({ty})"));
+        let cx = LlvmContext::new();
+        let module =
+            parsed(&cx, &format!("declare void @g({declared}) declare void @f({declared})"));
         let mut b = cx.build_function(global(&module, "f"))?;
         let [entry] = blocks(&mut b, ["entry"]);
         b.position_at_end(entry)?;
-        b.call_function(global(&module, "g"), &[b.argument(0)?])?;
+        // Only this kind of call can pass `preallocated` on with no bundle.
+        let call = b.call_function(global(&module, "g"), &[b.argument(0)?])?;
+        b.set_flags(call, OpFlags::MUSTTAIL)?;
         b.ret_void()?;
         let text = finished(&module, b);
         assert!(text.contains(&format!("call void @g({passed} %0)")), "{text}");

@@ -229,7 +229,7 @@ fn a_new_callee_must_suit_its_call_site() -> Result<()> {
     let [(call, call_slot, plain), (jump, jump_slot, jumping)] = sites[..] else { panic!() };
     assert_refused(b.set_operand(call, call_slot, jumping), "1 label constraints for 0 targets");
     assert_refused(b.set_operand(jump, jump_slot, plain), "0 label constraints for 1 targets");
-    assert_refused(b.set_operand(jump, jump_slot, function), "inline assembly or an intrinsic");
+    assert_refused(b.set_operand(jump, jump_slot, function), "inline assembly or");
     b.set_operand(jump, jump_slot, jumping)
 }
 

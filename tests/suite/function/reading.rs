@@ -86,7 +86,10 @@ const REFUSED: &[(&str, &str)] = &[
     ("^call void asm \"\", \"!i\"() ret i32 0", "1 label constraints for 0 targets"),
     ("^call void asm \"\", \"*m\"(ptr %p) ret i32 0", "must have `elementtype`"),
     ("call void %p(^...)", "only a `musttail` call"),
-    ("^%a = musttail call i32 %p() br label %b b: ret i32 %a", "a `ret` must follow"),
+    (
+        "^%a = musttail call i32 %p(i32 0, ptr %p, i1 0) br label %b b: ret i32 %a",
+        "a `ret` must follow",
+    ),
     ("^%a = add i32 %b, 1 %b = add i32 1, 1 ret i32 0", "does not dominate this use"),
     (
         "br i1 %c, label %a, label %b a: %v = add i32 1, 1 br label %b b: ^ret i32 %v",

@@ -39,7 +39,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("define void @f(ptr %p) { call token %p()\n ret void }", "an indirect call"),
     (
         "define void @f(ptr %p) { callbr void @f(ptr %p) to label %a []\na:\n ret void }",
-        "inline assembly or an intrinsic",
+        "inline assembly",
     ),
     ("define i8 @f() { %r = musttail call i8 @f()\n ret i8 0 }", "must be returned"),
     ("define void @f(ptr %p) { alloca x86_amx\n ret void }", "cannot have type x86_amx"),

@@ -2,10 +2,16 @@
 
 mod attachments;
 mod attributes;
+mod calls;
+mod convergence;
 mod damage;
 mod debug_info;
 mod earlier;
+mod exceptions;
+mod instructions;
 mod intrinsics;
+mod random_graphs;
+mod random_programs;
 mod reporting;
 mod symbols;
 

@@ -113,10 +113,11 @@ impl<'a> BodyReader<'_, 'a> {
     }
 
     fn read_arguments(&mut self, arguments: &mut Arguments, flags: OpFlags) -> Result<()> {
-        let metadata_type = self.text.cx.metadata_type();
+        let (metadata_type, mut forwards) = (self.text.cx.metadata_type(), false);
         self.text.expect(Token::OpenParen)?;
         self.read_list(Token::CloseParen, |body| {
             if body.text.token() == Token::Ellipsis {
+                forwards = true;
                 return body.read_forwarded_arguments(flags);
             }
             let ty = body.text.read_type()?;
@@ -129,14 +130,24 @@ impl<'a> BodyReader<'_, 'a> {
             arguments.attributes.push(attributes);
             arguments.values.push(value);
             Ok(())
-        })
+        })?;
+        if !forwards && self.must_forward(flags)? {
+            let message =
+                "a `musttail` call in a variadic function must end its arguments with `...`";
+            return Err(self.text.error_at(self.text.offset(), message));
+        }
+        Ok(())
+    }
+
+    fn must_forward(&self, flags: OpFlags) -> Result<bool> {
+        let caller = || self.text.cx.type_kind(self.builder.view().function_type());
+        Ok(flags.contains(OpFlags::MUSTTAIL)
+            && matches!(caller()?, TypeKind::Function { is_variadic: true, .. }))
     }
 
     /// The `...` only shows what every `musttail` call in a variadic function does.
     fn read_forwarded_arguments(&mut self, flags: OpFlags) -> Result<()> {
-        let caller = self.text.cx.type_kind(self.builder.view().function_type())?;
-        let is_variadic = matches!(caller, TypeKind::Function { is_variadic: true, .. });
-        if !is_variadic || !flags.contains(OpFlags::MUSTTAIL) {
+        if !self.must_forward(flags)? {
             let message = "only a `musttail` call in a variadic function can pass `...`";
             return Err(self.text.error_at(self.text.offset(), message));
         }

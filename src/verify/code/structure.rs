@@ -5,55 +5,53 @@
 
 use std::cell::OnceCell;
 
-use super::{BodyView, ControlFlow, Dominators, invalid};
-use crate::CallingConvention;
+use super::exceptions::Exceptions;
+use super::{Code, Culprit, Misplaced, NameOf, funclets, invalid};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::body::{
-    BlockIndex, BodyData, CallSite, Edge, Exits, InstructionIndex, Operand, OperandKind, Operation,
-    PerBlock, PerValue, Place, ValueData, links,
+    BlockIndex, BodyData, ControlFlow, Dominators, Edge, Exits, InstructionIndex, Operand,
+    OperandKind, Operation, PerBlock, PerValue, Place, ValueData,
 };
 use crate::ir::opcode::{OpFlags, Opcode, Shape};
-use crate::ir::tag::Tag;
 use crate::store::Id;
 
-pub(crate) fn verify(view: BodyView<'_>, flow: &ControlFlow) -> Result<()> {
-    verify_with(view, flow, OnceCell::new())
-}
-
-/// For a caller that may have the dominator tree already.
-pub(super) fn verify_with(
-    view: BodyView<'_>,
+/// Asks every rule that needs all of a body. The caller may have the dominator tree already.
+pub(crate) fn check_body(
+    code: Code<'_>,
     flow: &ControlFlow,
     dominators: OnceCell<Dominators>,
-) -> Result<()> {
-    let body = view.data;
+    name_of: NameOf<'_>,
+) -> Result<(), Misplaced> {
+    let body = code.body;
     if body.first_block.is_none() {
-        return Err(view.error_in("its body".into(), None, ErrorKind::EmptyBody.into()));
+        return Err((Culprit::Body, ErrorKind::EmptyBody.into()));
     }
-    for block in body.block_order() {
-        if body.terminator(block).is_none() {
-            return Err(view.error_in_block(block, ErrorKind::MissingTerminator.into()));
-        }
+    if let Some(block) = body.block_order().find(|&block| body.terminator(block).is_none()) {
+        return Err((Culprit::Block(block), ErrorKind::MissingTerminator.into()));
     }
     if !flow.predecessors.of(body.first_block).is_empty() {
         let cause = invalid("the entry block cannot be branched to");
-        return Err(view.error_in_block(body.first_block, cause));
+        return Err((Culprit::Block(body.first_block), cause));
     }
     let mut verifier = Verifier {
-        view,
+        code,
         body,
         flow,
+        name_of,
         dominators,
         passed_in: vec![BlockIndex::NONE; body.values.len()].into(),
         edges: PerBlock::default(),
         has_one_way_in: PerBlock::default(),
-        exception_type: Id::NONE,
+        exceptions: Exceptions::new(code, flow),
+        has_funclets: false,
     };
-    body.block_order().try_for_each(|block| verifier.check_block(block))
+    body.block_order().try_for_each(|block| verifier.check_block(block))?;
+    if verifier.has_funclets { funclets::check(code, name_of) } else { Ok(()) }
 }
 
 struct Verifier<'a> {
-    view: BodyView<'a>,
+    code: Code<'a>,
+    name_of: NameOf<'a>,
     body: &'a BodyData,
     flow: &'a ControlFlow,
     dominators: OnceCell<Dominators>,
@@ -64,8 +62,8 @@ struct Verifier<'a> {
     edges: PerBlock<(u32, Option<Operand>)>,
     /// The blocks known to be entered by a single edge, loops through them aside.
     has_one_way_in: PerBlock<bool>,
-    /// The one type that landing pads give and `resume` takes.
-    exception_type: Id,
+    exceptions: Exceptions<'a>,
+    has_funclets: bool,
 }
 
 /// How far into a block the walk is.
@@ -77,7 +75,7 @@ enum Stage {
 }
 
 impl Verifier<'_> {
-    fn check_block(&mut self, block: BlockIndex) -> Result<()> {
+    fn check_block(&mut self, block: BlockIndex) -> Result<(), Misplaced> {
         let mut stage = Stage::Phis;
         for index in self.body.instructions(block) {
             let value = self.body.value(index);
@@ -85,7 +83,7 @@ impl Verifier<'_> {
                 stage = Stage::Instructions;
             } else {
                 let checked = self.check_instruction(block, index, &mut stage);
-                checked.map_err(|cause| self.view.error_at(index, cause))?;
+                checked.map_err(|cause| (index.into(), cause))?;
             }
             self.passed_in[index] =
                 if value.opcode == Opcode::Invoke { BlockIndex::NONE } else { block };
@@ -137,6 +135,7 @@ impl Verifier<'_> {
             if *stage == Stage::Instructions || block == self.body.first_block {
                 return Err(invalid("a pad must follow the phis of a block other than the entry"));
             }
+            self.has_funclets |= opcode != Opcode::LandingPad;
         }
         *stage = Stage::Instructions;
         for (number, operand) in self.body.operands(value).iter().enumerate() {
@@ -148,53 +147,20 @@ impl Verifier<'_> {
                 self.check_described(self.body.value(index))?;
             }
         }
-        self.check_operation(block, index)
-    }
-
-    fn check_operation(&mut self, block: BlockIndex, index: InstructionIndex) -> Result<()> {
-        use Opcode::{CatchPad, CatchSwitch, CleanupPad, LandingPad};
-        let value = self.body.value(index);
-        let funclet = |target| self.check_edge(target, &[CleanupPad, CatchSwitch]);
-        match self.body.operation(value) {
-            Operation::Call(CallSite { exits: Exits::Invoke { normal, unwind }, .. }) => {
-                self.check_edge(normal, &[])?;
-                return self.check_edge(unwind, &[LandingPad, CleanupPad, CatchSwitch]);
-            }
-            Operation::CatchSwitch { parent, handlers, unwind } => {
-                self.check_parent(parent)?;
-                unwind.into_iter().try_for_each(funclet)?;
-                return handlers.iter().try_for_each(|it| self.check_edge(it.block(), &[CatchPad]));
-            }
-            Operation::CleanupReturn { pad, unwind } => {
-                unwind.into_iter().try_for_each(funclet)?;
-                return self.check_pad_operand(pad, &[CleanupPad]);
-            }
-            Operation::LandingPad { clauses } => {
-                if clauses.is_empty() && !value.flags.contains(OpFlags::CLEANUP) {
-                    return Err(invalid("it needs a clause or the `cleanup` flag"));
-                }
-                self.check_exception_type(value.ty)?;
-            }
-            Operation::CatchPad { parent, .. } => {
-                self.check_pad_operand(parent, &[CatchSwitch])?;
-                let home = parent.as_instruction().map(|parent| self.body.value(parent).block());
-                if self.flow.predecessors.of(block).iter().any(|&from| Some(from) != home) {
-                    return Err(invalid("only its own catchswitch may enter it"));
-                }
-            }
-            Operation::CleanupPad { parent, .. } => self.check_parent(parent)?,
-            Operation::Switch { cases, .. } => check_cases(cases)?,
-            Operation::Resume(exception) => {
-                self.check_exception_type(self.view.type_id(exception))?
-            }
-            Operation::CatchReturn { pad, .. } => self.check_pad_operand(pad, &[CatchPad])?,
-            _ if value.flags.contains(OpFlags::MUSTTAIL) => self.check_must_tail(index)?,
-            _ => {}
+        if value.flags.contains(OpFlags::MUSTTAIL) {
+            let call = self.body.call_site(value);
+            self.code.check_tail_position(index)?;
+            return self.code.check_tail_callee(&call, self.name_of);
         }
-        if !self.body.needs_personality {
-            return Ok(());
+        if opcode == Opcode::Switch
+            && let Operation::Switch { cases, .. } = self.body.operation(value)
+        {
+            check_cases(cases)?;
         }
-        self.body.successors(index).try_for_each(|target| self.check_edge(target, &[]))
+        if self.body.needs_personality || opcode == Opcode::Invoke {
+            self.exceptions.check(index)?;
+        }
+        Ok(())
     }
 
     /// Debug records and metadata may describe any value that exists, dominating or not.
@@ -242,7 +208,7 @@ impl Verifier<'_> {
         if dominates || !self.dominators().index_is_reachable(block) {
             return Ok(());
         }
-        let defined = self.view.describe_instruction(definition);
+        let defined = self.body.describe_instruction(definition);
         Err(ErrorKind::NotDominated { operand: number, definition: defined }.into())
     }
 
@@ -270,9 +236,9 @@ impl Verifier<'_> {
             let edge = &mut self.edges[from];
             *edge = (edge.0 + 1, None);
         }
-        let view = self.view;
+        let body = self.body;
         let fault = |from: BlockIndex, reason| {
-            ErrorKind::PhiMismatch { block: view.describe_block(from), reason }.into()
+            ErrorKind::PhiMismatch { block: body.describe_block(from), reason }.into()
         };
         for (pair, edge) in self.body.incoming(phi).iter().enumerate() {
             let (operand, from) = (edge.value, edge.block());
@@ -296,89 +262,6 @@ impl Verifier<'_> {
             None => Ok(()),
         }
     }
-
-    /// Unwinding edges lead to pads, and no others do.
-    #[inline]
-    fn check_edge(&self, target: BlockIndex, allowed: &[Opcode]) -> Result<()> {
-        let fault = |what: &str| invalid(format!("{} {what}", self.view.describe_block(target)));
-        match self.pad_of(target) {
-            Some(pad) if allowed.contains(&pad) => Ok(()),
-            None if allowed.is_empty() => Ok(()),
-            _ if allowed.is_empty() => {
-                Err(fault("starts with a pad, so only unwinding may enter it"))
-            }
-            _ => Err(fault(&format!("must start with a {}", one_of(allowed)))),
-        }
-    }
-
-    /// A block with k phis and n edges has k × n operands, so skipping them per edge stays linear.
-    fn pad_of(&self, block: BlockIndex) -> Option<Opcode> {
-        let mut opcodes = self.body.instructions(block).map(|index| self.body.value(index).opcode);
-        let first = opcodes.find(|&opcode| opcode != Opcode::Phi && !opcode.is_debug_record());
-        first.filter(|opcode| opcode.is_exception_pad())
-    }
-
-    fn check_parent(&self, parent: Operand) -> Result<()> {
-        match parent.as_constant() {
-            Some(_) => Ok(()),
-            None => self.check_pad_operand(parent, &[Opcode::CatchPad, Opcode::CleanupPad]),
-        }
-    }
-
-    fn check_pad_operand(&self, pad: Operand, allowed: &[Opcode]) -> Result<()> {
-        if pad.as_instruction().is_some_and(|pad| allowed.contains(&self.body.value(pad).opcode)) {
-            return Ok(());
-        }
-        Err(invalid(format!("operand 0 must be a {}", one_of(allowed))))
-    }
-
-    fn check_exception_type(&mut self, ty: Id) -> Result<()> {
-        let earlier = std::mem::replace(&mut self.exception_type, ty);
-        if earlier.is_none() || earlier == ty {
-            return Ok(());
-        }
-        Err(self.view.cx.type_mismatch(
-            "the exception, which has one type per function",
-            earlier,
-            ty,
-        ))
-    }
-
-    fn check_must_tail(&self, index: InstructionIndex) -> Result<()> {
-        let (body, call) = (self.body, self.body.value(index));
-        let following = links(call.next, |next| body.value(next).next);
-        let mut following =
-            following.filter(|&next| !body.value(next).opcode.is_debug_record()).peekable();
-        let cast = following.next_if(|&next| body.value(next).opcode == Opcode::BitCast);
-        let ret = following.next().map(|next| body.value(next));
-        let Some(ret) = ret.filter(|ret| ret.opcode == Opcode::Ret) else {
-            return Err(invalid("a `ret` must follow a musttail call"));
-        };
-        let is_undefined = |id| matches!(self.view.cx.node(id).tag(), Tag::Undef | Tag::Poison);
-        let is_result = |returned: Operand| {
-            returned == Operand::instruction(cast.unwrap_or(index))
-                || returned.as_constant().is_some_and(is_undefined)
-        };
-        if cast.is_some_and(|cast| {
-            self.body.operands(body.value(cast)) != [Operand::instruction(index)]
-        }) || !body.operands(ret).iter().copied().all(is_result)
-        {
-            return Err(invalid("the result of a musttail call must be returned"));
-        }
-        let ty = self.body.abi(call).function_type;
-        if ty != self.body.function_type && !self.may_tail_call_another_type(call) {
-            let place = "the callee of a musttail call";
-            return Err(self.view.cx.type_mismatch(place, self.body.function_type, ty));
-        }
-        Ok(())
-    }
-
-    fn may_tail_call_another_type(&self, call: &ValueData) -> bool {
-        matches!(
-            self.body.abi(call).convention,
-            CallingConvention::TAIL | CallingConvention::SWIFTTAIL
-        ) || self.view.is_intrinsic(self.body.callee(call))
-    }
 }
 
 fn check_cases(cases: &[Edge]) -> Result<()> {
@@ -397,13 +280,4 @@ fn repeated_case(cases: &[Edge]) -> Error {
     let mut seen = ahash::AHashSet::new();
     let repeat = cases.iter().position(|case| !seen.insert(case.value));
     ErrorKind::DuplicateCase { index: repeat.unwrap_or_default() }.into()
-}
-
-/// `a, b or c`.
-fn one_of(opcodes: &[Opcode]) -> String {
-    let names: Vec<_> = opcodes.iter().map(|opcode| opcode.keyword()).collect();
-    match names.split_last() {
-        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
-        _ => names.concat(),
-    }
 }

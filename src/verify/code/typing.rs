@@ -13,6 +13,7 @@ use crate::ir::opcode::{AtomicOrdering, OpFlags, Opcode, RmwOp, Shape};
 use crate::ir::tag::Tag;
 use crate::limits::MAX_ALIGNMENT;
 use crate::store::Id;
+use crate::verify::placement::is_token_like;
 
 /// The rules that need only types and constants.
 #[derive(Clone, Copy)]
@@ -95,17 +96,26 @@ impl Typing<'_> {
         Ok(then)
     }
 
+    #[inline]
+    pub(crate) fn phi(self, role: &str, ty: Id) -> Result<()> {
+        if is_token_like(self.0, ty) {
+            return Err(self.0.unsuitable_type(role, ty));
+        }
+        self.require_data(role, ty)
+    }
+
     /// The type of the part of a struct or an array that `indices` lead to.
     pub(crate) fn part(self, aggregate: Id, indices: &[u32]) -> Result<Id> {
         if indices.is_empty() {
             return Err(invalid("it needs an index"));
         }
-        indices.iter().try_fold(aggregate, |ty, &index| {
+        let part = indices.iter().try_fold(aggregate, |ty, &index| {
             let missing =
                 || ErrorKind::NoSuchField { ty: self.0.type_name(ty), index: index.into() }.into();
             let element = self.0.element_type(ty, index.into());
             element.filter(|_| self.0.vector_shape(ty).is_none()).ok_or_else(missing)
-        })
+        });
+        part.and_then(|ty| self.require_data("the element", ty).map(|()| ty))
     }
 
     /// `case` has the type `found`, and is a case of a `switch` on a value of type `ty`.
@@ -115,13 +125,6 @@ impl Typing<'_> {
             true => Ok(()),
             false => Err(invalid("a case must be a plain integer")),
         }
-    }
-
-    pub(crate) fn clause(self, ty: Id) -> Result<()> {
-        if Class::of(ty) != Class::Pointer && self.0.array_shape(ty).is_none() {
-            return Err(self.wrong_type("a clause", "a pointer or an array", ty));
-        }
-        Ok(())
     }
 
     /// The optional words of an instruction whose result has type `ty`.
@@ -282,17 +285,18 @@ impl Typing<'_> {
     /// The type is one that a computed value can have.
     #[inline]
     pub(crate) fn require_data(self, role: &str, ty: Id) -> Result<()> {
-        if matches!(ty, Id::VOID | Id::LABEL | Id::METADATA) || self.0.is_function_type(ty) {
+        if matches!(ty, Id::VOID | Id::LABEL | Id::METADATA)
+            || ty.is_node() && (self.0.is_function_type(ty) || self.0.is_opaque_struct(ty))
+        {
             return Err(self.0.unsuitable_type(role, ty));
         }
         Ok(())
     }
 
-    /// The origin of a token must be plain to see, so no phi or `select` may merge two. An opaque
-    /// struct has no values to merge.
+    /// The origin of a token must be plain to see, so no phi or `select` may merge two.
     #[inline]
     pub(crate) fn require_mergeable(self, role: &str, ty: Id) -> Result<()> {
-        if ty == Id::TOKEN || (ty.is_node() && self.0.is_opaque_struct(ty)) {
+        if ty == Id::TOKEN {
             return Err(self.0.unsuitable_type(role, ty));
         }
         self.require_data(role, ty)
