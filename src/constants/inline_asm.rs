@@ -1,8 +1,8 @@
 //! Inline assembly: a value of type `ptr` that can only be called.
 
-use super::asm_constraints::{Constraint, parse_constraints};
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
+use crate::ir::asm_constraints::{Constraint, parse_constraints};
 use crate::ir::asm_flags::AsmFlags;
 use crate::ir::handles::{Constant, Type};
 use crate::ir::node::{Assembly, StructShape};
@@ -62,12 +62,6 @@ impl LlvmContext {
             constraints: self.name(constraints),
             flags,
         })
-    }
-
-    /// The constraints of `id`; none unless it is inline assembly.
-    pub(crate) fn asm_constraints(&self, id: Id) -> Vec<Constraint> {
-        let asm = self.inline_asm_value(id);
-        asm.and_then(|asm| parse_constraints(asm.constraints).ok()).unwrap_or_default()
     }
 
     fn check_constraints(&self, ty: Id, text: &[u8]) -> Result<()> {

@@ -3,7 +3,7 @@
 //! Each value has one form, so that equal values get equal handles whichever call made them.
 
 mod aggregate;
-pub(crate) mod asm_constraints;
+
 mod bulk;
 mod data;
 mod expression;
@@ -16,6 +16,7 @@ mod uniform;
 mod view;
 mod wrapper;
 
+pub(crate) use crate::ir::asm_constraints;
 pub use data::{DataElement, DataValue};
 pub use expression::{Expression, GepOptions};
 pub use inline_asm::InlineAsm;

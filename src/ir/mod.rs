@@ -1,5 +1,6 @@
 //! Plain data: what nodes, modules and bodies are made of, and the tables that describe LLVM's IR.
 
+pub(crate) mod asm_constraints;
 pub(crate) mod asm_flags;
 pub(crate) mod attachments;
 pub(crate) mod attribute;

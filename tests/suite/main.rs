@@ -16,6 +16,7 @@ mod expressions;
 mod frontends;
 mod function;
 mod interning;
+mod layers;
 mod llvm;
 mod metadata;
 mod metadata_text;

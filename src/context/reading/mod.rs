@@ -7,6 +7,7 @@ mod traits;
 pub use self::attributes::{AttributeIter, AttributeSets};
 pub(super) use self::traits::Traits;
 use super::LlvmContext;
+use crate::ir::asm_constraints::{Constraint, parse_constraints};
 use crate::ir::node::{
     ArrayShape, Assembly, ConstantView, FloatValue, FunctionShape, GlobalNode, IntValue,
     MetadataView, Operation, StructShape, TargetShape, TypeView, Uniform, VectorShape,
@@ -163,6 +164,12 @@ impl LlvmContext {
     #[inline]
     pub(crate) fn inline_asm_type(&self, id: Id) -> Option<Id> {
         Some(self.read::<Assembly>(id)?.function_type)
+    }
+
+    /// The constraints of `id`; none unless it is inline assembly.
+    pub(crate) fn asm_constraints(&self, id: Id) -> Vec<Constraint> {
+        let text = self.read::<Assembly>(id).map(|assembly| self.name(assembly.constraints));
+        text.and_then(|text| parse_constraints(text).ok()).unwrap_or_default()
     }
 
     /// `global` is a global.

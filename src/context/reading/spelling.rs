@@ -156,9 +156,7 @@ fn spell_common_type(out: &mut Vec<u8>, ty: Id) -> bool {
 fn start_struct<'a>(body: StructShape<'a>, pending: &mut Pending<'a>) {
     match body.fields {
         None => pending.push(Piece::Text("opaque")),
-        Some(fields) if fields.is_empty() => {
-            pending.push(Piece::Text(if body.is_packed { "<{}>" } else { "{}" }))
-        }
+        Some([]) => pending.push(Piece::Text(if body.is_packed { "<{}>" } else { "{}" })),
         Some(fields) => {
             pending.push(Piece::Text(if body.is_packed { " }>" } else { " }" }));
             push_list(fields, pending);
