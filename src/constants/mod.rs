@@ -16,7 +16,6 @@ mod uniform;
 mod view;
 mod wrapper;
 
-pub(crate) use crate::ir::asm_constraints;
 pub use data::{DataElement, DataValue};
 pub use expression::{Expression, GepOptions};
 pub use inline_asm::InlineAsm;
