@@ -3,14 +3,17 @@
 use super::call::{Part, number_in, set_at};
 use super::frames::stack_slot;
 use super::{IntrinsicCall, Rule};
+use crate::context::LlvmContext;
 use crate::error::Result;
 use crate::ir::attribute::{Attribute, AttributeKind, MemoryAccess, MemoryEffects, MemoryLocation};
 use crate::ir::body::CallSite;
+use crate::ir::intrinsic::Intrinsic;
 use crate::ir::node::{ConstantView, SetPlace, StoredAttribute, ids};
 use crate::ir::opcode::Opcode;
 use crate::store::Id;
 
 pub(super) const STATEPOINT: &[u8] = b"llvm.experimental.gc.statepoint";
+pub(super) const POINTER_QUERY: &[u8] = b"llvm.experimental.gc.get.pointer.";
 
 /// The position among a statepoint's arguments of the function that it calls.
 const TARGET: usize = 2;
@@ -31,6 +34,17 @@ pub(super) fn rule_for(name: &str) -> Option<Rule> {
         "experimental.gc.relocate" => check_relocation,
         _ => return None,
     })
+}
+
+/// Whether a function suits its name, if that starts with [`POINTER_QUERY`]. These are the only
+/// intrinsics whose declarations LLVM checks, even if nothing calls them.
+pub(super) fn is_pointer_query_well_typed(cx: &LlvmContext, name: &[u8], ty: Id) -> bool {
+    let Some(intrinsic) = Intrinsic::of_function(name) else { return true };
+    let Some((result, &[parameter], _)) = cx.function_shape(ty) else { return false };
+    let pointer = Id::from_word(parameter);
+    let is_base = intrinsic.name.ends_with(".base");
+    pointer.address_space().is_some()
+        && if is_base { result == pointer } else { result.int_width().is_some() }
 }
 
 /// The `gc` of the calling function, if the module is at hand.

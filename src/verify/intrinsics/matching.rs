@@ -291,8 +291,7 @@ impl Slots<'_> {
                 cx.vector_type_id(VectorShape { element, lanes, ..shape }).ok()
             }
             Derivation::Part(parts) => {
-                let shape =
-                    cx.vector_shape(ty).filter(|shape| shape.lanes.is_multiple_of(parts))?;
+                let shape = cx.vector_shape(ty)?;
                 cx.vector_type_id(VectorShape { lanes: shape.lanes / parts, ..shape }).ok()
             }
         }

@@ -6,7 +6,7 @@
 use ahash::AHashSet;
 
 use super::call::{Facts, Setting};
-use super::collection::STATEPOINT;
+use super::collection::{POINTER_QUERY, STATEPOINT, is_pointer_query_well_typed};
 use super::frames::{PREALLOCATED_SETUP, check_preallocated_call};
 use super::{Contract, is_retired};
 use crate::error::{Error, ErrorKind, Result};
@@ -97,6 +97,18 @@ impl<'a> IntrinsicUses<'a> {
         if let Some(spot) = self.first_debug_call.filter(|_| self.has_debug_records) {
             let reason = "a module cannot have both debug records and calls of `llvm.dbg.*`".into();
             faults.check(spot, Err(ErrorKind::InvalidInstruction { reason }.into()));
+        }
+        for &Declared { symbol, .. } in &self.declarations {
+            let name = self.module.name_of(symbol);
+            if name.starts_with(POINTER_QUERY)
+                && !is_pointer_query_well_typed(self.module.cx, name, symbol.value_type)
+            {
+                let reason = "it must take a pointer, and return a base of that type or an offset";
+                faults.check(
+                    Spot::Symbol(symbol.global),
+                    Err(self.invalid_symbol(symbol, reason.into())),
+                );
+            }
         }
         let mut deoptimizers = self.declarations.iter().map(|it| it.symbol).filter(|symbol| {
             let name = self.module.name_of(symbol);

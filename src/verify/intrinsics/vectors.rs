@@ -31,8 +31,11 @@ pub(super) fn rule_for(name: &str) -> Option<Rule> {
         "vector.extract" => |call| check_part(call.argument(0), call.result(), call.argument(1)),
         "vector.partial.reduce.add" | "vector.partial.reduce.fadd" => |call| {
             let (sums, values) = (call.argument(0), call.argument(1));
-            let divides = values.lanes().is_multiple_of(sums.lanes());
-            values.require(divides, "must have a multiple of the lanes of the first argument")
+            let divides = sums.is_vector()
+                && values.is_vector()
+                && values.lanes().is_multiple_of(sums.lanes());
+            values
+                .require(divides, "must be a vector with a multiple of the lanes of the first one")
         },
         "vector.splice.left" => |call| check_splice(call, |lanes| [0, lanes - 1]),
         "vector.splice.right" => |call| check_splice(call, |lanes| [0, lanes]),
