@@ -124,8 +124,18 @@ fn llvm_reads_our_text_as_it_reads_the_input() {
         let ours = reprint(&text);
         let layout = ours.lines().find(|line| line.starts_with("target datalayout")).unwrap_or("");
         let text = [layout.as_bytes(), b"\n", &text].concat();
-        assert_same_code(&llvm::reprint(ours), &llvm::reprint(text), path);
+        let [ours, llvms] = [llvm::reprint(ours), llvm::reprint(text)].map(with_intrinsics_sorted);
+        assert_same_code(&ours, &llvms, path);
     }
+}
+
+/// LLVM declares the intrinsics that a text only calls in an order of its own.
+fn with_intrinsics_sorted(text: String) -> String {
+    let mut lines: Vec<_> = text.lines().collect();
+    lines.sort_by_key(|line| {
+        (line.starts_with("declare") && line.contains("@llvm.")).then_some(*line)
+    });
+    lines.join("\n")
 }
 
 #[test]

@@ -106,14 +106,12 @@ pub(crate) fn check_attribute_list(cx: &LlvmContext, list: StoredList<'_>) -> Re
     let mut on_values = KindMask::default();
     for (place, set) in list.sets() {
         let groups = if place == SetPlace::Function { OF_FUNCTIONS } else { OF_VALUES };
-        check_attribute_places(cx, set, place.class())?;
+        let kinds = cx.attributes_of(set).kinds();
+        check_places(kinds, place.class())?;
         check_company(cx, set, groups)?;
         strings::check_string_attributes(cx, set, place.class())?;
-        let kinds = cx.attributes_of(set).kinds();
         if let Some(kind) = kinds.among(ON_ONE_PARAMETER).among(on_values).next() {
             return Err(invalid_attribute(kind, "can be on only one parameter"));
-        } else if kinds.contains(SRet) && matches!(place, SetPlace::Parameter(2..)) {
-            return Err(invalid_attribute(SRet, "must be on the first or second parameter"));
         }
         kinds.for_each(|kind| on_values.insert(kind));
     }
@@ -150,11 +148,14 @@ fn check_company(cx: &LlvmContext, set: Id, groups: &[KindMask]) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn check_attribute_places(
-    cx: &LlvmContext,
-    set: Id,
-    place: AttributePlaces,
-) -> Result<()> {
+/// A variable takes the attributes of a function, and `align`, which LLVM keeps and ignores.
+pub(crate) fn check_attributes_of_variable(cx: &LlvmContext, set: Id) -> Result<()> {
+    let kinds =
+        cx.attributes_of(set).kinds().without(const { KindMask::of(&[AttributeKind::Align]) });
+    check_places(kinds, AttributePlaces::FUNCTION)
+}
+
+fn check_places(kinds: KindMask, place: AttributePlaces) -> Result<()> {
     let (allowed, noun) = match place {
         AttributePlaces::FUNCTION => {
             (const { KindMask::allowed_at(AttributePlaces::FUNCTION) }, "a function")
@@ -164,7 +165,7 @@ pub(crate) fn check_attribute_places(
         }
         _ => (const { KindMask::allowed_at(AttributePlaces::PARAMETER) }, "a parameter"),
     };
-    match cx.attributes_of(set).kinds().without(allowed).next() {
+    match kinds.without(allowed).next() {
         Some(kind) => Err(invalid_attribute(kind, format!("does not apply to {noun}"))),
         None => Ok(()),
     }

@@ -41,6 +41,8 @@ pub(crate) fn check_attributes_on_type(
         let kinds = cx.attributes_of(sets.parameter_id(index)).kinds();
         if kinds.contains(InAlloca) && index + 1 < parameters.len() {
             return Err(invalid_attribute(InAlloca, "can be on only the last parameter"));
+        } else if kinds.contains(SRet) && index > 1 {
+            return Err(invalid_attribute(SRet, "must be on the first or second parameter"));
         } else if kinds.contains(Returned) && !is_returnable(cx, Id::from_word(ty), result) {
             return Err(invalid_attribute(Returned, "needs a parameter of the result's type"));
         }

@@ -9,11 +9,12 @@ mod linker_lists;
 pub(super) use self::addresses::{Addresses, without_casts};
 pub(super) use self::finished::{check_comdats, check_finished_symbol};
 pub(super) use self::linker_lists::check_linker_list_is_unused;
-use super::attributes::{check_attribute_places, check_attributes_fit, check_attributes_on_type};
+use super::attributes::{
+    check_attributes_fit, check_attributes_of_variable, check_attributes_on_type,
+};
 use crate::context::LlvmContext;
 use crate::error::{Error, ErrorKind, Result, symbol_label};
 use crate::ir::attribute::AttributeKind::*;
-use crate::ir::attribute::AttributePlaces;
 use crate::ir::calling_convention::CallingConvention;
 use crate::ir::linkage::{DllStorage, Linkage, UnnamedAddr, Visibility};
 use crate::ir::module::{SymbolKind, SymbolRecord, SymbolTraits};
@@ -56,7 +57,7 @@ pub(crate) fn check_symbol(
     match traits.kind {
         _ if attributes.is_none() => Ok(()),
         SymbolKind::Function => check_function_attributes(cx, name, record),
-        _ => check_attribute_places(cx, attributes, AttributePlaces::FUNCTION),
+        _ => check_attributes_of_variable(cx, attributes),
     }
 }
 
