@@ -97,10 +97,11 @@ impl CodeRules {
         let outcome = match site.value.opcode {
             Call | Invoke | CallBr => self.check_call(site, faults),
             Alloca => self.check_alloca(site, homes, faults),
+            LandingPad => check_clauses(site),
             Load | Store if !site.value.is_atomic_load_or_store() => return,
             Load | Store | CmpXchg | AtomicRmw | PtrToAddr => check_widths(site),
             Ret | Br | Switch | IndirectBr | Unreachable | Phi | Select | VaArg | Fence => return,
-            Resume | CleanupRet | CatchRet | CatchSwitch | LandingPad | CatchPad | CleanupPad => {
+            Resume | CleanupRet | CatchRet | CatchSwitch | CatchPad | CleanupPad => {
                 return;
             }
             FNeg | Freeze | binary_opcode!() | ICmp | FCmp | GetElementPtr => return,
@@ -236,6 +237,12 @@ fn learn_callee(site: &Site<'_>, callee: Id) -> Option<usize> {
         None => site.module.cx.node(callee).tag() != Tag::InlineAsm,
     };
     is_ordinary.then_some(0)
+}
+
+/// Replacing a global can turn a filter into `poison`.
+#[inline(never)]
+fn check_clauses(site: &Site<'_>) -> Result<()> {
+    site.body.operands(site.value).iter().try_for_each(|&clause| site.code().check_clause(clause))
 }
 
 /// The data layout may have been set since the instruction was built.

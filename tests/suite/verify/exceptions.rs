@@ -1,5 +1,7 @@
 //! Landing pads, and the nesting of funclets.
 
+use llvm_context::{LlvmContext, Result};
+
 use super::{Rule, test_rules};
 
 const DECLARATIONS: &str = "declare void @g() declare void @__CxxFrameHandler3()";
@@ -88,3 +90,15 @@ const RULES: &[Rule] = &[
 ];
 
 test_rules!(RULES, DECLARATIONS);
+
+#[test]
+fn writing_finds_a_filter_that_a_replacement_broke() -> Result<()> {
+    let mut cx = LlvmContext::new();
+    let text = unwinding_to_a!("a: landingpad i8 filter [1 x ptr] [ptr @kind] unreachable");
+    let module = cx.parse_module("a.ll", format!("{text} {DECLARATIONS} @kind = global i8 0"))?;
+    let kind = cx.module(module)?.get("kind")?.unwrap();
+    cx.replace_global(kind, cx.const_poison(cx.ptr_type())?)?;
+    let error = cx.module(module)?.write_text(&mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("a filter"), "{error}");
+    Ok(())
+}
