@@ -96,6 +96,11 @@ impl FunctionBuilder<'_> {
         Ok(self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))?.0)
     }
 
+    fn check_new_callee(&self, call: InstructionIndex, callee: Operand) -> Result<()> {
+        let parts = self.body.data.call_site(self.body.data.value(call));
+        self.check_call(&CallSite { callee, ..parts }, true)
+    }
+
     /// Checks that `value` can be operand `number` of `user`.
     fn replacement(&self, user: InstructionIndex, number: usize, value: Value) -> Result<Operand> {
         let (body, data) = (&self.body.data, self.body.data.value(user));
@@ -103,9 +108,8 @@ impl FunctionBuilder<'_> {
         let ty = self.view().type_id(*body.operands(data).get(number).ok_or_else(missing)?);
         let role = data.role_of(number);
         if role == Role::Callee {
-            let call =
-                CallSite { callee: self.view().typed_operand(value)?.0, ..body.call_site(data) };
-            return self.check_call(&call, true).map(|()| call.callee);
+            let (callee, _) = self.view().typed_operand(value)?;
+            return self.check_new_callee(user, callee).map(|()| callee);
         }
         let new = self.operand_of_type(format_args!("operand {number}"), value, ty)?;
         let type_of = |operand| self.view().type_id(operand);
@@ -135,7 +139,7 @@ impl FunctionBuilder<'_> {
             let (old, ty) = b.view().typed_operand(old)?;
             Ok((old, b.operand_of_type("the replacement", new, ty)?))
         })?;
-        // Only a constant can sit where more than the type matters.
+        // But for a callee, only a constant can sit where more than the type matters.
         if old.as_constant().is_some() {
             for found in self.uses(self.view().value(old))? {
                 let user = InstructionIndex::at(found.user.index());
@@ -144,11 +148,13 @@ impl FunctionBuilder<'_> {
             }
         }
         let (body, uses) = self.body.uses_of(old);
-        let calls = uses.filter(|site| {
-            let user = body.value(site.user);
-            user.role_of(site.number) == Role::Callee && user.tie().contains(CalleeTie::FOLLOWS)
-        });
-        let calls: Vec<_> = calls.map(|site| site.user.assume_instruction()).collect();
+        let calls = uses.filter(|site| body.value(site.user).role_of(site.number) == Role::Callee);
+        let mut calls: Vec<_> = calls.map(|site| site.user.assume_instruction()).collect();
+        for &call in &calls {
+            self.check_new_callee(call, operand)
+                .map_err(|cause| self.view().error_at(call, cause))?;
+        }
+        calls.retain(|&call| self.body.data.value(call).tie().contains(CalleeTie::FOLLOWS));
         let sites = calls.iter().map(|&call| self.redirected(call, operand));
         for (site, call) in sites.collect::<Result<Vec<_>>>()?.into_iter().zip(calls) {
             site.store(&mut self.body.data, call);

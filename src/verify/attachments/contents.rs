@@ -53,6 +53,7 @@ pub(super) fn check_operands(kind: Kind, node: Item<'_>) -> Verdict {
         }
         Kind::CallStack => require(is_call_stack(node), "must list at least one integer"),
         Kind::Relaxations => {
+            require(node.tag() == Tag::Tuple, "must be a tuple")?;
             require(is_relaxation(node) || items.all(Item::is_node), NEEDS_RELAXATIONS)
         }
         Kind::CalleeTypes => require(items.all(Item::is_node), NEEDS_GENERALIZED_TYPES),

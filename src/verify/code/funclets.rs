@@ -142,9 +142,9 @@ impl Forest<'_> {
                 &[]
             }
             Operation::Call(CallSite { exits: Exits::Call, .. })
-            | Operation::CleanupPad { .. }
             | Operation::CatchReturn { .. }
             | Operation::DebugRecord(_) => &[],
+            Operation::CleanupPad { arguments, .. } => arguments,
             _ => body.operands(body.value(index)),
         };
         match others.iter().any(|&operand| self.funclet(operand).is_some()) {
@@ -237,8 +237,9 @@ impl Code<'_> {
                     .is_some_and(|it| super::calls::table_has(it, None, AttributeKind::NoUnwind)))
     }
 
-    /// For each block, whether it may run as a part of a `catchpad` or a `cleanuppad`.
-    pub(super) fn blocks_in_funclets(self) -> PerBlock<bool> {
+    /// For each block, whether it may run as a part of a `catchpad` or a `cleanuppad`. `None` if
+    /// it cannot be reached.
+    pub(super) fn blocks_in_funclets(self) -> PerBlock<Option<bool>> {
         let body = self.body;
         let mut reached = PerBlock::from(vec![[false; 2]; body.blocks.len()]);
         let mut pending = vec![(body.first_block, false)];
@@ -254,7 +255,8 @@ impl Code<'_> {
             }
             pending.extend(body.successors(terminator).map(|next| (next, is_inside)));
         }
-        reached.iter().map(|&[_, is_inside]| is_inside).collect::<Vec<_>>().into()
+        let states = reached.iter().map(|&[outside, inside]| (outside || inside).then_some(inside));
+        states.collect::<Vec<_>>().into()
     }
 }
 

@@ -38,7 +38,7 @@ pub(in crate::verify) struct CodeRules {
 struct BodyNotes {
     has_checked_error_slots: bool,
     has_checked_convergence: bool,
-    is_in_funclet: Option<PerBlock<bool>>,
+    is_in_funclet: Option<PerBlock<Option<bool>>>,
 }
 
 impl CodeRules {
@@ -192,7 +192,8 @@ impl CodeRules {
         self.check_funclet_token(site, &call, name)
     }
 
-    /// A call in a funclet that does not name it would be taken for dead code.
+    /// A call in a funclet that does not name it would be taken for dead code. LLVM crashes on one
+    /// whose funclet it cannot tell.
     fn check_funclet_token(
         &mut self,
         site: &Site<'_>,
@@ -201,15 +202,22 @@ impl CodeRules {
     ) -> Result<()> {
         let personality =
             site.function.rare.as_ref().and_then(|it| site.function_under(it.personality));
-        if personality.is_some_and(|it| funclets::is_scoped_personality(site.module.name_of(it)))
-            && Intrinsic::of_function(name).is_some_and(funclets::may_become_a_call)
-            && site.code().bundle(call, bundles::FUNCLET).is_none()
-            && self.body.is_in_funclet.get_or_insert_with(|| site.code().blocks_in_funclets())
-                [site.value.block()]
+        if !personality.is_some_and(|it| funclets::is_scoped_personality(site.module.name_of(it)))
+            || !Intrinsic::of_function(name).is_some_and(funclets::may_become_a_call)
         {
-            return Err(invalid("it is in a funclet, so it needs the bundle \"funclet\""));
+            return Ok(());
         }
-        Ok(())
+        let blocks =
+            self.body.is_in_funclet.get_or_insert_with(|| site.code().blocks_in_funclets());
+        match blocks[site.value.block()] {
+            None => {
+                Err(invalid("under this personality, it must be in a block that can be reached"))
+            }
+            Some(true) if site.code().bundle(call, bundles::FUNCLET).is_none() => {
+                Err(invalid("it is in a funclet, so it needs the bundle \"funclet\""))
+            }
+            Some(_) => Ok(()),
+        }
     }
 }
 

@@ -230,3 +230,18 @@ fn strip_debug_drops_only_the_loop_hints_that_are_too_deep() {
     let limit = llvm_context::limits::MAX_LOOP_HINT_NESTING;
     assert_eq!([limit - 1, limit].map(keeps_innermost), [true, false]);
 }
+
+#[test]
+fn constfold_leaves_a_call_indirect_if_it_could_not_be_direct() {
+    let text = |bundle| {
+        format!(
+            "define void @f() {{
+                %p = select i1 true, ptr @f, ptr null
+                call void %p() [ \"{bundle}\"(i32 0, i64 0) ]
+                ret void
+            }}"
+        )
+    };
+    assert!(after("constfold", &text("ptrauth")).contains("call void %p()"));
+    assert!(after("constfold", &text("mine")).contains("call void @f()"));
+}

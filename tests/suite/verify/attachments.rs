@@ -66,6 +66,7 @@ mod on_instructions {
         (inside!("call void @llvm.experimental.noalias.scope.decl(metadata !{!{!\"s\"??}})"), "", ", !{!\"d\"}", "needs scopes"),
         (inside!("??, !mmra !{}"), "alloca i8", "fence acquire", "reads or writes memory"),
         (inside!("call void @??(), !mmra !{}"), "pure", "impure", "reads or writes memory"),
+        (inside!("fence acquire, !mmra ??"), "!DIExpression()", "!{}", "must be a tuple"),
         (inside!("fence acquire, !mmra !{!{!\"a\"??}}"), "", ", !\"b\"", "pair of strings"),
         (inside!("call void %p(), !callsite !{??}"), "", "i64 1", "at least one integer"),
         (inside!("??, !memprof !{!{!{i64 1}, !\"cold\"}}"), "alloca i8", "call void %p()", "only on a call"),

@@ -23,6 +23,8 @@ macro_rules! unwinding_to_a {
 const RULES: &[Rule] = &[
     (unwinding_to_a!("a: landingpad i8 filter [1 x ptr] ?? unreachable"), "undef", "zeroinitializer", "a filter"),
     (unwinding_to_a!("a: landingpad i8 filter [1 x ??] unreachable"), "i8] [i8 1", "ptr] [ptr @g", "a filter"),
+    (unwinding_to_a!("a: %a1 = cleanuppad within none [] unreachable b: cleanuppad within %a1 [token ??] unreachable"), "%a1", "none", "can use its token"),
+    (unwinding_to_a!("a: cleanuppad within none [] unreachable b: call void @?? unreachable"), "llvm.objc.release(ptr null)", "g()", "can be reached"),
     (unwinding_to_a!("a: cleanuppad within ?? [] unreachable"), "poison", "none", "a pad or `none`"),
     (unwinding_to_a!("a: %a1 = cleanuppad within none [] ?? unreachable"), "freeze token %a1", "", "token"),
     (unwinding_to_a!("a: %a1 = cleanuppad within none [] callbr void asm \"\", \"\"() [ \"x\"(token ??) ] to label %end []"), "%a1", "none", "can use its token"),

@@ -77,8 +77,10 @@ impl Folder<'_> {
                     if is_phi { &mut phis } else { &mut queue }.push_back(found.user);
                 }
             }
-            builder.replace_all_uses(instruction, result)?;
-            builder.erase(instruction)?;
+            // An indirect call may be one that could not name its callee.
+            if builder.replace_all_uses(instruction, result).is_ok() {
+                builder.erase(instruction)?;
+            }
         }
         Ok(())
     }
