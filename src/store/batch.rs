@@ -1,6 +1,6 @@
 //! Requests for many nodes at once, whose cache misses overlap.
 
-use super::block::PageEntry;
+use super::block::Place;
 use super::intern::nothing_instead;
 use super::{Full, Id, Key, Store};
 
@@ -28,8 +28,8 @@ impl Store {
         while keys.len() > 0 {
             group.extend(keys.by_ref().take(GROUP).map(|key| (key, key.hash(&self.seed))));
             group.iter().for_each(|(_, hash)| self.maps.prefetch(kind, *hash));
-            let candidates = group.iter().filter_map(|(_, hash)| self.maps.candidate(kind, *hash));
-            candidates.for_each(|id| PageEntry::prefetch(self.page_table(), id));
+            let places = group.iter().filter_map(|(_, hash)| self.candidate(kind, *hash)?.1);
+            places.for_each(Place::prefetch);
             for (key, hash) in group.drain(..) {
                 found(self.intern_hashed(key, hash, nothing_instead, |_| {})?.get());
             }

@@ -20,6 +20,7 @@ use crate::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering}
 use crate::sync::{Arc, RaceCheckedWords};
 
 pub(super) const PAGE_WORDS: usize = if cfg!(loom) { 64 } else { 2048 };
+const END_MARKER: Layout = Layout::new::<u128>();
 const HANDLE_WORDS: usize = 2;
 const LINK_WORDS: usize = size_of::<AtomicU64>() / 4;
 
@@ -36,6 +37,13 @@ struct Page {
     stamp: Option<Stamp>,
     starts: [AtomicU64; PAGE_WORDS / 64],
     headers: RaceCheckedWords,
+}
+
+impl Page {
+    #[inline(always)]
+    fn has_node_at(&self, offset: usize) -> bool {
+        self.starts[offset / 64].load(Ordering::Acquire) >> (offset % 64) & 1 != 0
+    }
 }
 
 /// What a block is opened for.
@@ -116,10 +124,10 @@ impl OpenBlock {
         find_ids: impl FnOnce(u32) -> u32,
     ) -> Result<Self, Full> {
         let Plan { kind, words, is_for_one } = plan;
-        let memory =
-            Bump::try_with_min_align_and_capacity((words + 1) * 4).map_err(|_| Full::Exhausted)?;
-        // One word marks the end of the room.
-        let end = memory.alloc_layout(Layout::new::<u32>()).cast::<u32>().as_ptr();
+        let memory = Bump::try_with_min_align_and_capacity(words * 4 + END_MARKER.size())
+            .map_err(|_| Full::Exhausted)?;
+        // A marker ends the room on a boundary, so that short nodes seldom straddle cache lines.
+        let end = memory.alloc_layout(END_MARKER).cast::<u32>().as_ptr();
         let room = memory.chunk_capacity() / 4;
         // One node needs ids only up to where it starts.
         let ids = if is_for_one { room - words + HANDLE_WORDS + 1 } else { room };
@@ -233,27 +241,46 @@ impl PageEntry {
     /// The place of `id`, if a published node starts there.
     #[inline(always)]
     pub(super) fn locate(table: &[Self], id: Id) -> Option<Place<'_>> {
-        Self::locate_if(table, id, |_| true)
-    }
-
-    #[inline(always)]
-    fn locate_if(table: &[Self], id: Id, fits: impl Fn(&Page) -> bool) -> Option<Place<'_>> {
-        let (entry, offset) =
-            (table.get(id.word() as usize / PAGE_WORDS)?, id.word() as usize % PAGE_WORDS);
-        // SAFETY: the promise of `enter`, which alone sets the pointer.
-        let page =
-            unsafe { entry.page.load(Ordering::Acquire).as_ref() }.filter(|page| fits(page))?;
-        (page.starts[offset / 64].load(Ordering::Acquire) >> (offset % 64) & 1 != 0).then(|| {
-            page.headers.note_read(offset);
-            Place { start: entry.base.load(Ordering::Relaxed).wrapping_add(offset), page }
-        })
+        // SAFETY: the test of the bit is the proof.
+        unsafe { Self::locate_if(table, id, Page::has_node_at) }
     }
 
     /// Whether the node of `handle` is alive, and still where it was made.
     #[inline(always)]
     pub(super) fn has_in_place(table: &[Self], handle: RawHandle) -> bool {
-        let is_its_page = |page: &Page| page.stamp.map_or(0, Stamp::get) == handle.stamp();
-        Self::locate_if(table, handle.unchecked_id(), is_its_page).is_some()
+        let is_there = |page: &Page, offset| {
+            page.stamp.map_or(0, Stamp::get) == handle.stamp() && page.has_node_at(offset)
+        };
+        // SAFETY: as in `locate`.
+        unsafe { Self::locate_if(table, handle.unchecked_id(), is_there) }.is_some()
+    }
+
+    /// As [`Self::locate`], without the test of the node's bit, which is often a cache miss.
+    ///
+    /// # Safety
+    /// This thread has seen a node published at `id`, in the directory that `table` belongs to.
+    #[inline(always)]
+    pub(super) unsafe fn locate_published(table: &[Self], id: Id) -> Option<Place<'_>> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::locate_if(table, id, |_, _| true) }
+    }
+
+    /// # Safety
+    /// `is_there` accepts the page and the offset of `id` only if a published node starts there.
+    #[inline(always)]
+    unsafe fn locate_if(
+        table: &[Self],
+        id: Id,
+        is_there: impl Fn(&Page, usize) -> bool,
+    ) -> Option<Place<'_>> {
+        let (page, offset) = (id.word() as usize / PAGE_WORDS, id.word() as usize % PAGE_WORDS);
+        let entry = table.get(page)?;
+        // SAFETY: the promise of `enter`, which alone sets the pointer.
+        let page = unsafe { entry.page.load(Ordering::Acquire).as_ref() }?;
+        is_there(page, offset).then(|| {
+            page.headers.note_read(offset);
+            Place { start: entry.base.load(Ordering::Relaxed).wrapping_add(offset), page }
+        })
     }
 
     /// As [`Place::handle`] for a copy, with no check.
@@ -267,15 +294,6 @@ impl PageEntry {
         unsafe {
             let start = table.get_unchecked(page).base.load(Ordering::Relaxed).add(offset);
             start.sub(HANDLE_WORDS).cast::<RawHandle>().read_unaligned()
-        }
-    }
-
-    /// Fetches the node at `id` early.
-    #[inline]
-    pub(super) fn prefetch(table: &[Self], id: Id) {
-        if let Some(place) = Self::locate(table, id) {
-            // A short node often crosses into a second cache line.
-            [0, 7].into_iter().for_each(|words| super::prefetch(place.start.wrapping_add(words)));
         }
     }
 }
@@ -300,6 +318,12 @@ impl<'a> Place<'a> {
             0 => self.page.large_length.load(Ordering::Relaxed) as usize,
             length => length,
         }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(self) {
+        // A short node often crosses into a second cache line.
+        [0, 7].into_iter().for_each(|words| super::prefetch(self.start.wrapping_add(words)));
     }
 
     /// The node as it lies here, whatever its state.

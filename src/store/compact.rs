@@ -189,7 +189,8 @@ impl Exclusive<'_> {
         filled.iter().copied().for_each(enter);
 
         let is_shared = self.roll.shared_handles > 0;
-        self.store.maps = Maps::new(entries, is_shared);
+        // SAFETY: each entry is of a node that was just read.
+        self.store.maps = unsafe { Maps::new(entries, is_shared) };
         self.roll.maps = is_shared.then(|| Arc::clone(self.store.maps.share()));
         self.settled_mut().survivors = Survivors::new(self.store.page_table(), &copies);
         stamps

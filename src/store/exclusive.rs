@@ -48,8 +48,9 @@ impl<'a> Exclusive<'a> {
         if is_wide {
             self.settled_mut().wide_hashes.insert(id, hash);
         }
-        let enter =
-            || self.store.find_or_enter((self.store.node(id), self.hash_of(id)), None, || Ok(id));
+        let entry = (self.store.node(id), self.hash_of(id));
+        // SAFETY: `id` was located above.
+        let enter = || unsafe { self.store.find_or_enter(entry, None, || Ok(id)) };
         was_mapped.then(enter)?.ok().filter(|found| *found != id)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Only a hit is inlined into the caller, where the key's length is known.
 
-use super::block::{PageEntry, Place};
+use super::block::Place;
 use super::handle::WideId;
 use super::key::Hash;
 use super::read::link_at;
@@ -58,8 +58,8 @@ impl Store {
     #[inline(always)]
     pub(crate) fn find_link(&self, key: impl Key) -> [Id; 2] {
         let hash = key.hash(&self.seed);
-        let candidate = self.maps.candidate(key.class().kind(), hash);
-        match candidate.and_then(|id| self.place_if_equal(id, key)) {
+        let place = self.candidate(key.class().kind(), hash).and_then(|(_, place)| place);
+        match place.filter(|place| place.holds_small(key)) {
             None => self.find_hashed(key.spilled(), hash).map_or([Id::NONE; 2], |id| self.link(id)),
             place => link_at(place),
         }
@@ -93,24 +93,17 @@ impl Store {
     ) -> Result<WideId, E> {
         let kind = key.class().kind();
         self.counters.kinds[kind].count_request(key.length());
-        let candidate = self.maps.candidate(kind, hash);
-        if let Some(id) = candidate {
-            if let Some(place) = self.place_if_equal(id, key) {
+        let candidate = self.candidate(kind, hash);
+        if let Some((id, place)) = candidate {
+            if let Some(place) = place
+                && place.holds_small(key)
+            {
                 on_quick_hit(place);
                 return Ok(id.into());
             }
             std::hint::cold_path();
         }
         self.intern_slowly(key.spilled(), hash, candidate.is_some(), instead)
-    }
-
-    /// The place of `id` if its node equals `key`, unless that is large, reserved, or new to this owner.
-    #[inline(always)]
-    fn place_if_equal(&self, id: Id, key: impl Key) -> Option<Place<'_>> {
-        match PageEntry::locate(self.page_table(), id) {
-            Some(place) if place.holds_small(key) => Some(place),
-            _ => None,
-        }
     }
 
     #[inline(never)]
@@ -135,12 +128,15 @@ impl Store {
             Ok(Verdict::Use(other)) => return instead_of_making(Ok(other.into())),
             Err(error) => return instead_of_making(Err(error)),
         };
-        let id = self.find_or_enter(
-            (key, hash),
-            Some(size),
-            #[inline(always)]
-            move || self.allocate(key, key.header().marked(is_marked)),
-        )?;
+        // SAFETY: `allocate` publishes the node.
+        let id = unsafe {
+            self.find_or_enter(
+                (key, hash),
+                Some(size),
+                #[inline(always)]
+                move || self.allocate(key, key.header().marked(is_marked)),
+            )
+        }?;
         Ok(id.into())
     }
 }

@@ -8,8 +8,9 @@ use std::cell::{OnceCell, RefCell};
 
 use hashbrown::HashTable;
 
+use super::block::{PageEntry, Place};
 use super::key::{Entry, Hash};
-use super::shared_map::{Obstacle, SharedMap};
+use super::shared_map::{Locked, Obstacle, SharedMap};
 use super::{Full, Id, KINDS, Key, Store, prefetch};
 use crate::sync::Arc;
 
@@ -47,7 +48,10 @@ fn shared_maps(map: impl FnMut(usize) -> SharedMap) -> SharedMaps {
 
 impl Maps {
     /// Maps in the form asked for, with the entries of each kind.
-    pub(super) fn new(entries: [Vec<Entry>; KINDS], is_shared: bool) -> Self {
+    ///
+    /// # Safety
+    /// They are for a store in which each entry's node is published.
+    pub(super) unsafe fn new(entries: [Vec<Entry>; KINDS], is_shared: bool) -> Self {
         let mut entries = entries.into_iter();
         if is_shared {
             let map = |list: Vec<Entry>| SharedMap::new(list.len(), list.into_iter());
@@ -86,28 +90,18 @@ impl Maps {
         self.shared.get().map(|maps| &maps[kind])
     }
 
-    /// The first node with this hash, which is nearly always the only one. It may miss one that is
-    /// there.
     #[inline(always)]
-    pub(super) fn candidate(&self, kind: usize, hash: Hash) -> Option<Id> {
+    fn candidate(&self, kind: usize, hash: Hash) -> Option<Id> {
         // SAFETY: the reference ends with the search, which calls nothing that could borrow the table.
-        match unsafe { self.own[kind].try_borrow_unguarded() } {
-            Ok(table) if (2..FETCHED_FROM_BUCKETS).contains(&table.num_buckets()) => {
-                find_in(table, hash, |_| true)
+        let table = unsafe { self.own[kind].try_borrow_unguarded() }.ok()?;
+        if !(2..FETCHED_FROM_BUCKETS).contains(&table.num_buckets()) {
+            if let Some(map) = self.shared(kind) {
+                return map.search(hash, |_| true).ok();
             }
-            _ => match self.shared(kind) {
-                Some(map) => shared_candidate(map, hash),
-                None => self.candidate_in_large_table(kind, hash),
-            },
+            // A guess at the entry, whose cache miss would otherwise start only after the search.
+            table.get_bucket(hash as usize & (table.num_buckets() - 1)).inspect(|it| prefetch(*it));
         }
-    }
-
-    #[inline(never)]
-    fn candidate_in_large_table(&self, kind: usize, hash: Hash) -> Option<Id> {
-        // A guess at the entry, whose cache miss would otherwise start only after the search.
-        let table = self.own[kind].borrow();
-        table.get_bucket(hash as usize & (table.num_buckets() - 1)).inspect(|it| prefetch(*it));
-        find_in(&table, hash, |_| true)
+        find_in(table, hash, |_| true)
     }
 
     #[inline]
@@ -129,11 +123,6 @@ impl Maps {
     }
 }
 
-#[inline(never)]
-fn shared_candidate(map: &SharedMap, hash: Hash) -> Option<Id> {
-    map.search(hash, |_| true).ok()
-}
-
 #[inline(always)]
 fn find_in(table: &HashTable<Entry>, hash: Hash, is_wanted: impl Fn(Id) -> bool) -> Option<Id> {
     let found = table.find(
@@ -150,6 +139,16 @@ impl Store {
         if !self.maps.is_shared() {
             self.maps.own[kind].borrow_mut().reserve(additional, hash_of);
         }
+    }
+
+    /// The first node with this hash, which is nearly always the only one, and its place unless this
+    /// owner's page table is too old. It may miss a node that is there.
+    #[inline(always)]
+    pub(super) fn candidate(&self, kind: usize, hash: Hash) -> Option<(Id, Option<Place<'_>>)> {
+        let id = self.maps.candidate(kind, hash)?;
+        // SAFETY: a node is entered after it is published, the search acquired its entry, and the
+        // maps are replaced together with the directory.
+        Some((id, unsafe { PageEntry::locate_published(self.page_table(), id) }))
     }
 
     /// The node that equals `key`, whose hash is `hash`.
@@ -170,35 +169,39 @@ impl Store {
 
     /// The node that equals `key`, or else the one that `make` gives, which is entered. The key is
     /// known to be absent from a sole owner's map while that has the size `absent_at`.
+    ///
+    /// # Safety
+    /// `make` gives the id of a node of this store that is published.
     #[inline(always)]
-    pub(super) fn find_or_enter(
+    pub(super) unsafe fn find_or_enter(
         &self,
         (key, hash): (impl Key, Hash),
         absent_at: Option<usize>,
-        make: impl Fn() -> Result<Id, Full>,
+        make: impl FnOnce() -> Result<Id, Full>,
     ) -> Result<Id, Full> {
         let kind = key.class().kind();
-        if let Some(map) = self.maps.shared(kind) {
-            let key = key.spilled();
-            return self.find_or_enter_shared(
-                map,
-                kind,
-                hash,
-                &|id| self.matches_apart(key, id),
-                make,
-            );
+        let shared = match self.maps.shared(kind) {
+            Some(map) => match self.find_or_lock(map, key, hash) {
+                Ok(id) => return Ok(id),
+                Err(locked) => Some((map, locked)),
+            },
+            None if absent_at == Some(self.maps.own_size(kind)) => None,
+            None => match self.find_hashed(key.spilled(), hash) {
+                Some(id) => return Ok(id),
+                None => None,
+            },
+        };
+        let entry = Entry { hash, id: make()? };
+        if let Some((map, locked)) = shared {
+            map.insert(locked, entry).inspect(|level| _ = self.grow_shared(map, kind, *level));
+            return Ok(entry.id);
         }
-        if absent_at != Some(self.maps.own_size(kind))
-            && let Some(id) = self.find_hashed(key.spilled(), hash)
-        {
-            return Ok(id);
-        }
-        let (id, mut table) = (make()?, self.maps.own[kind].borrow_mut());
+        let mut table = self.maps.own[kind].borrow_mut();
         if table.len() == table.capacity() {
             self.grow_own(kind, &mut table);
         }
-        table.insert_unique(widen(hash), Entry { hash, id }, hash_of);
-        Ok(id)
+        table.insert_unique(widen(hash), entry, hash_of);
+        Ok(entry.id)
     }
 
     #[cold]
@@ -215,23 +218,21 @@ impl Store {
         });
     }
 
-    #[inline(never)]
-    fn find_or_enter_shared(
+    #[inline(always)]
+    fn find_or_lock<'a>(
         &self,
-        map: &SharedMap,
-        kind: usize,
+        map: &'a SharedMap,
+        key: impl Key,
         hash: Hash,
-        is_wanted: &dyn Fn(Id) -> bool,
-        make: impl Fn() -> Result<Id, Full>,
-    ) -> Result<Id, Full> {
+    ) -> Result<Id, Locked<'a>> {
         loop {
-            match map.search(hash, is_wanted).map_err(|vacancy| map.insert(vacancy, hash, &make)) {
+            match map
+                .search(hash, |id| self.matches_apart(key.spilled(), id))
+                .map_err(|it| map.lock(it))
+            {
                 Ok(id) => return Ok(id),
-                Err(Ok((made, crowded))) => {
-                    crowded.inspect(|level| _ = self.grow_shared(map, kind, *level));
-                    return made;
-                }
-                Err(Err(obstacle)) => self.get_past(obstacle, map, kind),
+                Err(Ok(locked)) => return Err(locked),
+                Err(Err(obstacle)) => self.get_past(obstacle, map, key.class().kind()),
             }
         }
     }

@@ -17,7 +17,7 @@ const USUAL_BLOCK_WORDS: usize = if cfg!(loom) { 32 } else { 16 << 10 };
 /// Later blocks are an eighth of their arena, up to this, which spares the allocator system calls.
 const MAX_BLOCK_WORDS: usize = 256 << 10;
 /// What bumpalo and the allocator keep for themselves in a chunk, and the block's end marker.
-const BLOCK_OVERHEAD_WORDS: usize = 17;
+const BLOCK_OVERHEAD_WORDS: usize = 20;
 const FIRST_TABLE_PAGES: usize = if cfg!(loom) { 2 } else { 8 };
 
 #[derive(Default)]

@@ -10,15 +10,15 @@
 //! spoils them all, and then moves entries. A search meanwhile can miss an entry but cannot find a
 //! wrong one, and it sees from the control word that it must wait and look again.
 
+use super::Id;
 use super::key::{Entry, Hash};
-use super::{Full, Id};
 use crate::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use crate::sync::{self, Mutex};
 
 /// Under loom a few calls must reach overflow and growth.
 const SLOTS: usize = if cfg!(loom) { 2 } else { 7 };
-/// A table has 2^level buckets. With this many it has more slots than there are ids.
-const MAX_LEVEL: usize = if cfg!(loom) { 8 } else { 30 };
+/// A table has 2^level buckets. No index reaches this, since there are fewer ids.
+const MAX_LEVEL: usize = if cfg!(loom) { 8 } else { 32 };
 
 /// The top bit of each tag, which says that the slot is taken.
 const TAKEN: u64 = 0x0080_8080_8080_8080 >> (8 * (7 - SLOTS));
@@ -47,11 +47,11 @@ fn empty_control(level: u32) -> u64 {
     u64::from(level) << LEVEL_SHIFT
 }
 
-/// The home bucket, before it is cut to the table's size, and the tag.
+/// The home bucket, before it is cut to the table's size, and the tag. The high bits are mixed in,
+/// since the low ones of grouped nodes differ too little for a search that goes bucket by bucket.
 #[inline(always)]
 fn spread(hash: Hash) -> (usize, u64) {
-    let product = u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    ((product >> 25) as usize, product >> 57 | 0x80)
+    ((hash ^ hash >> 12) as usize, u64::from(hash >> 24 | 0x80))
 }
 
 impl Bucket {
@@ -100,6 +100,18 @@ pub(super) struct Vacancy<'a> {
     level: u32,
 }
 
+/// A bucket that this thread has locked. Dropping it unlocks it, unchanged.
+pub(super) struct Locked<'a> {
+    bucket: &'a Bucket,
+    control: u64,
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.bucket.control.store(self.control, Ordering::Release);
+    }
+}
+
 /// Why the table cannot take an entry just now.
 pub(super) enum Obstacle {
     /// Another thread is adding to the same bucket, or is doubling the table.
@@ -120,7 +132,7 @@ impl<'a> Buckets<'a> {
     #[inline(always)]
     fn at(self, index: usize) -> &'a Bucket {
         let index = index & ((1 << self.level) - 1);
-        let origin = self.origins[(index | 1).ilog2() as usize].load(Ordering::Relaxed);
+        let origin = self.origins[(index as u32 | 1).ilog2() as usize].load(Ordering::Relaxed);
         // SAFETY: the origin of an index within the level is set, and segments go only with the map.
         unsafe { &*origin.wrapping_add(index) }
     }
@@ -222,36 +234,29 @@ impl SharedMap {
         if level_now == empty_control(vacancy.level) { Ok(()) } else { Err(Obstacle::Busy) }
     }
 
-    /// Adds the id that `make` gives, unless anything has changed since the search. Also says
-    /// whether the table should double, which is when a quarter of its buckets are full.
+    /// Locks the bucket for a new entry, unless anything has changed since the search.
     #[inline(always)]
-    pub(super) fn insert(
-        &self,
-        Vacancy { bucket, control, level }: Vacancy<'_>,
-        hash: Hash,
-        make: impl FnOnce() -> Result<Id, Full>,
-    ) -> Result<(Result<Id, Full>, Option<u32>), Obstacle> {
+    pub(super) fn lock<'a>(&'a self, vacancy: Vacancy<'a>) -> Result<Locked<'a>, Obstacle> {
+        let Vacancy { bucket, control, level } = vacancy;
         if is_full(control) {
             return Err(Obstacle::Crowded(level));
         }
-        if control & LEVEL != empty_control(level)
-            || control & LOCKED != 0
-            || !bucket.swap(control, control | LOCKED)
-        {
-            return Err(Obstacle::Busy);
-        }
-        let id = match make() {
-            Ok(id) => id,
-            Err(full) => {
-                bucket.control.store(control, Ordering::Release);
-                return Ok((Err(full), None));
-            }
-        };
+        let is_as_seen = control & (LEVEL | LOCKED) == empty_control(level)
+            && bucket.swap(control, control | LOCKED);
+        is_as_seen.then(|| Locked { bucket, control }).ok_or(Obstacle::Busy)
+    }
+
+    /// Adds an entry, and unlocks. Gives the level of the table if it should double, which is when a
+    /// quarter of its buckets are full.
+    #[inline]
+    pub(super) fn insert(&self, locked: Locked<'_>, entry: Entry) -> Option<u32> {
+        let Locked { bucket, control } = *std::mem::ManuallyDrop::new(locked);
+        let level = (control >> LEVEL_SHIFT) as u32;
         // Counted under the bucket's lock, and so never after a doubling has counted afresh.
         let is_due = taken_slots(control) + 1 == SLOTS
             && self.growth.full_buckets.fetch_add(1, Ordering::Relaxed) > 1 << level >> 2;
-        bucket.push(control, Entry { hash, id });
-        Ok((Ok(id), is_due.then_some(level)))
+        bucket.push(control, entry);
+        is_due.then_some(level)
     }
 
     /// Lets the thread that is in the way go on.

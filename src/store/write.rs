@@ -60,7 +60,9 @@ impl Store {
         drop(filled);
         self.counters.count_fill(reserved.node(), header.kind(), content.length());
         if !content.class().is_distinct() {
-            self.find_or_enter((content, content.hash(&self.seed)), None, || Ok(id))
+            let hash = content.hash(&self.seed);
+            // SAFETY: `id` was located above.
+            unsafe { self.find_or_enter((content, hash), None, || Ok(id)) }
                 .map_err(FillError::Full)?;
         }
         Ok(())
@@ -68,14 +70,14 @@ impl Store {
 
     #[inline(always)]
     pub(super) fn allocate(&self, key: impl Key, header: Header) -> Result<Id, Full> {
-        let arena = &mut self.arenas.borrow_mut()[header.kind()];
+        let arena = &mut self.arenas.borrow_mut()[key.class().kind()];
         let id = match arena.push(key, header, None) {
             Some(id) => id,
             None => arena.push_to_new_block((key.spilled(), header, None), None, |plan| {
                 self.open_block(plan)
             })?,
         };
-        self.counters.kinds[header.kind()].count_created(key.length());
+        self.counters.kinds[key.class().kind()].count_created(key.length());
         Ok(id)
     }
 }
