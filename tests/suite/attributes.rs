@@ -108,6 +108,9 @@ fn llvm_prints_and_refuses_the_same_attributes() {
     }
 }
 
+/// `amdgpu_gfx_whole_wave`, the one convention that does not take `void ()`.
+const NEEDS_AN_I1: u32 = 124;
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_has_the_same_keywords_in_the_same_order() -> Result<()> {
@@ -123,7 +126,8 @@ fn llvm_has_the_same_keywords_in_the_same_order() -> Result<()> {
     let mut text = format!("declare void @f(ptr {parameter})\n\n@g = global i8 0 {function}\n");
     let mut conventions = String::new();
     for number in 0..130 {
-        conventions += &format!("declare cc {number} void @f{number}()\n");
+        let parameter = if number == NEEDS_AN_I1 { "i1" } else { "" };
+        conventions += &format!("declare cc {number} void @f{number}({parameter})\n");
     }
     text += &conventions;
     let printed = llvm::output_of("opt-22", &["-S", "-disable-verify"], text.as_bytes());
@@ -140,7 +144,9 @@ fn every_calling_convention_reads_back() -> Result<()> {
     let cx = LlvmContext::new();
     let module = cx.module(cx.add_module("m"))?;
     for calling_convention in (0..).map_while(CallingConvention::from_number) {
-        let function = Symbol::function("", cx.function_type(cx.void_type(), &[])?);
+        let needs_i1 = Some(calling_convention) == CallingConvention::from_number(NEEDS_AN_I1);
+        let parameters = Vec::from_iter(needs_i1.then(|| cx.i1_type()));
+        let function = Symbol::function("", cx.function_type(cx.void_type(), &parameters)?);
         module.add(&Symbol { calling_convention, ..function })?;
     }
     let text = text_of(&module)?;
