@@ -442,6 +442,12 @@ fn an_attribute_group_may_be_named_many_times() {
 }
 
 #[test]
+fn rustcs_word_for_all_target_memory_is_spelt_out() {
+    let text = reprint("declare void @f() memory(readwrite, target_mem: none)");
+    assert!(text.contains("memory(readwrite, target_mem0: none, target_mem1: none)"), "{text}");
+}
+
+#[test]
 fn a_use_list_order_must_be_another_order() {
     let ordered = |indexes| {
         format!("@g = global [2 x ptr] [ptr @g, ptr @g]\nuselistorder ptr @g, {{ {indexes} }}")

@@ -333,12 +333,16 @@ impl Reader<'_> {
         let (mut effects, mut has_location) = (MemoryEffects::NONE, false);
         loop {
             let start = self.offset();
-            let location = self.eat_location(MemoryLocation::from_keyword)?;
+            let location = self.eat_location(|word| match word {
+                // LLVM 23, and so rustc, has one word for both.
+                b"target_mem" => Some([MemoryLocation::Target0, MemoryLocation::Target1]),
+                _ => MemoryLocation::from_keyword(word).map(|location| [location; 2]),
+            })?;
             let access = self
                 .eat_keyword(MemoryAccess::from_keyword)
                 .ok_or_else(|| self.expected("`none`, `read`, `write` or `readwrite`"))?;
             effects = match location {
-                Some(location) => effects.with(location, access),
+                Some([first, second]) => effects.with(first, access).with(second, access),
                 None if has_location => {
                     return Err(self.error_at(start, "the default access must come first"));
                 }
