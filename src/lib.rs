@@ -131,4 +131,6 @@ mod manual {
     mod profiling {}
     #[doc = include_str!("../docs/teardown.md")]
     mod teardown {}
+    #[doc = include_str!("../docs/verifying.md")]
+    mod verifying {}
 }

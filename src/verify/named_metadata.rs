@@ -11,6 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ir::escape::name_for_message;
 use crate::ir::module::SymbolKind;
 use crate::ir::module_flag::{FLAGS, FlagBehavior};
+use crate::ir::node::Tuple;
 use crate::store::Id;
 
 /// The three operands of a module flag.
@@ -168,7 +169,13 @@ fn check_call_graph(module: Subject<'_>, edges: Item<'_>) -> Verdict {
 
 /// The one rule that holds for a tuple wherever it is.
 #[inline]
-pub(super) fn check_tuple(tuple: Item<'_>) -> Result<()> {
+pub(super) fn check_tuple(cx: &LlvmContext, id: Id, tuple: Tuple<'_>) -> Result<()> {
+    let is_labelled =
+        matches!(tuple.operands, [first, ..] if Item::new(cx, Id::from_word(*first)).is_string());
+    if is_labelled { check_trip_count(Item::new(cx, id)) } else { Ok(()) }
+}
+
+fn check_trip_count(tuple: Item<'_>) -> Result<()> {
     const TRIP_COUNT: &str = "llvm.loop.estimated_trip_count";
     let is_count = |count: Item<'_>| {
         count.constant_type().and_then(Id::int_width).is_some_and(|width| width <= 32)

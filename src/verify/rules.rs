@@ -10,7 +10,6 @@ use super::constants::check_constant;
 use super::debug::DebugRules;
 use super::intrinsics::IntrinsicUses;
 use super::named_metadata::{check_named_metadata, check_tuple};
-use super::operand::Item;
 use super::placement::Homes;
 use super::symbols::{
     Addresses, check_comdats, check_finished_symbol, check_linker_list_is_unused,
@@ -20,7 +19,6 @@ use crate::ir::body::BodyData;
 use crate::ir::linkage::Linkage;
 use crate::ir::module::{SymbolKind, SymbolRecord};
 use crate::ir::node::Node;
-use crate::ir::tag::Tag;
 use crate::store::{Id, IdMap, IdSet};
 
 /// How LLVM's verifier looks at the debug nodes that a part of a module reaches.
@@ -187,11 +185,10 @@ impl<'a> Rules<'a> {
     /// locations of instructions are not among them.
     #[inline]
     pub(super) fn node(&mut self, id: Id, node: Node<'a>, user: Spot, scrutiny: Scrutiny) {
-        let tag = node.tag();
-        if !tag.is_metadata_node() {
+        if !node.tag().is_metadata_node() {
             return self.faults.check(user, check_constant(self.module, node));
-        } else if tag == Tag::Tuple {
-            self.faults.check(user, check_tuple(Item::new(self.module.cx, id)));
+        } else if let Some(tuple) = node.read() {
+            self.faults.check(user, check_tuple(self.module.cx, id, tuple));
         }
         if let Some(debug) = self.debug.as_mut().filter(|_| scrutiny != Scrutiny::None) {
             debug.node(id, node, scrutiny == Scrutiny::WithLocations, &mut self.faults);

@@ -15,7 +15,7 @@ use crate::ir::debug::{DebugField, DebugKind};
 use crate::ir::escape::name_for_message;
 use crate::ir::kind::NodeKind;
 use crate::ir::module::{SymbolKind, SymbolRecord};
-use crate::ir::node::{BlockAddress, DebugFields, Placeholder};
+use crate::ir::node::{Aggregate, BlockAddress, DebugFields, Node, Placeholder, location_field};
 use crate::ir::tag::Tag;
 use crate::store::{Id, IdSet};
 
@@ -204,8 +204,14 @@ impl<'a> Walk<'a> {
         let scrutiny = self.rules.scrutiny_of_debug_info();
         match self.cx.read::<DebugFields<'_>>(location) {
             Some(fields @ DebugFields { kind: DebugKind::Location, .. }) => {
-                self.postpone(fields.operand(DebugField::Scope), scrutiny);
-                self.postpone(fields.operand(DebugField::InlinedAt), scrutiny);
+                self.postpone(
+                    fields.operand_in(const { location_field(DebugField::Scope) }),
+                    scrutiny,
+                );
+                self.postpone(
+                    fields.operand_in(const { location_field(DebugField::InlinedAt) }),
+                    scrutiny,
+                );
             }
             _ => self.postpone(location, scrutiny),
         }
@@ -214,9 +220,14 @@ impl<'a> Walk<'a> {
     #[inline]
     fn postpone(&mut self, id: Id, scrutiny: Scrutiny) {
         if self.is_complete && id.is_node() && !self.is_postponed.contains(id) {
-            self.is_postponed.insert(id);
-            self.postponed.push((id, scrutiny));
+            self.postpone_new(id, scrutiny);
         }
+    }
+
+    #[inline(never)]
+    fn postpone_new(&mut self, id: Id, scrutiny: Scrutiny) {
+        self.is_postponed.insert(id);
+        self.postponed.push((id, scrutiny));
     }
 
     fn visit_all<const N: usize>(&mut self, ids: [Id; N]) {
@@ -256,9 +267,27 @@ impl<'a> Walk<'a> {
                     if self.asks_rules {
                         self.rules.node(id, node, self.user, scrutiny);
                     }
-                    node.push_references(&mut self.pending, |id| !self.seen.contains(id));
+                    self.push_parts(node);
                 }
             }
+        }
+    }
+
+    /// Leaves out what can hold no fault and no struct that is not found anyway.
+    #[inline]
+    fn push_parts(&mut self, node: Node<'_>) {
+        let mut push = |id: Id| {
+            if id.is_node() && !self.seen.contains(id) {
+                self.pending.push(id);
+            }
+        };
+        if let Some(fields) = node.read::<DebugFields<'_>>() {
+            fields.each_operand_backwards(push);
+        } else if let Some(list) = node.read::<Aggregate<'_>>().filter(|_| !node.may_hold_address())
+        {
+            push(list.ty);
+        } else {
+            node.push_references(&mut self.pending, |id| !self.seen.contains(id));
         }
     }
 

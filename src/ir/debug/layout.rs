@@ -16,6 +16,8 @@ pub(crate) struct Layout {
     pub(crate) words: usize,
     /// A bit for each word that holds an id.
     pub(crate) references: u64,
+    /// The same, but for the strings.
+    pub(crate) operands: u32,
     /// A bit for each required field, by its index in `fields`.
     pub(crate) required: u32,
     /// A bit for each field that is ever printed at its default.
@@ -338,6 +340,7 @@ impl Layout {
             fields,
             words: 0,
             references: 0,
+            operands: 0,
             required: 0,
             printed_at_default: 0,
             fields_in_word: [0; MAX_WORDS],
@@ -347,6 +350,7 @@ impl Layout {
         while let [spec, others @ ..] = rest {
             layout.indexes[spec.field as usize] = spec.index;
             layout.references |= (spec.is_reference() as u64) << spec.word();
+            layout.operands |= (matches!(spec.ty, FieldType::Operand(..)) as u32) << spec.word();
             layout.required |= (spec.required as u32) << spec.index;
             layout.printed_at_default |=
                 (!matches!(spec.printed, Printed::Never) as u32) << spec.index;

@@ -134,6 +134,18 @@ impl<'a> DebugFields<'a> {
         self.kind.layout().number(field, self.packed)
     }
 
+    /// Calls `visit` on what the node holds, last first. It leaves out the fields that are strings.
+    #[inline]
+    pub(crate) fn each_operand_backwards(self, mut visit: impl FnMut(Id)) {
+        self.generic_operands().iter().rev().for_each(|word| visit(id(word)));
+        let present = 1u32.unbounded_shl(self.packed.len() as u32).wrapping_sub(1);
+        let mut words = self.kind.layout().operands & present;
+        while let Some(position) = words.checked_ilog2() {
+            words ^= 1 << position;
+            visit(id(&self.packed[position as usize]));
+        }
+    }
+
     /// The operands of a `GenericDINode`. Other kinds have none.
     #[inline]
     pub(crate) fn generic_operands(self) -> &'a [u32] {

@@ -1,7 +1,7 @@
 //! The rules that tie locations, debug records and assignment ids to the code that they are in.
 
 use super::fields::Fields;
-use super::nodes::check_location;
+use super::nodes::check_debug_node;
 use super::{DebugRules, debug_attachments, invalid_debug_info};
 use crate::error::{ErrorKind, Result};
 use crate::ir::attribute::AttributeKind;
@@ -154,7 +154,7 @@ impl<'a> DebugRules<'a> {
                 ));
             }
         }
-        let place = [location.id(DebugField::Scope), location.id(DebugField::InlinedAt)];
+        let place = place_of(location);
         if self.last_place != Some(place) {
             self.check_place(id, location, faults)?;
             self.last_place = Some(place);
@@ -163,32 +163,47 @@ impl<'a> DebugRules<'a> {
     }
 
     /// A location must lead to the subprogram of the function that it is used in.
+    #[inline]
     fn check_place(&mut self, id: Id, location: Fields<'_>, faults: &mut Faults) -> Result<()> {
-        let cx = self.module.cx;
-        if let Err(error) = check_location(location) {
-            self.report(id, error, faults);
-            return Ok(());
-        } else if self.subprogram.is_none() {
-            return Ok(());
-        }
-        let outermost = match location.id(DebugField::InlinedAt) {
-            Id::NONE => Some(location),
-            caller => {
-                let next = |id| {
-                    Some(Fields::of_kind(cx, id, DebugKind::Location)?.id(DebugField::InlinedAt))
-                };
-                let end = self.callers.end(caller, |id| next(id).filter(|next| !next.is_none()));
-                Fields::of_kind(cx, end, DebugKind::Location)
-            }
-        };
-        match outermost.map(|it| self.subprogram_of(it.id(DebugField::Scope)))
-            == Some(self.subprogram)
-        {
-            true => Ok(()),
-            false => {
+        match self.home_of(id, location, faults) {
+            Some(home) if home != self.subprogram && !self.subprogram.is_none() => {
                 Err(invalid_debug_info("its location is not in the subprogram of this function"))
             }
+            _ => Ok(()),
         }
+    }
+
+    /// The subprogram that a location is inlined into in the end, or else its own. A location whose
+    /// scope and caller have both been in a sound one is sound too.
+    #[inline]
+    fn home_of(&mut self, id: Id, location: Fields<'_>, faults: &mut Faults) -> Option<Id> {
+        let [scope, caller] = place_of(location);
+        match (self.homes.get(scope), caller) {
+            (Some(home), Id::NONE) => Some(Id::from_word(home)),
+            (Some(_), _) if let Some(home) = self.caller_homes.get(caller) => {
+                Some(Id::from_word(home))
+            }
+            _ => self.find_home(id, location, faults),
+        }
+    }
+
+    #[inline(never)]
+    fn find_home(&mut self, id: Id, location: Fields<'_>, faults: &mut Faults) -> Option<Id> {
+        let (cx, [scope, caller]) = (self.module.cx, place_of(location));
+        check_debug_node(location, &mut self.occasion)
+            .map_err(|error| self.report(id, error, faults))
+            .ok()?;
+        let own = self.subprogram_of(scope);
+        self.homes.insert(scope, own.word());
+        if caller.is_none() {
+            return Some(own);
+        }
+        let place = |id| Fields::of_kind(cx, id, DebugKind::Location).map(place_of);
+        let outermost =
+            self.callers.end(caller, |id| Some(place(id)?[1]).filter(|next| !next.is_none()));
+        let home = place(outermost).map_or(Id::NONE, |[scope, _]| self.subprogram_of(scope));
+        self.caller_homes.insert(caller, home.word());
+        Some(home)
     }
 
     /// The locations at which a loop starts and ends.
@@ -264,7 +279,7 @@ impl<'a> DebugRules<'a> {
         }
         let location =
             self.require_kind(id, DebugKind::Location, "its location must be a `DILocation`")?;
-        check_location(location).unwrap_or_else(|error| self.report(id, error, faults));
+        self.home_of(id, location, faults);
         let subject = match record.subject() {
             Ok(about) => self.require_kind(
                 about.variable,
@@ -275,7 +290,7 @@ impl<'a> DebugRules<'a> {
                 self.require_kind(label, DebugKind::Label, "it must describe a `DILabel`")?
             }
         };
-        let scopes = [subject, location].map(|node| node.id(DebugField::Scope));
+        let scopes = [subject.id(DebugField::Scope), place_of(location)[0]];
         if scopes[0] != scopes[1] && self.subprogram_of(scopes[0]) != self.subprogram_of(scopes[1])
         {
             return Err(invalid_debug_info(
@@ -305,7 +320,7 @@ impl<'a> DebugRules<'a> {
         variable: Fields<'_>,
         takes_address: bool,
     ) -> Result<()> {
-        let cx = self.module.cx;
+        let (cx, variable) = (self.module.cx, variable.known_as(DebugKind::LocalVariable));
         let value = match described(site, about.value)? {
             MetadataContent::Value(value) => Some(value),
             MetadataContent::Node(_) | MetadataContent::List(_) => None,
@@ -339,7 +354,10 @@ impl<'a> DebugRules<'a> {
     }
 
     fn check_parameter(&mut self, function: Id, id: Id, variable: Fields<'_>) -> Result<()> {
-        let Some(index) = (variable.number(DebugField::Argument) as usize).checked_sub(1) else {
+        let Some(index) = (variable.known_as(DebugKind::LocalVariable).number(DebugField::Argument)
+            as usize)
+            .checked_sub(1)
+        else {
             return Ok(());
         };
         if self.parameters.len() <= index {
@@ -357,6 +375,13 @@ impl<'a> DebugRules<'a> {
     fn require_kind(&self, id: Id, kind: DebugKind, reason: &'static str) -> Result<Fields<'a>> {
         Fields::of_kind(self.module.cx, id, kind).ok_or_else(|| invalid_debug_info(reason))
     }
+}
+
+/// The scope of a location, and where it is inlined.
+#[inline]
+fn place_of(location: Fields<'_>) -> [Id; 2] {
+    let location = location.known_as(DebugKind::Location);
+    [location.id(DebugField::Scope), location.id(DebugField::InlinedAt)]
 }
 
 /// What a record describes: a value, a list of them, or an empty node for one that is gone.

@@ -24,7 +24,14 @@ impl<'a> Fields<'a> {
     #[inline]
     pub(super) fn of_kind(cx: &'a LlvmContext, id: Id, kind: DebugKind) -> Option<Self> {
         let node: DebugFields<'_> = cx.read(id)?;
-        (node.kind == kind).then_some(Self { cx, node: DebugFields { kind, ..node } })
+        (node.kind == kind).then(|| Self { cx, node }.known_as(kind))
+    }
+
+    /// Tells the compiler the node's kind, so that it finds each field's place.
+    #[inline]
+    pub(super) fn known_as(self, kind: DebugKind) -> Self {
+        debug_assert_eq!(self.node.kind, kind);
+        Self { node: DebugFields { kind, ..self.node }, ..self }
     }
 
     #[inline]
@@ -81,17 +88,6 @@ impl<'a> Fields<'a> {
         expected: &'static str,
     ) -> Result<()> {
         if is_met { Ok(()) } else { Err(invalid_field(self.node.kind, field, expected)) }
-    }
-
-    /// The field is null or of a kind that the table of debug nodes lists for it.
-    #[inline]
-    pub(super) fn typed(self, field: DebugField) -> Result<()> {
-        match self.node.kind.layout().spec(field) {
-            Some(spec) if self.has(field) && !field_takes(self.cx, spec, self.id(field)) => {
-                self.require(field, false, spec.ty.description())
-            }
-            _ => Ok(()),
-        }
     }
 
     /// The field is null or of one of the kinds in `accepts`.

@@ -28,7 +28,7 @@ use crate::ir::module::{SymbolKind, SymbolRecord};
 use crate::ir::node::{DebugFields, Node};
 use crate::ir::tag::Tag;
 use crate::ir::target::Origin;
-use crate::store::{Id, IdSet};
+use crate::store::{Id, IdMap, IdSet};
 
 const UNITS: &[u8] = b"llvm.dbg.cu";
 const PREFIX: &[u8] = b"llvm.dbg.";
@@ -48,6 +48,9 @@ pub(super) struct DebugRules<'a> {
     scopes: Chains,
     /// From a location to the one that it is inlined at in the end.
     callers: Chains,
+    /// The subprograms that the scopes of sound locations lead to, and those that their callers do.
+    homes: IdMap,
+    caller_homes: IdMap,
     fragments: Fragments,
     /// The declarations of the intrinsics that LLVM reads as debug records.
     old_forms: AHashMap<Id, OldForm>,
@@ -82,6 +85,8 @@ impl<'a> DebugRules<'a> {
             attached_subprograms: IdSet::default(),
             scopes: Chains::default(),
             callers: Chains::default(),
+            homes: IdMap::default(),
+            caller_homes: IdMap::default(),
             fragments: Fragments::default(),
             old_forms: declarations.filter_map(old_form).collect(),
             uses: Uses::default(),

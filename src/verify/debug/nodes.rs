@@ -6,13 +6,13 @@
 use ahash::AHashSet;
 use smallvec::SmallVec;
 
-use super::fields::{Fields, is_among};
+use super::fields::{Fields, field_takes, is_among};
 use crate::context::LlvmContext;
 use crate::error::{ErrorKind, Result};
 use crate::ir::debug::DebugField::{self, *};
 use crate::ir::debug::dwarf::*;
 use crate::ir::debug::expression::is_well_formed;
-use crate::ir::debug::{Accepts, DebugFlags, DebugKind as Kind, TYPE};
+use crate::ir::debug::{Accepts, DebugFlags, DebugKind as Kind, FieldSpec, TYPE};
 use crate::ir::node::{DebugFields, Tuple};
 use crate::limits::MAX_OPERANDS_CHECKED_AT_CALL;
 use crate::store::Id;
@@ -50,7 +50,7 @@ impl Occasion {
         }
     }
 
-    /// `field` is null or a tuple, all of whose operands `is_fit` accepts.
+    /// `is_fit` accepts all the operands of `field`, if that is a tuple.
     #[inline]
     fn list(
         &mut self,
@@ -62,7 +62,6 @@ impl Occasion {
         if !node.has(field) {
             return Ok(());
         }
-        node.typed(field)?;
         let mut list = node.list(field);
         let is_due = match self {
             _ if list.len() <= MAX_OPERANDS_CHECKED_AT_CALL => true,
@@ -108,11 +107,79 @@ const UNTAGGED: Accepts = Accepts::new(
     ],
 );
 
+/// The fields that must hold what the table of debug nodes lists for them.
+const fn typed_fields(kind: Kind) -> &'static [DebugField] {
+    match kind {
+        Kind::AssignId | Kind::BasicType | Kind::Enumerator | Kind::Expression | Kind::File => &[],
+        Kind::FixedPointType | Kind::Generic | Kind::Macro | Kind::Module | Kind::StringType => &[],
+        Kind::Location => &[Scope, InlinedAt],
+        Kind::Subrange | Kind::GenericSubrange => &[Count, LowerBound, UpperBound, Stride],
+        Kind::SubrangeType => &[BaseType, LowerBound, UpperBound],
+        Kind::DerivedType => &[Scope, File, BaseType, Size],
+        Kind::CompositeType => {
+            &[Scope, File, BaseType, Size, VtableHolder, Discriminator, Elements, TemplateParams]
+        }
+        Kind::SubroutineType => &[Types],
+        Kind::CompileUnit => &[File, Enums, RetainedTypes, Globals, Imports, Macros],
+        Kind::Subprogram => &[
+            Scope,
+            File,
+            Type,
+            ContainingType,
+            Declaration,
+            Unit,
+            TemplateParams,
+            RetainedNodes,
+            ThrownTypes,
+        ],
+        Kind::LexicalBlock | Kind::LexicalBlockFile | Kind::Namespace => &[Scope],
+        Kind::CommonBlock => &[Scope, Declaration],
+        Kind::MacroFile => &[File, Nodes],
+        Kind::TemplateTypeParameter | Kind::TemplateValueParameter => &[Type],
+        Kind::GlobalVariable => &[Scope, File, Type, Declaration],
+        Kind::LocalVariable => &[Scope, File, Type],
+        Kind::Label => &[Scope, File],
+        Kind::GlobalVariableExpression => &[Variable, Expression],
+        Kind::ObjCProperty => &[Type, File],
+        Kind::ImportedEntity => &[Scope, Entity],
+    }
+}
+
+#[inline]
+fn check_operand_kinds(node: Fields<'_>) -> Result<()> {
+    /// By kind, the rows of its typed fields, and then none.
+    static ROWS: [[Option<&FieldSpec>; 9]; Kind::ALL.len()] = {
+        let (mut rows, mut kind) = ([[None; 9]; Kind::ALL.len()], 0);
+        while kind < rows.len() {
+            let (fields, mut at) = (typed_fields(Kind::ALL[kind]), 0);
+            while at < fields.len() {
+                rows[kind][at] = Kind::ALL[kind].layout().spec(fields[at]);
+                assert!(rows[kind][at].is_some());
+                at += 1;
+            }
+            kind += 1;
+        }
+        rows
+    };
+    for spec in ROWS[node.node.kind as usize].iter().map_while(|row| *row) {
+        let id = node.node.operand_in(spec);
+        if !id.is_none() && !field_takes(node.cx, spec, id) {
+            return node.require(spec.field, false, spec.ty.description());
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn check_debug_node(node: Fields<'_>, occasion: &mut Occasion) -> Result<()> {
-    let typed = |fields: &[DebugField]| fields.iter().try_for_each(|field| node.typed(*field));
+    check_operand_kinds(node)?;
     match node.node.kind {
-        Kind::AssignId | Kind::Enumerator => Ok(()),
-        Kind::Location => check_location(node),
+        Kind::AssignId
+        | Kind::Enumerator
+        | Kind::CommonBlock
+        | Kind::Namespace
+        | Kind::TemplateTypeParameter
+        | Kind::Label
+        | Kind::ObjCProperty => Ok(()),
         Kind::Expression => {
             match is_well_formed(&node.node.elements().collect::<SmallVec<u64, 8>>()) {
                 true => Ok(()),
@@ -124,12 +191,10 @@ pub(super) fn check_debug_node(node: Fields<'_>, occasion: &mut Occasion) -> Res
         Kind::GenericSubrange => check_bounds(node)
             .and(occasion.needs(node, LowerBound))
             .and(occasion.needs(node, Stride)),
-        Kind::SubrangeType => {
-            typed(&[BaseType, LowerBound, UpperBound])?;
-            node.among(Stride, COMPUTED)
-                .and(node.among(Bias, COMPUTED))
-                .and(node.among(Size, CONSTANT))
-        }
+        Kind::SubrangeType => node
+            .among(Stride, COMPUTED)
+            .and(node.among(Bias, COMPUTED))
+            .and(node.among(Size, CONSTANT)),
         Kind::BasicType => {
             node.one_of(Tag, &[DW_TAG_base_type, DW_TAG_unspecified_type, DW_TAG_string_type])?;
             node.among(Size, CONSTANT)
@@ -155,34 +220,31 @@ pub(super) fn check_debug_node(node: Fields<'_>, occasion: &mut Occasion) -> Res
                 "zero when `line` is",
             )
         }
-        Kind::LexicalBlockFile => check_local_scope(node),
-        Kind::CommonBlock => typed(&[Scope, Declaration]),
-        Kind::Namespace => node.typed(Scope),
+        Kind::Location | Kind::LexicalBlockFile => check_local_scope(node),
         Kind::Macro => node
             .one_of(Type, &[DW_MACINFO_define, DW_MACINFO_undef])
             .and(occasion.needs(node, Name)),
         Kind::MacroFile => {
             node.one_of(Type, &[DW_MACINFO_start_file])?;
-            node.typed(File).and(occasion.list_of(node, Nodes, MACROS))
+            occasion.list_of(node, Nodes, MACROS)
         }
         Kind::Module => occasion.needs(node, Name),
-        Kind::TemplateTypeParameter => node.typed(Type),
         Kind::TemplateValueParameter => {
             let tags = [
                 DW_TAG_template_value_parameter,
                 DW_TAG_GNU_template_template_param,
                 DW_TAG_GNU_template_parameter_pack,
             ];
-            node.one_of(Tag, &tags).and(node.typed(Type))
+            node.one_of(Tag, &tags)
         }
         Kind::GlobalVariable => {
-            typed(&[Scope, File, Type, Declaration])?;
-            if node.number(IsDefinition) != 0 { occasion.needs(node, Type) } else { Ok(()) }
+            if node.number(IsDefinition) != 0 {
+                occasion.needs(node, Type)
+            } else {
+                Ok(())
+            }
         }
         Kind::LocalVariable => {
-            node.typed(Scope)?;
-            node.typed(File)?;
-            node.typed(Type)?;
             let is_function =
                 Fields::of_kind(node.cx, node.id(Type), Kind::SubroutineType).is_some();
             node.require(
@@ -191,14 +253,9 @@ pub(super) fn check_debug_node(node: Fields<'_>, occasion: &mut Occasion) -> Res
                 "other than a `DISubroutineType`: use a pointer to one",
             )
         }
-        Kind::Label => typed(&[Scope, File]),
-        Kind::GlobalVariableExpression => {
-            occasion.needs(node, Variable).and(typed(&[Variable, Expression]))
-        }
-        Kind::ObjCProperty => typed(&[Type, File]),
+        Kind::GlobalVariableExpression => occasion.needs(node, Variable),
         Kind::ImportedEntity => {
             node.one_of(Tag, &[DW_TAG_imported_module, DW_TAG_imported_declaration])?;
-            typed(&[Scope, Entity])?;
             let is_untagged =
                 node.child(Entity).is_some() && is_among(node.cx, node.id(Entity), UNTAGGED);
             node.require(Entity, !is_untagged, "a debug node that has a DWARF tag")
@@ -206,16 +263,9 @@ pub(super) fn check_debug_node(node: Fields<'_>, occasion: &mut Occasion) -> Res
     }
 }
 
-#[inline]
-pub(super) fn check_location(node: Fields<'_>) -> Result<()> {
-    check_local_scope(node)?;
-    node.typed(InlinedAt)
-}
-
 /// Code is in a subprogram's definition, never in its declaration.
 #[inline]
 fn check_local_scope(node: Fields<'_>) -> Result<()> {
-    node.typed(Scope)?;
     node.require(
         Scope,
         !is_declared_subprogram(node.cx, node.id(Scope)),
@@ -229,7 +279,6 @@ pub(crate) fn is_declared_subprogram(cx: &LlvmContext, id: Id) -> bool {
 }
 
 fn check_bounds(node: Fields<'_>) -> Result<()> {
-    [Count, LowerBound, UpperBound, Stride].into_iter().try_for_each(|field| node.typed(field))?;
     node.require(
         UpperBound,
         !node.has(Count) || !node.has(UpperBound),
@@ -250,6 +299,7 @@ fn check_fixed_point_type(node: Fields<'_>) -> Result<()> {
 }
 
 fn check_derived_type(node: Fields<'_>) -> Result<()> {
+    let node = node.known_as(Kind::DerivedType);
     #[rustfmt::skip]
     const TAGS: &[crate::ir::debug::DebugCode] = &[
         DW_TAG_member, DW_TAG_pointer_type, DW_TAG_typedef, DW_TAG_const_type, DW_TAG_reference_type,
@@ -265,10 +315,6 @@ fn check_derived_type(node: Fields<'_>) -> Result<()> {
         is_static,
         "`DIFlagStaticMember`, among others, when `tag` is `DW_TAG_variable`",
     )?;
-    node.typed(Scope)?;
-    node.typed(File)?;
-    node.typed(BaseType)?;
-    node.typed(Size)?;
     if node.has(ExtraData) {
         check_extra_data(node)?;
     }
@@ -322,15 +368,13 @@ fn check_extra_data(node: Fields<'_>) -> Result<()> {
 }
 
 fn check_composite_type(node: Fields<'_>, occasion: &mut Occasion) -> Result<()> {
+    let node = node.known_as(Kind::CompositeType);
     #[rustfmt::skip]
     const TAGS: &[crate::ir::debug::DebugCode] = &[
         DW_TAG_structure_type, DW_TAG_class_type, DW_TAG_array_type, DW_TAG_enumeration_type,
         DW_TAG_union_type, DW_TAG_variant_part, DW_TAG_variant, DW_TAG_namelist,
     ];
     node.one_of(Tag, TAGS)?;
-    [Scope, File, BaseType, Size, VtableHolder, Discriminator]
-        .into_iter()
-        .try_for_each(|field| node.typed(field))?;
     check_passing_flags(node)?;
     node.require(
         Flags,
@@ -390,7 +434,6 @@ fn check_checksum(file: Fields<'_>) -> Result<()> {
 
 fn check_unit(unit: Fields<'_>, occasion: &mut Occasion) -> Result<()> {
     let cx = unit.cx;
-    unit.typed(File)?;
     unit.require(
         File,
         unit.child(File).is_none_or(|file| file.has(Filename)),
@@ -426,14 +469,12 @@ fn check_unit(unit: Fields<'_>, occasion: &mut Occasion) -> Result<()> {
 }
 
 fn check_subprogram(node: Fields<'_>, occasion: &mut Occasion) -> Result<()> {
+    let node = node.known_as(Kind::Subprogram);
     const RETAINED: Accepts = Accepts::new(
         "a list of local variables, labels and imported entities",
         0,
         &[Kind::LocalVariable, Kind::Label, Kind::ImportedEntity],
     );
-    [Scope, File, Type, ContainingType, Declaration, Unit]
-        .into_iter()
-        .try_for_each(|field| node.typed(field))?;
     node.require(
         Line,
         node.has(File) || node.number(Line) == 0 || occasion.allows_lack(),

@@ -12,7 +12,7 @@ use super::read_and_write;
 use crate::llvm;
 
 /// Parts of the errors for what LLVM takes and `docs/differences.md` says that we refuse.
-const KNOWN_DIFFERENCES: &[&str] = &[];
+const KNOWN_DIFFERENCES: &[&str] = &["of `DIGlobalVariableExpression` must be", "`atomRank` of"];
 
 #[test]
 #[ignore = "needs LLVM 22 and clang"]
