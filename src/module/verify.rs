@@ -1,7 +1,11 @@
 //! Verifying a whole module, and saying where each fault is.
 
+use ahash::AHashMap;
+
 use super::numbering::Numbering;
 use super::{ModuleRef, ModuleSnapshot};
+use crate::ir::body::{Instruction, Positions};
+use crate::store::Id;
 use crate::verify::{Cause, Extent, Fault, Spot, Survey, describe_node, survey};
 use crate::{Error, ErrorKind, Global, Result};
 
@@ -28,7 +32,8 @@ impl ModuleRef<'_> {
         let module = self.snapshot()?;
         let found = survey(module.subject(), Extent::DebugInfo).faults;
         let mut faults = Vec::from_iter(module.contradicting_call().map(|(_, error)| error));
-        faults.extend(found.into_iter().map(|fault| module.explain(fault)));
+        let mut positions = AHashMap::new();
+        faults.extend(found.into_iter().map(|fault| module.explain(fault, &mut positions)));
         for body in module.all_symbols().filter_map(|entry| entry.body()) {
             faults.extend(body.check(&body.control_flow(), Default::default()).err());
         }
@@ -64,7 +69,7 @@ impl<'cx> ModuleSnapshot<'cx> {
             Spot::Module | Spot::Node(_) => None,
             Spot::Symbol(id) | Spot::Instruction { function: id, .. } => Some(id),
         };
-        Err((symbol.map(|id| self.context().handle(id)), self.explain(fault)))
+        Err((symbol.map(|id| self.context().handle(id)), self.explain(fault, &mut AHashMap::new())))
     }
 
     /// A call that could not follow a change of its callee.
@@ -73,8 +78,9 @@ impl<'cx> ModuleSnapshot<'cx> {
         Some((Some(function), error))
     }
 
+    /// `positions` are those of the functions that have had a fault so far.
     #[cold]
-    fn explain(&self, fault: Fault) -> Error {
+    fn explain(&self, fault: Fault, positions: &mut AHashMap<Id, Positions>) -> Error {
         let cx = self.context();
         let error = match fault.cause {
             Cause::Rule(error) => error,
@@ -83,9 +89,16 @@ impl<'cx> ModuleSnapshot<'cx> {
         };
         match fault.spot {
             Spot::Instruction { function, index }
-                if let Some(body) = self.entry_by_id(function).and_then(|it| it.body()) =>
+                if let Some(entry) = self.entry_by_id(function)
+                    && let Some(body) = entry.body_data() =>
             {
-                body.error_at(index, error)
+                let positions = positions.entry(function).or_insert_with(|| body.positions());
+                let place = body.describe_instruction_among(index, Some(positions));
+                error.in_body(
+                    entry.name(),
+                    &place,
+                    Some(Instruction::new(body.stamp, index).into()),
+                )
             }
             Spot::Node(node) => error.in_node(&describe_node(cx, node), cx.handle(node)),
             _ => error,

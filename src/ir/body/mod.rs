@@ -25,6 +25,7 @@ pub(crate) use index::{
 };
 pub(crate) use open::{OpenBody, UseSite};
 pub(crate) use operation::*;
+pub(crate) use places::Positions;
 pub use value::{Argument, Block, Instruction, MetadataValue, Value, Variable};
 pub(crate) use value::{BodyStamp, Label, Operand, OperandKind};
 
