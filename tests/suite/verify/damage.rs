@@ -48,7 +48,9 @@ fn we_write_just_the_damaged_modules_that_llvm_takes() {
 
 /// What LLVM's reader or its verifier says, with debug types left unmerged as in `llvm-as`.
 fn complaint(module: &[u8]) -> Option<String> {
-    let output = llvm::run("opt-22", &["-disable-output", "-disable-debug-info-type-map"], module);
+    // LLVM never returns from some damaged modules.
+    let command = ["20", "opt-22", "-disable-output", "-disable-debug-info-type-map"];
+    let output = llvm::run("timeout", &command, module);
     let said = String::from_utf8_lossy(&output.stderr);
     (!output.status.success() || !said.is_empty()).then(|| said.chars().take(300).collect())
 }
