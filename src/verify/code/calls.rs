@@ -78,7 +78,9 @@ impl Code<'_> {
             needs_callee |= !kinds.among(DEMANDING).is_empty();
             check_attributes_fit(cx, set, ty)?;
             let has = |kind| kinds.contains(kind);
-            if at < parameters.len() {
+            if ty == Id::METADATA {
+                return Err(invalid(format!("argument {at} is metadata, so it has no attributes")));
+            } else if at < parameters.len() {
                 continue;
             } else if has(InAlloca) && at + 1 < arguments.len() {
                 return Err(invalid("only its last argument can be `inalloca`"));

@@ -103,6 +103,11 @@ fn the_builder_refuses_a_call_as_soon_as_it_can_know() -> Result<()> {
     for (tag, part) in [(&b"ptrauth"[..], "indirect call"), (b"kcfi", "one input")] {
         refused(b.call_with(&Call { bundles: &[Bundle { tag, inputs: &inputs }], ..plain }), part);
     }
+    let in_register = Some(cx.attribute_set(&[Attribute::InReg])?);
+    let attributes = Some(cx.attribute_list(None, None, &[in_register])?);
+    let arguments = [b.metadata_as_value(cx.md_string("text")?)?];
+    let variadic = Call::new(module.symbol(global("any"))?.value_type, global("any"), &arguments);
+    refused(b.call_with(&Call { attributes, ..variadic }), "is metadata");
     refused(b.call_br(&plain, entry, &[entry]), "inline assembly or");
     assert_eq!(b.view().all_instructions().count(), 0);
 
