@@ -16,7 +16,9 @@ pub(super) enum Span {
 pub(super) fn check_ranges(bounds: Items<'_>, span: Span) -> Verdict {
     let (count, width) = (bounds.len() / 2, bounds.at(0).width());
     require(
-        width.is_some() && bounds.len() % 2 == 0 && bounds.all(|bound| bound.width() == width),
+        width.is_some()
+            && bounds.len().is_multiple_of(2)
+            && bounds.all(|bound| bound.width() == width),
         "must hold pairs of integers of one type, and at least one pair",
     )?;
     let range = |index: usize| Range { start: bounds.at(2 * index), end: bounds.at(2 * index + 1) };

@@ -176,7 +176,7 @@ impl TypeGraph {
                 "needs types that each hold a parent, a size and a name, and then a type, an offset and a size for each field",
             ),
         };
-        require(has_head && items.skip(first).len() % step == 0, needs)?;
+        require(has_head && items.skip(first).len().is_multiple_of(step), needs)?;
         let (width, mut previous) = (items.at(first + 1).width(), None);
         for at in (first..items.len()).step_by(step) {
             let offset = items.at(at + 1);
