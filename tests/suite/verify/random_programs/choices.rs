@@ -59,7 +59,8 @@ impl Program<'_> {
             (1, _) => Ok(self.dice.pick(&self.scopes)[self.dice.below(4)]),
             (2..5, MetadataKind::Tuple { operands, .. }) => {
                 let mut operands: Vec<_> = operands.iter().collect();
-                let other = Some(self.dice.pick(&self.nodes)).filter(|_| !self.dice.one_in(4));
+                let other = self.dice.pick(&self.nodes);
+                let other = (!self.dice.one_in(4)).then_some(other);
                 let at = self.dice.below(operands.len() + 1);
                 operands.splice(at..operands.len().min(at + self.dice.below(2)), [other]);
                 self.cx.md_tuple(&operands)

@@ -172,7 +172,7 @@ impl Program<'_> {
         let (mut in_entry, variable) = (0, b.variable(self.cx.ptr_type(), "")?);
         for (position, &block) in blocks.iter().enumerate() {
             b.position_at_end(block)?;
-            b.set_location(Some(scope[1]).filter(|_| has_locations && !self.dice.one_in(10)))?;
+            b.set_location((has_locations && !self.dice.one_in(10)).then_some(scope[1]))?;
             if position > 0 && !self.dice.one_in(6) {
                 self.values.truncate(in_entry);
             }
