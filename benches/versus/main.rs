@@ -67,8 +67,10 @@ fn run_sections(names: &[String]) -> Result<()> {
             }
         }
     }
-    let chart = peer::work_folder().join("chart.svg");
-    std::fs::write(&chart, chart::draw(&tables))?;
-    eprintln!("The chart is in {}", chart.display());
+    let folder = peer::work_folder().join("docs");
+    std::fs::create_dir_all(folder.join("images"))?;
+    std::fs::write(folder.join("figures.md"), report::page(&tables))?;
+    std::fs::write(folder.join("images/versus.svg"), chart::draw(&tables))?;
+    eprintln!("The page of figures and its chart are in {}", folder.display());
     Ok(())
 }

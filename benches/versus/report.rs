@@ -80,6 +80,14 @@ impl Table {
         let counts = |row: &&Row| row.target.is_some() && row.unit == self.rows[0].unit;
         self.rows.iter().filter(counts).map(Row::ratio).collect()
     }
+
+    fn summary(&self) -> Option<String> {
+        let ratios = self.ratios();
+        let least = three_digits(ratios.iter().copied().reduce(f64::min)?);
+        let (rows, losing) = (ratios.len(), ratios.iter().filter(|ratio| **ratio < 1.0).count());
+        let middle = three_digits(median(ratios));
+        Some(format!("| {} | {rows} | {middle}× | {least}× | {losing} |\n", self.title))
+    }
 }
 
 impl fmt::Display for Table {
@@ -108,6 +116,22 @@ impl fmt::Display for Table {
             ),
         }
     }
+}
+
+/// The manual's page of figures: a line for each table that has a median, and then the tables.
+pub fn page(tables: &[Table]) -> String {
+    let summaries: String = tables.iter().filter_map(Table::summary).collect();
+    let tables: Vec<String> = tables.iter().map(Table::to_string).collect();
+    format!(
+        "# Figures\n\n\
+        One run of the benchmark wrote this page. [Performance](performance.md) gives the method.\n\n\
+        ![A dot for each row, on a logarithmic axis, and each table's median](images/versus.svg)\n\n\
+        ## Medians\n\n| Table | Rows | Median | Least | Rows under 1× |\n|---|--:|--:|--:|--:|\n\
+        {summaries}\n## Every row\n\n\
+        \"Other\" is LLVM unless the title or the row says otherwise. \
+        The ratio is the other over ours, so more is better.\n\n{}",
+        tables.join("\n")
+    )
 }
 
 pub fn three_digits(value: f64) -> String {

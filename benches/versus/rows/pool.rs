@@ -1,6 +1,7 @@
 //! A pool of workers on one `SharedContext`: what an owner costs, and whether memory stays flat.
 
 use std::hint::black_box;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -32,8 +33,10 @@ fn add_rows(bench: &mut Bench) -> Result<()> {
         bench.add(Row::bytes(label, ours[2], 32768.0).aiming_at(1.0));
     }
     let ours = bench.once(Run::Ours(&["serve"]))?;
-    let label = "the peak after a million requests on 8 workers, against after 100,000";
-    bench.add(Row::bytes(label, ours[1], ours[0]).aiming_at(1.0 / 1.25));
+    for (what, at) in [("the context before a collection", 0), ("the process's peak", 1)] {
+        let label = format!("after a million requests on 8 workers, against 100,000: {what}");
+        bench.add(Row::bytes(label, ours[2 + at], ours[at]).aiming_at(1.0 / 1.25));
+    }
     let ours = bench.once(Run::Ours(&["look-ups"]))?;
     let label = "what two million failed look-ups keep, against one page";
     bench.add(Row::bytes(label, ours[0], 4096.0).aiming_at(1.0));
@@ -59,27 +62,28 @@ fn owners(arguments: &[String]) -> Result<Vec<f64>> {
     Ok(vec![entering, making, (resident_bytes()? - before) / OWNERS as f64])
 }
 
-/// The peak bytes after a tenth of the requests, and after all.
+/// The context's bytes and the process's peak after a tenth of the requests, and after all.
 fn serve(_: &[String]) -> Result<Vec<f64>> {
-    let (shared, next) = (&LlvmContext::new().into_shared(), &AtomicUsize::new(0));
-    let work = move || {
-        let mut early_peak = 0.0;
-        while let request @ ..REQUESTS = next.fetch_add(1, Ordering::Relaxed) {
-            serve_one(shared, request)?;
+    let (shared, next) = (LlvmContext::new().into_shared(), AtomicUsize::new(1));
+    let figures = Mutex::new(Vec::new());
+    let work = || {
+        while let request @ ..=REQUESTS = next.fetch_add(1, Ordering::Relaxed) {
+            serve_one(&shared, request)?;
             if request % REQUESTS_PER_COLLECTION == 0 {
-                shared.exclusively(Duration::from_secs(10), |cx| cx.collect())?;
-            }
-            if request == REQUESTS / 10 {
-                early_peak = peak_resident_bytes()?;
+                let collect = |cx: &mut LlvmContext| Ok((cx.stats().total_bytes(), cx.collect()?));
+                let (bytes, _) = shared.exclusively(Duration::from_secs(10), collect)?;
+                if [REQUESTS / 10, REQUESTS].contains(&request) {
+                    figures.lock().unwrap().extend([bytes as f64, peak_resident_bytes()?]);
+                }
             }
         }
-        Result::Ok(early_peak)
+        Result::Ok(())
     };
-    let early_peak = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let workers: Vec<_> = (0..WORKERS).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().expect("no panic")).sum::<Result<f64>>()
+        workers.into_iter().try_for_each(|worker| worker.join().expect("no panic"))
     })?;
-    Ok(vec![early_peak, peak_resident_bytes()?])
+    Ok(figures.into_inner()?)
 }
 
 fn serve_one(shared: &SharedContext, request: usize) -> llvm_context::Result<()> {
