@@ -36,7 +36,7 @@ struct Model {
 }
 
 fn text(n: usize) -> String {
-    format!("{n}").repeat(if n % 97 == 0 { 3000 } else { 1 + n % 9 })
+    format!("{n}").repeat(if n.is_multiple_of(97) { 3000 } else { 1 + n % 9 })
 }
 
 impl Model {
@@ -111,7 +111,7 @@ impl Model {
             }
             9 => {
                 let ty = cx
-                    .named_struct_by_key(text(n), if n % 2 == 0 { text(n) } else { "s".into() })
+                    .named_struct_by_key(text(n), if n.is_multiple_of(2) { text(n) } else { "s".into() })
                     .unwrap();
                 let entry = self.structs.entry(n).or_insert((ty, None));
                 assert_eq!(entry.0, ty);
