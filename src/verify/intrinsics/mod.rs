@@ -47,7 +47,12 @@ pub(crate) struct Contract {
 impl Contract {
     /// An error if the type is not one that the intrinsic has or had.
     pub(crate) fn of(cx: &LlvmContext, name: Id, function_type: Id) -> Result<Self> {
-        let Some((intrinsic, form)) = identify(cx, cx.name(name), function_type)? else {
+        let name = cx.name(name);
+        if name == b"llvm.experimental.vector.extract.last.active" {
+            let reason = "it needs types in its name, or LLVM takes it for an old `vector.extract`";
+            return Err(crate::verify::invalid_symbol(name, reason));
+        }
+        let Some((intrinsic, form)) = identify(cx, name, function_type)? else {
             return Ok(Self::default());
         };
         let parameters = cx.function_shape(function_type).map_or(&[][..], |shape| shape.1);
