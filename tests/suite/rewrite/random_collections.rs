@@ -111,7 +111,10 @@ impl Model {
             }
             9 => {
                 let ty = cx
-                    .named_struct_by_key(text(n), if n.is_multiple_of(2) { text(n) } else { "s".into() })
+                    .named_struct_by_key(
+                        text(n),
+                        if n.is_multiple_of(2) { text(n) } else { "s".into() },
+                    )
                     .unwrap();
                 let entry = self.structs.entry(n).or_insert((ty, None));
                 assert_eq!(entry.0, ty);
