@@ -130,7 +130,7 @@ fn llvm_reads_our_text_as_it_reads_the_input() {
 }
 
 /// LLVM declares the intrinsics that a text only calls in an order of its own.
-fn with_intrinsics_sorted(text: String) -> String {
+pub fn with_intrinsics_sorted(text: String) -> String {
     let mut lines: Vec<_> = text.lines().collect();
     lines.sort_by_key(|line| {
         (line.starts_with("declare") && line.contains("@llvm.")).then_some(*line)

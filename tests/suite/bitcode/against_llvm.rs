@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{assemble, inputs};
-use crate::conformance::assert_same_code;
+use crate::conformance::{assert_same_code, with_intrinsics_sorted};
 use crate::llvm::output_of;
 
 /// Checks that LLVM reads our bitcode of `text` as it reads its own, and that ours is not large.
@@ -21,7 +21,9 @@ fn assert_read_alike(text: &[u8], what: impl std::fmt::Debug) {
         llvms.len()
     );
     let [ours, llvms] = [ours, llvms].map(|bitcode| output_of("llvm-dis-22", &[], &bitcode));
-    assert_same_code(&String::from_utf8_lossy(&ours), &String::from_utf8_lossy(&llvms), what);
+    let [ours, llvms] =
+        [ours, llvms].map(|text| with_intrinsics_sorted(String::from_utf8_lossy(&text).into()));
+    assert_same_code(&ours, &llvms, what);
 }
 
 #[test]
