@@ -8,7 +8,7 @@ use crate::ir::body::{
     Block, BlockIndex, CallSite, CalleeTie, Edge, Instruction, InstructionIndex, Operand,
     Operation, Role, UseSite, Value,
 };
-use crate::ir::opcode::Opcode;
+use crate::ir::opcode::{OpFlags, Opcode};
 use crate::store::Id;
 
 /// Searching this many edges is not worth indexing a body's uses for.
@@ -93,7 +93,12 @@ impl FunctionBuilder<'_> {
             let states_convention = site.abi.convention != CallingConvention::C;
             site.tie |= Site::stating(self.cx, site.abi, states_convention).tie;
         }
-        Ok(self.site_calling(site, callee).map_err(|cause| self.view().error_at(call, cause))?.0)
+        let parts = self.body.data.call_site(self.body.data.value(call));
+        // With the callee's convention and attributes, other rules apply.
+        let checked = self.site_calling(site, callee).and_then(|(site, _)| {
+            self.check_call(&CallSite { callee, abi: site.abi, ..parts }, true).map(|()| site)
+        });
+        checked.map_err(|cause| self.view().error_at(call, cause))
     }
 
     fn check_new_callee(&self, call: InstructionIndex, callee: Operand) -> Result<()> {
@@ -155,7 +160,15 @@ impl FunctionBuilder<'_> {
                 .map_err(|cause| self.view().error_at(call, cause))?;
         }
         calls.retain(|&call| self.body.data.value(call).tie().contains(CalleeTie::FOLLOWS));
-        let sites = calls.iter().map(|&call| self.redirected(call, operand));
+        let sites = calls.iter().map(|&call| {
+            let (site, data) = (self.redirected(call, operand)?, &self.body.data);
+            let is_bound = data.value(call).flags.contains(OpFlags::MUSTTAIL);
+            if is_bound && site.abi != Site::of(data, call).abi {
+                let reason = "a musttail call must keep its caller's convention and attributes";
+                return Err(self.view().error_at(call, invalid(reason)));
+            }
+            Ok(site)
+        });
         for (site, call) in sites.collect::<Result<Vec<_>>>()?.into_iter().zip(calls) {
             site.store(&mut self.body.data, call);
         }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use llvm_context::pass::{PassManager, PassRegistry};
-use llvm_context::{LlvmContext, Result};
+use llvm_context::{Call, LlvmContext, OpFlags, Result};
 
 use crate::checks::{assert_refused, text_of};
 use crate::llvm;
@@ -244,4 +244,28 @@ fn constfold_leaves_a_call_indirect_if_it_could_not_be_direct() {
     };
     assert!(after("constfold", &text("ptrauth")).contains("call void %p()"));
     assert!(after("constfold", &text("mine")).contains("call void @f()"));
+}
+
+#[test]
+fn constfold_leaves_a_musttail_call_indirect_if_its_callee_has_another_convention() -> Result<()> {
+    let mut cx = LlvmContext::new();
+    let handle = cx.parse_module("a.ll", "declare void @f()\ndeclare fastcc void @g()")?;
+    let module = cx.module(handle)?;
+    let [caller, callee] = ["f", "g"].map(|name| module.get(name).unwrap().unwrap());
+    let mut b = cx.build_function(caller)?;
+    let entry = b.add_block("entry")?;
+    b.position_at_end(entry)?;
+    let pointer = b.select(cx.const_bool(true), callee, caller)?;
+    let call = b.call_with(&Call::new(module.parse_type("void ()")?, pointer, &[]))?;
+    b.set_flags(call, OpFlags::MUSTTAIL)?;
+    b.ret_void()?;
+    module.attach_body(caller, b.finish()?)?;
+
+    let registry = PassRegistry::new();
+    registry.initialize_builtins()?;
+    let mut manager = PassManager::new(&registry);
+    manager.add_pipeline("constfold")?;
+    manager.run(&mut cx, handle)?;
+    assert!(text_of(&cx.module(handle)?)?.contains("musttail call void %"));
+    Ok(())
 }
