@@ -1,5 +1,7 @@
 //! The rules of single intrinsics, whose cases are in `intrinsics.txt`.
 
+use std::sync::LazyLock;
+
 use super::Rule;
 
 const FUNCTION: &str =
@@ -10,14 +12,15 @@ const STATEPOINT: &str =
 
 super::test_rules!(&rules());
 
-fn rules() -> Vec<Rule> {
+/// Each case's message, and its valid and its faulty module.
+static CASES: LazyLock<Vec<(&str, [String; 2])>> = LazyLock::new(|| {
     let cases = include_str!("intrinsics.txt").split("\n! ").skip(1);
-    let rules = cases.map(|case| {
-        let (message, text) = case.split_once('\n').unwrap();
-        let [valid, faulty] = [0, 1].map(|choice| &*module(text, choice).leak());
-        ("??", faulty, valid, message)
-    });
-    rules.collect()
+    let cases = cases.map(|case| case.split_once('\n').unwrap());
+    cases.map(|(message, text)| (message, [0, 1].map(|choice| module(text, choice)))).collect()
+});
+
+fn rules() -> Vec<Rule> {
+    CASES.iter().map(|(message, [valid, faulty])| ("??", &**faulty, &**valid, *message)).collect()
 }
 
 fn module(text: &str, choice: usize) -> String {
